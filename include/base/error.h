@@ -1,0 +1,24 @@
+/* The project's error domain. System calls fail in G_FILE_ERROR. */
+#pragma once
+
+#include <glib.h>
+
+#define SEGSTAT_ERROR (segstat_error_quark ())
+
+typedef enum
+{
+  SEGSTAT_ERROR_MALFORMED,   /* the bytes contradict their format */
+  SEGSTAT_ERROR_UNSUPPORTED, /* well formed, but beyond what this release can answer exactly */
+  SEGSTAT_ERROR_LIMIT,       /* past a limit that the manual states */
+  SEGSTAT_ERROR_CANCELLED,
+  SEGSTAT_ERROR_USAGE, /* a wrong command line: exit status 2 */
+  SEGSTAT_ERROR_FAILED,
+} SegstatError;
+
+GQuark segstat_error_quark (void);
+
+/* Sets @error and returns FALSE, so that a caller can `return fail (...)`. */
+gboolean fail (GError **error, SegstatError code, const char *format, ...) G_GNUC_PRINTF (3, 4);
+
+/* Sets @error to "MESSAGE: what errno means", keeps errno, and returns FALSE. */
+gboolean fail_errno (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);

@@ -1,0 +1,25 @@
+/* File descriptors that close at the end of their scope. */
+#pragma once
+
+#include <errno.h>
+#include <glib.h>
+#include <unistd.h>
+
+/* Closes *@fd if it is open, and keeps errno. */
+static inline void
+fd_clear (int *fd)
+{
+  if (*fd < 0)
+    return;
+  int cause = errno;
+  close (*fd);
+  *fd = -1;
+  errno = cause;
+}
+
+/* GLib has g_autofd only from 2.76. */
+#define auto_fd __attribute__ ((cleanup (fd_clear)))
+
+/* Opens a file or directory that belongs to someone else for reading: it does not block on a FIFO,
+ * and leaves the access time alone where the caller is allowed to. As openat(). */
+int fd_open_foreign (int directory_fd, const char *path, int flags);

@@ -1,0 +1,26 @@
+/* Byte counts that may be unknown. */
+#pragma once
+
+#include <glib.h>
+
+/* Sizes and counts are gint64, and this stands for "not known". It is printed as null. */
+#define UNKNOWN ((gint64)-1)
+
+/* No index or segment is larger than 1 PiB; a file that says so is damaged. */
+#define SIZE_LIMIT ((gint64)1 << 50)
+
+/* A sum of sizes. It cannot overflow, so subtracting a term always undoes adding it. */
+__extension__ typedef __int128 Sum;
+
+/* A sum as a size: UNKNOWN if 64 bits cannot hold it. */
+static inline gint64
+sum_to_size (Sum sum)
+{
+  return sum >= 0 && sum <= G_MAXINT64 ? (gint64)sum : UNKNOWN;
+}
+
+static inline gint64
+size_or_zero (gint64 size)
+{
+  return MAX (size, 0);
+}

@@ -1,0 +1,19 @@
+#include "base/fd.h"
+
+#include <fcntl.h>
+
+int
+fd_open_foreign (int directory_fd, const char *path, int flags)
+{
+  /* Only a file's owner or root may pass O_NOATIME, and Pinot's files all have one owner. */
+  static _Thread_local int keep_atime = O_NOATIME;
+
+  flags |= O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+  int fd = openat (directory_fd, path, flags | keep_atime);
+  if (fd < 0 && errno == EPERM && keep_atime != 0)
+    {
+      keep_atime = 0;
+      fd = openat (directory_fd, path, flags);
+    }
+  return fd;
+}

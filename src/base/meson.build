@@ -1,0 +1,4 @@
+library_sources += files(
+  'error.c',
+  'fd.c',
+)

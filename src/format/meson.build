@@ -1,0 +1,5 @@
+library_sources += files(
+  'codec.c',
+)
+
+subdir('values')
