@@ -3,7 +3,13 @@ library_sources = []
 # A layer uses only the layers before it.
 subdir('base')
 subdir('format')
+subdir('model')
 subdir('scan')
+subdir('ledger')
+subdir('stats')
+subdir('engine')
+subdir('tree')
+subdir('source')
 
 libsegstat = static_library(
   'segstat',
@@ -16,3 +22,6 @@ segstat_dependency = declare_dependency(
   include_directories: headers,
   dependencies: library_dependencies,
 )
+
+subdir('fuse')
+subdir('cli')

@@ -10,7 +10,7 @@
 #define SIZE_LIMIT ((gint64)1 << 50)
 
 /* A sum of sizes. It cannot overflow, so subtracting a term always undoes adding it. */
-__extension__ typedef __int128 Sum;
+__extension__ typedef __int128 Sum __attribute__ ((aligned (8)));
 
 /* A sum as a size: UNKNOWN if 64 bits cannot hold it. */
 static inline gint64

@@ -1,0 +1,32 @@
+/* The options that every way of reading a data directory shares. */
+#pragma once
+
+#include "model/figures.h"
+
+typedef struct
+{
+  char *state_dir; /* NULL for DATA_DIR/.segstat */
+  bool no_state;
+  GPtrArray *path_maps; /* of PathMap */
+  CompressionMode compression;
+  gint64 read_rate;   /* bytes a second; 0 for no limit */
+  char *server;       /* NULL for the host name */
+  char *default_tier; /* never NULL */
+  gint64 max_watches; /* inotify watches on segments */
+  gint64 sweep_rate;  /* segments checked a second, beyond what the watches report */
+} Settings;
+
+Settings *settings_new (void);
+void settings_free (Settings *settings);
+
+/* Whether @name, such as "read-rate", is a setting. Letter case does not matter. */
+bool settings_has (const char *name);
+
+/* Sets one by name, as `-o name=value` does. @value is NULL if none was given. Fails with
+ * SEGSTAT_ERROR_USAGE. */
+gboolean settings_set (Settings *settings, const char *name, const char *value, GError **error);
+
+/* Returns: (transfer full): every setting as a `--name=value` option that changes @settings. */
+GOptionGroup *settings_option_group (Settings *settings);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Settings, settings_free)

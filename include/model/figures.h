@@ -1,0 +1,161 @@
+/* One replica of one segment, spelled out for working on. A Segment is the same, packed to keep.
+ *
+ * Names called "interned" come from g_intern_string(), live for good, and compare by address. */
+#pragma once
+
+#include "format/codec.h"
+#include "model/problem.h"
+
+/* The ids that the arithmetic knows. Each is the interned string of its name. */
+extern const char ID_DICTIONARY[], ID_FORWARD_INDEX[], ID_INVERTED_INDEX[], ID_NULLVALUE_VECTOR[],
+    ID_TEXT_INDEX[], ID_VECTOR_INDEX[], ID_STAR_TREE[];
+
+/* For times and cardinalities, which may be negative. */
+#define NOT_STATED G_MININT64
+
+typedef enum
+{
+  COMPRESSION_FULL,
+  COMPRESSION_RECORDED,
+  COMPRESSION_OFF,
+} CompressionMode;
+
+typedef enum
+{
+  PROVENANCE_UNKNOWN,
+  PROVENANCE_MEASURED,
+  PROVENANCE_RECORDED,
+  PROVENANCE_REMEMBERED,
+  N_PROVENANCES
+} Provenance;
+
+const char *provenance_name (Provenance provenance);
+
+typedef struct
+{
+  const char *column; /* interned; NULL for a star-tree or a multi-column text index */
+  const char *id;     /* interned */
+  gint64 size;        /* or UNKNOWN */
+  gint64 remote_size; /* the part of a known size whose bytes are not here */
+  Provenance provenance;
+  bool packed; /* it has, or has had, an entry in index_map */
+
+  /* What only the refresh rule needs. Other makers of figures use INDEX_FIGURES_INIT. */
+  bool in_fresh_map;
+  gint64 key;      /* the indexSizeInBytes key at the last look, or UNKNOWN */
+  gint64 built_at; /* for a directory, its newest file's mtime in nanoseconds; else 0 */
+} IndexFigures;
+
+#define INDEX_FIGURES_INIT ((IndexFigures){ .size = UNKNOWN, .key = UNKNOWN })
+
+/* A column's value size and codec. */
+typedef struct
+{
+  gint64 size;           /* or UNKNOWN */
+  Provenance provenance; /* RECORDED exactly when @size is from Pinot's key */
+  Codec codec;
+} Values;
+
+typedef struct
+{
+  const char *name;      /* interned */
+  const char *data_type; /* interned, or NULL */
+  bool listed;           /* in the metadata's column lists; Pinot serves no other column */
+  bool multi_value;
+  bool dictionary_encoded; /* the forward index holds dictionary ids */
+  bool sorted;
+  bool forward_index_lost; /* no forward index is known, though there are signs of one */
+  gint64 cardinality;      /* as the metadata states it, negative or not, or NOT_STATED */
+  gint64 length;           /* its term in Pinot's columnLengthMap */
+  gint64 max_values;       /* its term in Pinot's maxNumMultiValuesMap; 0 if single-value */
+  Values known;            /* all that is known, whatever the compression mode */
+  Codec key_codec;         /* the codec as Pinot's keys state it */
+
+  /* Derived. */
+  guint first_index; /* its run in Figures.indexes */
+  guint n_indexes;
+  bool has_forward_index;
+  Values shown;        /* @known, less what the compression mode leaves out */
+  gint64 on_disk_size; /* forward index, plus dictionary if dictionary-encoded; or UNKNOWN */
+  bool usable;         /* shown.size, shown.codec and on_disk_size are all known */
+} ColumnFigures;
+
+typedef struct
+{
+  const char *server; /* interned, as are the next two */
+  const char *table;
+  const char *tier;
+  const char *name;
+  gint64 crc;        /* or UNKNOWN */
+  gint64 rows;       /* or UNKNOWN */
+  gint64 created_ms; /* or NOT_STATED, as are the next two */
+  gint64 start_ms;
+  gint64 end_ms;
+  gint64 disk_size; /* Pinot's size for the segment, or UNKNOWN */
+  guint8 version;   /* 1, 2 or 3, or 0 if unknown */
+  guint8 mode;      /* a CompressionMode */
+  bool partial;
+
+  /* What only the scanner and the refresh rule need. Other makers of figures leave them zero. */
+  bool provisional;      /* read while unsettled, so not to be relied on as memory */
+  bool inspected;        /* the index data has been read for its value sizes */
+  const char *tier_root; /* interned: its tier's directory as Pinot spells it; NULL if untiered */
+  guint64 data_stamp;    /* changes when the files that hold index data do */
+
+  /* Derived. */
+  bool has_index_stats;
+  gint64 index_size;  /* the sum of the known index sizes */
+  gint64 remote_size; /* UNKNOWN if it has no index stats and nothing is known to be remote */
+  gint64 raw_size;    /* both UNKNOWN unless its compression figures are complete */
+  gint64 on_disk_size;
+} SegmentInfo;
+
+/* Disk size plus remote size: what the segment weighs in its tier. UNKNOWN if neither is known. */
+gint64 segment_info_size (const SegmentInfo *info);
+
+typedef struct
+{
+  SegmentInfo info;    /* the name is borrowed */
+  GArray *columns;     /* of ColumnFigures, by name */
+  GArray *indexes;     /* of IndexFigures, by column and id; those with no column come last */
+  GArray *removed;     /* of IndexFigures: dropped indexes whose stale key must not count */
+  GPtrArray *problems; /* owned */
+} Figures;
+
+/* Figures are meant to be reused from one segment to the next, by one thread at a time. */
+Figures *figures_new (void);
+void figures_free (Figures *figures);
+
+/* Empties the arrays, and makes every field of the info unknown. */
+void figures_reset (Figures *figures);
+
+/* Puts columns and indexes in order, for a maker who may not have. Fails if one is there twice, or
+ * if an index names a column that is not there. */
+gboolean figures_sort (Figures *figures, GError **error);
+
+/* Fills in every field marked "Derived". */
+void figures_derive (Figures *figures);
+
+/* Adds a problem of this segment. */
+Problem *figures_add_problem (Figures *figures, ProblemKind kind, const char *path, gint64 size,
+                              const char *format, ...) G_GNUC_PRINTF (5, 6);
+
+static inline ColumnFigures *
+figures_column (const Figures *figures, guint position)
+{
+  return &g_array_index (figures->columns, ColumnFigures, position);
+}
+
+static inline IndexFigures *
+figures_index (const Figures *figures, guint position)
+{
+  return &g_array_index (figures->indexes, IndexFigures, position);
+}
+
+/* NULL if there is none. */
+ColumnFigures *figures_find_column (const Figures *figures, const char *name);
+
+/* The order of Figures.indexes. */
+int index_order (const char *column_a, const char *id_a, const char *column_b, const char *id_b);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Figures, figures_free)

@@ -1,0 +1,66 @@
+/* Something that an operator should know of. Problems are immutable and reference-counted. */
+#pragma once
+
+#include "base/size.h"
+
+#include <stdbool.h>
+
+/* Worst first. The ledger stores these numbers. */
+typedef enum
+{
+  PROBLEM_DAMAGED,
+  PROBLEM_UNREADABLE,
+  PROBLEM_TIER_UNREACHABLE,
+  PROBLEM_LEFTOVER,
+  PROBLEM_STUCK,
+  PROBLEM_DUPLICATE,
+  PROBLEM_UNKNOWN_SIZE,
+  PROBLEM_REPLICA_MISMATCH,
+  PROBLEM_PARTIAL_COPY,
+  PROBLEM_UNCONFIRMED,
+  PROBLEM_DRIFT,
+  N_PROBLEM_KINDS
+} ProblemKind;
+
+typedef enum
+{
+  SEVERITY_CRITICAL,
+  SEVERITY_WARNING,
+  SEVERITY_INFO,
+  N_SEVERITIES
+} Severity;
+
+typedef struct
+{
+  ProblemKind kind;
+  bool in_index_data; /* found by reading index data, so it holds until that data changes */
+  const char *server; /* this and the next three may be NULL */
+  const char *table;
+  const char *segment;
+  const char *path;
+  gint64 size; /* or UNKNOWN */
+  const char *detail;
+} Problem;
+
+/* Copies @fields and its strings. */
+Problem *problem_new (const Problem *fields);
+Problem *problem_ref (Problem *problem);
+void problem_unref (Problem *problem);
+
+/* An empty array that owns its problems. */
+GPtrArray *problem_array_new (void);
+
+/* Adds a reference to each of @problems, which may be NULL, to @array. */
+void problem_array_extend (GPtrArray *array, const GPtrArray *problems);
+
+/* A total order, worst first, for g_ptr_array_sort(). */
+int problem_compare_indirect (gconstpointer a, gconstpointer b);
+
+guint64 problem_digest (const Problem *problem);
+
+const char *problem_kind_name (ProblemKind kind);
+Severity problem_kind_severity (ProblemKind kind);
+const char *severity_name (Severity severity);
+bool problem_kind_from_name (const char *name, ProblemKind *out_kind);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Problem, problem_unref)

@@ -1,0 +1,36 @@
+/* One replica of one segment, packed into about a kilobyte. Immutable once shared, and
+ * reference-counted; any thread may use it. */
+#pragma once
+
+#include "model/figures.h"
+#include "model/shape.h"
+
+typedef struct
+{
+  gatomicrefcount references;
+  guint32 packed_length;
+  SegmentInfo info;
+  GPtrArray *problems; /* NULL if there are none */
+  guint64 digest;      /* differs whenever anything that the tree shows of it does */
+  gint64 mtime;        /* of its files, in seconds; set by whoever first shares it */
+  Shape *shape;
+  guint8 packed[]; /* the numbers that go with the shape, then the name */
+} Segment;
+
+/* Packs @figures, which must be in order, after deriving what follows from them. */
+Segment *segment_new (Figures *figures);
+
+/* For the ledger: a segment from the parts that it stored. Takes over @problems. */
+Segment *segment_restore (const SegmentInfo *info, Shape *shape, const guint8 *packed,
+                          gsize packed_length, GPtrArray *problems);
+
+Segment *segment_ref (Segment *segment);
+void segment_unref (Segment *segment);
+
+/* Overwrites @figures, whose name then lives as long as @segment. */
+void segment_unpack (const Segment *segment, Figures *figures);
+
+/* By name, then server, for g_ptr_array_sort(). */
+int segment_compare_indirect (gconstpointer a, gconstpointer b);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Segment, segment_unref)

@@ -1,0 +1,36 @@
+/* Bytes on disk, by what they are for. */
+#pragma once
+
+#include "base/size.h"
+
+/* The ledger stores these numbers. */
+typedef enum
+{
+  BUCKET_INDEXES,
+  BUCKET_SEGMENT_METADATA,
+  BUCKET_ROW_ID_MAPPINGS,
+  BUCKET_UPSERT_STATE,
+  BUCKET_CONSUMING,
+  BUCKET_RELOADING,
+  BUCKET_LEFTOVERS,
+  BUCKET_OTHER,
+  N_BUCKETS
+} Bucket;
+
+/* As diskUsage.json spells it. */
+const char *bucket_name (Bucket bucket);
+
+typedef struct
+{
+  Sum apparent;
+  Sum allocated;
+} Usage;
+
+/* What one table has on one filesystem of one server. */
+typedef struct
+{
+  const char *server;      /* interned, as are the next two */
+  const char *mount_point; /* stands for the filesystem */
+  const char *table;       /* NULL for files outside every table directory */
+  Usage buckets[N_BUCKETS];
+} TableUsage;

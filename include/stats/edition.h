@@ -1,0 +1,53 @@
+/* What the tree shows at one moment. Immutable and reference-counted; any thread may use it.
+ *
+ * A file may have only one version a second, because its mtime must tell them apart. So that a busy
+ * table holds up neither its segments' files nor other tables, each level of the tree has its own
+ * snapshot, which may be up to a second behind the next. */
+#pragma once
+
+#include "stats/snapshot.h"
+
+typedef enum
+{
+  LEDGER_OK,
+  LEDGER_OFF,         /* no-state */
+  LEDGER_NOT_WRITING, /* serving goes on from memory */
+} LedgerState;
+
+/* A daemon's health. */
+typedef struct
+{
+  gint64 mtime;
+  const char *server; /* interned, as are the other strings */
+  const char *data_dir;
+  int pid;
+  gint64 started_at; /* seconds, as is the next */
+  gint64 checked_at; /* the heartbeat: when the data directory last answered */
+  gint64 segments;
+  gint64 pending_segments;
+  gint64 pending_value_sizes;
+  gint64 segments_read;    /* times that a segment's metadata was read, since the start */
+  gint64 index_bytes_read; /* for value sizes, since the start */
+  gint64 watches;
+  gint64 watch_failures;
+  gint64 event_overflows;
+  LedgerState ledger_state;
+  const char *ledger_path;   /* NULL if off */
+  const char *ledger_detail; /* why it is not written, or what was set aside; or NULL */
+} Status;
+
+typedef struct
+{
+  Snapshot *top;      /* for the files at the top of the tree */
+  Snapshot *tables;   /* for the list of tables, their files, and the tree's access */
+  Snapshot *segments; /* for everything under TABLE/segments */
+  bool has_status;
+  Status status;
+} Edition;
+
+/* Adds a reference to each snapshot. @status is NULL outside a daemon. */
+Edition *edition_new (Snapshot *top, Snapshot *tables, Snapshot *segments, const Status *status);
+Edition *edition_ref (Edition *edition);
+void edition_unref (Edition *edition);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Edition, edition_unref)

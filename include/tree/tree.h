@@ -1,0 +1,42 @@
+/* The tree of files, as data. Any thread may call these; none of them touches a disk. */
+#pragma once
+
+#include "engine/survey.h"
+#include "stats/edition.h"
+
+/* A directory as one edition has it, or one version of a file. Immutable and reference-counted. A
+ * file's node is small, and keeps alive only what it needs to render the same bytes again: for a
+ * segment's file, that segment's replicas. */
+typedef struct TreeNode TreeNode;
+
+/* Returns: (transfer full): the directory `tables`. */
+TreeNode *tree_root (Edition *edition);
+
+/* Returns: (transfer full) (nullable). A raw table name is found too, though it is not listed. */
+TreeNode *tree_child (const TreeNode *directory, const char *name);
+
+/* Calls @func for each entry, in a fixed order. @name lives as long as @directory. */
+typedef void (*TreeListFunc) (const char *name, bool is_directory, gpointer user_data);
+void tree_list (const TreeNode *directory, TreeListFunc func, gpointer user_data);
+
+TreeNode *tree_node_ref (TreeNode *node);
+void tree_node_unref (TreeNode *node);
+
+bool tree_node_is_directory (const TreeNode *node);
+
+/* In seconds. A directory's never moves. */
+gint64 tree_node_mtime (const TreeNode *node);
+
+/* Cheap. Two nodes of one path with the same version have the same bytes and mtime. A table's
+ * `segments` directory keeps its version while nothing in or under it changes, as does a segment's
+ * directory; the other directories' versions change whenever anything under them does. */
+guint64 tree_node_version (const TreeNode *node);
+
+/* Returns: (transfer full): a file's bytes. */
+GBytes *tree_node_render (const TreeNode *file);
+
+/* What must be known to render the file at @path: its names below `tables`, ending in NULL. The
+ * strings of @out_needs are borrowed from it. FALSE if no tree has such a file. */
+bool tree_path_needs (char *const *path, Needs *out_needs);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (TreeNode, tree_node_unref)
