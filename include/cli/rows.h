@@ -1,0 +1,34 @@
+/* `segstat inventory --rows`: flat JSON Lines for SQL engines.
+ *
+ * There is a row for each index of each replica, and one more for each replica, whose `index` is
+ * "non_index", for the bytes that belong to no index. So a sum of sizeInBytes over any grouping
+ * counts each byte of each replica once. Every row has every field, in this order. Unknown is null.
+ * Nothing depends on the time of the run.
+ *
+ *   server, tableName, segmentName, tier    strings
+ *   version                  "v1", "v2", "v3" or null
+ *   creationTimeMillis       integer or null: the segment's
+ *   largestReplica           boolean: true on the rows of one replica of each segment name, among
+ *                            the sources given; filter on it for figures per replica
+ *   partialCopy              boolean
+ *   column                   string; null for a star-tree, a multi-column text index and non_index
+ *   dataType                 string or null: the column's
+ *   index                    string: Pinot's id, or "non_index"
+ *   sizeInBytes              integer or null
+ *   remoteSizeInBytes        integer or null: the part of sizeInBytes that is not on this disk
+ *   provenance               "measured", "recorded", "remembered" or "unknown"
+ *   totalDocs                integer or null; only on the non_index row, so that it sums
+ *
+ * The last three are left out with compression=off. They are null but on a column's forward_index
+ * row, and the two sizes are known together or not at all, so the ratio of their sums is right:
+ *
+ *   codec                    a chunk codec, "DICT_ENCODED" or null
+ *   rawIngestSizeInBytes     integer or null
+ *   onDiskSizeInBytes        integer or null: the forward index, plus the dictionary that it uses
+ */
+#pragma once
+
+#include "stats/snapshot.h"
+
+/* Writes to standard output. */
+gboolean rows_print (const Snapshot *snapshot, GError **error);

@@ -1,0 +1,86 @@
+#include "cli/command.h"
+
+#include "base/error.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "source/source.h"
+
+#include <stdio.h>
+
+G_GNUC_NORETURN static void
+print_help_and_exit (GOptionContext *context)
+{
+  g_autofree char *help = g_option_context_get_help (context, FALSE, NULL);
+  g_autoptr (GString) ascii = g_string_new (help);
+  g_string_replace (ascii, "…", "...", 0);
+  fputs (ascii->str, stdout);
+
+  g_autoptr (GError) error = NULL;
+  if (!output_close (&error))
+    output_complain ("%s", error->message);
+  exit (error == NULL ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static gboolean
+count_arguments (const Invocation *call, GError **error)
+{
+  const Command *command = call->command;
+  if (call->n_arguments < command->min_arguments)
+    return fail (error, SEGSTAT_ERROR_USAGE, "too few arguments: %s takes %s", command->name,
+                 command->synopsis);
+  if (call->n_arguments > command->max_arguments)
+    return fail (error, SEGSTAT_ERROR_USAGE, "too many arguments: %s takes %s", command->name,
+                 command->synopsis);
+  return TRUE;
+}
+
+gboolean
+command_parse (Invocation *call, const GOptionEntry *entries, const char *details, GError **error)
+{
+  const Command *command = call->command;
+  gboolean help = FALSE;
+  const GOptionEntry common[] = {
+    { "help", 'h', 0, G_OPTION_ARG_NONE, &help, "Show this help", NULL },
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &call->arguments, NULL, NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  g_autofree char *program = g_strconcat ("segstat ", command->name, NULL);
+  g_autofree char *summary = g_strconcat (command->summary, ".", NULL);
+  g_set_prgname (program);
+  g_autoptr (GOptionContext) context = g_option_context_new (command->synopsis);
+  g_option_context_set_help_enabled (context, FALSE);
+  g_option_context_set_summary (context, summary);
+  g_option_context_set_description (context, details);
+  if (entries != NULL)
+    g_option_context_add_main_entries (context, entries, NULL);
+  g_option_context_add_main_entries (context, common, NULL);
+  if (command->has_settings)
+    g_option_context_add_group (context, settings_option_group (call->settings));
+
+  g_auto (GStrv) words = g_strdupv (call->words);
+  g_autoptr (GError) cause = NULL;
+  if (!g_option_context_parse_strv (context, &words, &cause))
+    {
+      /* GOption writes sentences, and quotes with characters that not every terminal has. */
+      g_autoptr (GString) message = g_string_new (cause->message);
+      g_string_replace (message, "“", "'", 0);
+      g_string_replace (message, "”", "'", 0);
+      message->str[0] = g_ascii_tolower (message->str[0]);
+      return fail (error, SEGSTAT_ERROR_USAGE, "%s", message->str);
+    }
+  if (help)
+    print_help_and_exit (context);
+
+  if (call->arguments == NULL)
+    call->arguments = g_new0 (char *, 1);
+  call->n_arguments = g_strv_length (call->arguments);
+  return count_arguments (call, error);
+}
+
+Snapshot *
+command_load (const Invocation *call, char *const *sources, const Needs *needs, GError **error)
+{
+  g_auto (Progress) progress = progress_begin ("Reading segments");
+  return sources_load (sources, call->settings, needs, progress_update, &progress, error);
+}
