@@ -34,6 +34,7 @@ library_dependencies = [
   dependency('snappy'),
   dependency('zlib'),
   dependency('libxxhash'),
+  dependency('libsystemd'),
   dependency('threads'),
 ]
 headers = include_directories('include')

@@ -1,0 +1,37 @@
+/* The main loop of a process that runs a Daemon: editions, signals, and systemd's notifications.
+ *
+ *   daemon_start (daemon, service_publish, service);
+ *   for (Edition *edition; (edition = service_next (service)) != NULL; edition_unref (edition))
+ *     {
+ *       serve (edition);
+ *       service_ready (service);
+ *     }
+ */
+#pragma once
+
+#include "stats/edition.h"
+
+typedef struct Service Service;
+
+/* Blocks SIGTERM, SIGINT and SIGHUP for good, and ignores SIGPIPE. Call it before any thread
+ * starts, so that all of them inherit the mask. */
+Service *service_new (GError **error);
+
+/* A PublishFunc whose data is the Service. Any thread may call it. */
+void service_publish (Edition *edition, gpointer service);
+
+/* Has the effect of SIGTERM. Any thread may call it. */
+void service_stop (Service *service);
+
+/* Waits for a new edition, and skips those that the caller was too slow for. It feeds systemd's
+ * watchdog meanwhile, but only as long as editions keep coming.
+ * Returns: (transfer full) (nullable): NULL once it is time to stop, which systemd is told. */
+Edition *service_next (Service *service);
+
+/* Tells systemd that an edition is being served. Only the first call does anything. */
+void service_ready (Service *service);
+
+/* Free the Daemon first. */
+void service_free (Service *service);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Service, service_free)

@@ -1,0 +1,150 @@
+#include "engine/service.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <systemd/sd-daemon.h>
+
+/* A daemon publishes at least every half minute, so this much silence means that it is stuck. */
+#define SILENCE_LIMIT (60 * G_TIME_SPAN_SECOND)
+
+struct Service
+{
+  int signal_fd;
+  int wake_fd;
+  bool ready;
+  gint64 ping_interval; /* microseconds; 0 without a watchdog */
+  gint64 next_ping;
+
+  GMutex lock; /* guards what follows */
+  Edition *latest;
+  gint64 published_at;
+  bool stopping;
+};
+
+static sigset_t
+stop_signals (void)
+{
+  sigset_t signals;
+  sigemptyset (&signals);
+  sigaddset (&signals, SIGTERM);
+  sigaddset (&signals, SIGINT);
+
+  /* A blocked signal is queued even if it is ignored, which would defeat nohup. */
+  struct sigaction hangup;
+  if (sigaction (SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+    sigaddset (&signals, SIGHUP);
+  return signals;
+}
+
+Service *
+service_new (GError **error)
+{
+  sigset_t signals = stop_signals ();
+  pthread_sigmask (SIG_BLOCK, &signals, NULL);
+  signal (SIGPIPE, SIG_IGN);
+
+  g_autoptr (Service) service = g_new0 (Service, 1);
+  g_mutex_init (&service->lock);
+  service->signal_fd = signalfd (-1, &signals, SFD_CLOEXEC);
+  service->wake_fd = eventfd (0, EFD_CLOEXEC | EFD_NONBLOCK);
+  if (service->signal_fd < 0 || service->wake_fd < 0)
+    {
+      fail_errno (error, "cannot wait for signals");
+      return NULL;
+    }
+
+  uint64_t watchdog;
+  if (sd_watchdog_enabled (false, &watchdog) > 0)
+    service->ping_interval = watchdog / 3;
+  return g_steal_pointer (&service);
+}
+
+void
+service_publish (Edition *edition, gpointer user_data)
+{
+  Service *service = user_data;
+
+  g_mutex_lock (&service->lock);
+  g_autoptr (Edition) skipped = service->latest;
+  service->latest = edition_ref (edition);
+  service->published_at = g_get_monotonic_time ();
+  g_mutex_unlock (&service->lock);
+  eventfd_write (service->wake_fd, 1);
+}
+
+void
+service_stop (Service *service)
+{
+  g_autoptr (GMutexLocker) locked = g_mutex_locker_new (&service->lock);
+  service->stopping = true;
+  eventfd_write (service->wake_fd, 1);
+}
+
+/* Returns the milliseconds until the next ping is due, or -1 for never. */
+static int
+feed_watchdog (Service *service)
+{
+  if (service->ping_interval == 0)
+    return -1;
+
+  gint64 now = g_get_monotonic_time ();
+  if (now >= service->next_ping)
+    {
+      g_mutex_lock (&service->lock);
+      bool alive = now - service->published_at < SILENCE_LIMIT;
+      g_mutex_unlock (&service->lock);
+      if (alive && service->ready)
+        sd_notify (false, "WATCHDOG=1");
+      service->next_ping = now + service->ping_interval;
+    }
+  return MIN ((service->next_ping - now) / G_TIME_SPAN_MILLISECOND + 1, G_MAXINT);
+}
+
+Edition *
+service_next (Service *service)
+{
+  for (;;)
+    {
+      struct pollfd watched[] = {
+        { .fd = service->signal_fd, .events = POLLIN },
+        { .fd = service->wake_fd, .events = POLLIN },
+      };
+      poll (watched, G_N_ELEMENTS (watched), feed_watchdog (service));
+      eventfd_t wakes;
+      eventfd_read (service->wake_fd, &wakes);
+
+      g_mutex_lock (&service->lock);
+      service->stopping |= watched[0].revents != 0;
+      bool stopping = service->stopping;
+      Edition *edition = stopping ? NULL : g_steal_pointer (&service->latest);
+      g_mutex_unlock (&service->lock);
+
+      if (stopping)
+        sd_notify (false, "STOPPING=1");
+      if (stopping || edition != NULL)
+        return edition;
+    }
+}
+
+void
+service_ready (Service *service)
+{
+  if (!service->ready)
+    sd_notify (false, "READY=1");
+  service->ready = true;
+}
+
+void
+service_free (Service *service)
+{
+  fd_clear (&service->signal_fd);
+  fd_clear (&service->wake_fd);
+  g_clear_pointer (&service->latest, edition_unref);
+  g_mutex_clear (&service->lock);
+  g_free (service);
+}
