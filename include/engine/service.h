@@ -18,7 +18,7 @@ typedef struct Service Service;
 Service *service_new (GError **error);
 
 /* A PublishFunc whose data is the Service. Any thread may call it. */
-void service_publish (Edition *edition, gpointer service);
+void service_publish (Edition *edition, gpointer user_data);
 
 /* Has the effect of SIGTERM. Any thread may call it. */
 void service_stop (Service *service);

@@ -70,18 +70,20 @@ service_publish (Edition *edition, gpointer user_data)
   Service *service = user_data;
 
   g_mutex_lock (&service->lock);
-  g_autoptr (Edition) skipped = service->latest;
+  Edition *skipped = service->latest;
   service->latest = edition_ref (edition);
   service->published_at = g_get_monotonic_time ();
   g_mutex_unlock (&service->lock);
   eventfd_write (service->wake_fd, 1);
+  g_clear_pointer (&skipped, edition_unref);
 }
 
 void
 service_stop (Service *service)
 {
-  g_autoptr (GMutexLocker) locked = g_mutex_locker_new (&service->lock);
+  g_mutex_lock (&service->lock);
   service->stopping = true;
+  g_mutex_unlock (&service->lock);
   eventfd_write (service->wake_fd, 1);
 }
 
