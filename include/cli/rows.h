@@ -1,9 +1,8 @@
 /* `segstat inventory --rows`: flat JSON Lines for SQL engines.
  *
- * There is a row for each index of each replica, and one more for each replica, whose `index` is
- * "non_index", for the bytes that belong to no index. So a sum of sizeInBytes over any grouping
- * counts each byte of each replica once. Every row has every field, in this order. Unknown is null.
- * Nothing depends on the time of the run.
+ * There is a row for each index of each replica. A replica with no known index has one row, whose
+ * `index` is null. Every row has every field, in this order. Unknown is null, and nothing depends
+ * on the time of the run.
  *
  *   server, tableName, segmentName, tier    strings
  *   version                  "v1", "v2", "v3" or null
@@ -11,16 +10,20 @@
  *   largestReplica           boolean: true on the rows of one replica of each segment name, among
  *                            the sources given; filter on it for figures per replica
  *   partialCopy              boolean
- *   column                   string; null for a star-tree, a multi-column text index and non_index
+ *   column                   string; null for a star-tree or a multi-column text index
  *   dataType                 string or null: the column's
- *   index                    string: Pinot's id, or "non_index"
- *   sizeInBytes              integer or null
+ *   index                    string: Pinot's id
+ *   sizeInBytes              integer or null: the index's, here or remote
  *   remoteSizeInBytes        integer or null: the part of sizeInBytes that is not on this disk
  *   provenance               "measured", "recorded", "remembered" or "unknown"
- *   totalDocs                integer or null; only on the non_index row, so that it sums
  *
- * The last three are left out with compression=off. They are null but on a column's forward_index
- * row, and the two sizes are known together or not at all, so the ratio of their sums is right:
+ * These are null but on a replica's first row, so that they can be summed:
+ *
+ *   totalDocs                integer or null
+ *   segmentSizeInBytes       integer or null: disk plus remote size, indexes and all
+ *
+ * These are left out with compression=off. They are null but on a column's forward_index row, and
+ * the two sizes are known together or not at all, so that the ratio of their sums is right:
  *
  *   codec                    a chunk codec, "DICT_ENCODED" or null
  *   rawIngestSizeInBytes     integer or null
