@@ -1,4 +1,6 @@
 library_sources += files(
   'error.c',
   'fd.c',
+  'json-writer.c',
+  'text.c',
 )

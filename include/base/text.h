@@ -1,0 +1,53 @@
+/* Names from disk are any bytes; these make text of them. Any thread may call them. */
+#pragma once
+
+#include "base/size.h"
+
+/* Returns: (transfer full): @name as valid UTF-8, which every format then escapes in its own way.
+ * A byte that is not UTF-8 becomes the four characters \xNN. So that no two names come out the
+ * same, a backslash that would read as the start of such an escape becomes \x5C. */
+char *text_repair (const char *name);
+
+/* Undoes text_repair(), in place. */
+void text_restore (char *text);
+
+/* Returns: (transfer full): @name repaired, with the bytes of whatever a terminal would act on or
+ * hide, newlines included, as \xNN. */
+char *text_for_terminal (const char *name);
+
+/* Appends @name, repaired, as a cell of a TSV file. NULL, for unknown, is \N. */
+void text_append_cell (GString *out, const char *name);
+
+void text_append_integer (GString *out, gint64 value);
+
+/* Whether there is a ratio of these two, either of which may be UNKNOWN. */
+static inline gboolean
+ratio_is_known (Sum dividend, Sum divisor)
+{
+  return dividend >= 0 && divisor > 0 && dividend <= G_MAXINT64 && divisor <= G_MAXINT64;
+}
+
+/* Appends a known ratio with two decimals, rounded half up. */
+void text_append_ratio (GString *out, Sum dividend, Sum divisor);
+
+/* Appends a finite @value in as few digits as read back the same, whatever the locale. */
+void text_append_double (GString *out, double value);
+
+/* g_string_append_len(), which GLib inlines only from 2.76. */
+static inline void
+text_append (GString *out, const char *bytes, gsize length)
+{
+  if (G_UNLIKELY (out->len + length >= out->allocated_len))
+    {
+      g_string_append_len (out, bytes, (gssize)length);
+      return;
+    }
+  char *end = out->str + out->len;
+  out->len += length;
+  memcpy (end, bytes, length);
+  end[length] = '\0';
+}
+
+/* The length of the run of printable ASCII, other than " and \, that @name starts with. Most names
+ * are nothing else, and no format needs to escape them. */
+gsize text_plain_length (const char *name);

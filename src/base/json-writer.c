@@ -1,0 +1,210 @@
+#include "base/json-writer.h"
+
+#include <math.h>
+
+static bool
+is_on_one_line (const JsonWriter *json)
+{
+  return json->style == JSON_LINES || json->row_depth != 0;
+}
+
+static void
+new_line (JsonWriter *json)
+{
+  g_string_append_c (json->out, '\n');
+  for (guint i = 0; i < json->depth; i++)
+    text_append (json->out, "  ", 2);
+}
+
+/* Ends an item with a comma, or a key with a colon. */
+static inline void
+punctuate (JsonWriter *json, char mark)
+{
+  if (json->style == JSON_LINES)
+    g_string_append_c (json->out, mark);
+  else
+    text_append (json->out, (char[]){ mark, ' ' }, 2);
+}
+
+static void
+begin_value (JsonWriter *json, const char *key)
+{
+  if (json->has_key || json->depth == 0)
+    json->has_key = false;
+  else if (!is_on_one_line (json))
+    {
+      if (!json->empty)
+        g_string_append_c (json->out, ',');
+      new_line (json);
+    }
+  else if (!json->empty)
+    punctuate (json, ',');
+  json->empty = false;
+
+  if (key == NULL)
+    return;
+  g_string_append_c (json->out, '"');
+  text_append (json->out, key, strlen (key));
+  g_string_append_c (json->out, '"');
+  punctuate (json, ':');
+}
+
+static void
+open_container (JsonWriter *json, const char *key, char bracket, bool is_row)
+{
+  begin_value (json, key);
+  g_string_append_c (json->out, bracket);
+  json->depth++;
+  json->empty = true;
+  if (is_row && json->row_depth == 0)
+    json->row_depth = json->depth;
+}
+
+static void
+close_container (JsonWriter *json, char bracket)
+{
+  json->depth--;
+  if (!json->empty && !is_on_one_line (json))
+    new_line (json);
+  g_string_append_c (json->out, bracket);
+  json->empty = false;
+  if (json->depth < json->row_depth)
+    json->row_depth = 0;
+  if (json->depth == 0)
+    g_string_append_c (json->out, '\n');
+}
+
+void
+json_open_object (JsonWriter *json, const char *key)
+{
+  open_container (json, key, '{', false);
+}
+
+void
+json_open_row (JsonWriter *json, const char *key)
+{
+  open_container (json, key, '{', true);
+}
+
+void
+json_close_object (JsonWriter *json)
+{
+  close_container (json, '}');
+}
+
+void
+json_open_array (JsonWriter *json, const char *key)
+{
+  open_container (json, key, '[', false);
+}
+
+void
+json_open_row_array (JsonWriter *json, const char *key)
+{
+  open_container (json, key, '[', true);
+}
+
+void
+json_close_array (JsonWriter *json)
+{
+  close_container (json, ']');
+}
+
+static void
+append_escaped (GString *out, const char *name)
+{
+  g_autofree char *text = text_repair (name);
+  for (const char *p = text; *p != '\0'; p = g_utf8_next_char (p))
+    {
+      gunichar character = g_utf8_get_char (p);
+      if (character == '"' || character == '\\')
+        text_append (out, (char[]){ '\\', *p }, 2);
+      else if (character == '\n')
+        g_string_append (out, "\\n");
+      else if (character == '\t')
+        g_string_append (out, "\\t");
+      else if (g_unichar_iscntrl (character))
+        g_string_append_printf (out, "\\u%04x", character);
+      else
+        text_append (out, p, g_utf8_next_char (p) - p);
+    }
+}
+
+void
+json_put_string (JsonWriter *json, const char *key, const char *value)
+{
+  if (value == NULL)
+    {
+      json_put_null (json, key);
+      return;
+    }
+  begin_value (json, key);
+  g_string_append_c (json->out, '"');
+  gsize plain = text_plain_length (value);
+  text_append (json->out, value, plain);
+  if (value[plain] != '\0')
+    append_escaped (json->out, value + plain);
+  g_string_append_c (json->out, '"');
+}
+
+void
+json_put_key (JsonWriter *json, const char *name)
+{
+  json_put_string (json, NULL, name);
+  punctuate (json, ':');
+  json->has_key = true;
+}
+
+void
+json_put_null (JsonWriter *json, const char *key)
+{
+  begin_value (json, key);
+  text_append (json->out, "null", 4);
+}
+
+void
+json_put_bool (JsonWriter *json, const char *key, bool value)
+{
+  begin_value (json, key);
+  text_append (json->out, value ? "true" : "false", value ? 4 : 5);
+}
+
+void
+json_put_integer (JsonWriter *json, const char *key, gint64 value)
+{
+  begin_value (json, key);
+  text_append_integer (json->out, value);
+}
+
+void
+json_put_size (JsonWriter *json, const char *key, Sum size)
+{
+  if (sum_to_size (size) == UNKNOWN)
+    json_put_null (json, key);
+  else
+    json_put_integer (json, key, (gint64)size);
+}
+
+void
+json_put_ratio (JsonWriter *json, const char *key, Sum dividend, Sum divisor)
+{
+  if (!ratio_is_known (dividend, divisor))
+    {
+      json_put_null (json, key);
+      return;
+    }
+  begin_value (json, key);
+  text_append_ratio (json->out, dividend, divisor);
+}
+
+void
+json_put_double (JsonWriter *json, const char *key, double value)
+{
+  if (!isfinite (value))
+    {
+      json_put_null (json, key);
+      return;
+    }
+  begin_value (json, key);
+  text_append_double (json->out, value);
+}

@@ -1,0 +1,166 @@
+#include "base/text.h"
+
+#include <stdbool.h>
+
+gsize
+text_plain_length (const char *name)
+{
+  static const bool plain[256] = { [' ' ... '!'] = true,
+                                   ['#' ... '['] = true,
+                                   [']' ... '~'] = true };
+  gsize length = 0;
+  while (plain[(guchar)name[length]])
+    length++;
+  return length;
+}
+
+static void
+append_byte_escapes (GString *out, const char *start, const char *end)
+{
+  for (const char *p = start; p < end; p++)
+    g_string_append_printf (out, "\\x%02X", (guchar)*p);
+}
+
+/* The byte that text_repair() would have spelled as @text starts, or 0. */
+static int
+repaired_byte (const char *text)
+{
+  if (text[0] != '\\' || text[1] != 'x' || strspn (text + 2, "0123456789ABCDEF") < 2)
+    return 0;
+  int byte = g_ascii_xdigit_value (text[2]) * 16 + g_ascii_xdigit_value (text[3]);
+  return byte >= 0x80 || byte == '\\' ? byte : 0;
+}
+
+char *
+text_repair (const char *name)
+{
+  GString *out = g_string_new (NULL);
+  for (const char *p = name; *p != '\0';)
+    {
+      bool keep = g_unichar_validate (g_utf8_get_char_validated (p, -1)) && repaired_byte (p) == 0;
+      const char *next = keep ? g_utf8_next_char (p) : p + 1;
+      if (keep)
+        text_append (out, p, next - p);
+      else
+        append_byte_escapes (out, p, next);
+      p = next;
+    }
+  return g_string_free (out, FALSE);
+}
+
+void
+text_restore (char *text)
+{
+  char *to = text;
+  for (const char *from = text; *from != '\0';)
+    {
+      int byte = repaired_byte (from);
+      *to++ = (char)(byte != 0 ? byte : *from);
+      from += byte != 0 ? 4 : 1;
+    }
+  *to = '\0';
+}
+
+char *
+text_for_terminal (const char *name)
+{
+  g_autofree char *text = text_repair (name);
+  GString *out = g_string_new (NULL);
+  for (const char *p = text; *p != '\0'; p = g_utf8_next_char (p))
+    if (g_unichar_isprint (g_utf8_get_char (p)))
+      text_append (out, p, g_utf8_next_char (p) - p);
+    else
+      append_byte_escapes (out, p, g_utf8_next_char (p));
+  return g_string_free (out, FALSE);
+}
+
+/* Spreadsheets drop leading spaces and quotes before they look. After an @, a lone word is not a
+ * call. */
+static bool
+looks_like_formula (const char *name)
+{
+  const char *start = name;
+  while (*start == ' ' || *start == '"')
+    start++;
+  if (*start != '@')
+    return *start == '=' || *start == '+' || *start == '-';
+  return start[1 + strspn (start + 1, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.")] != '\0';
+}
+
+void
+text_append_cell (GString *out, const char *name)
+{
+  if (name == NULL)
+    {
+      text_append (out, "\\N", 2);
+      return;
+    }
+  if (looks_like_formula (name))
+    g_string_append_c (out, '\\');
+
+  gsize plain = text_plain_length (name);
+  text_append (out, name, plain);
+  if (name[plain] == '\0')
+    return;
+
+  g_autofree char *text = text_repair (name + plain);
+  for (const char *p = text; *p != '\0'; p = g_utf8_next_char (p))
+    if (*p == '\t')
+      g_string_append (out, "\\t");
+    else if (*p == '\n')
+      g_string_append (out, "\\n");
+    else if (*p == '\r')
+      g_string_append (out, "\\r");
+    else if (*p == '\\')
+      g_string_append (out, "\\\\");
+    else if (g_unichar_iscntrl (g_utf8_get_char (p)))
+      append_byte_escapes (out, p, g_utf8_next_char (p));
+    else
+      text_append (out, p, g_utf8_next_char (p) - p);
+}
+
+void
+text_append_integer (GString *out, gint64 value)
+{
+  char buffer[20];
+  char *end = buffer + sizeof buffer;
+  char *start = end;
+  guint64 rest = value < 0 ? -(guint64)value : (guint64)value;
+  do
+    {
+      *--start = (char)('0' + rest % 10);
+      rest /= 10;
+    }
+  while (rest != 0);
+  if (value < 0)
+    *--start = '-';
+  text_append (out, start, end - start);
+}
+
+void
+text_append_ratio (GString *out, Sum dividend, Sum divisor)
+{
+  Sum hundredths = (dividend * 200 + divisor) / (divisor * 2);
+  gint64 whole = (gint64)(hundredths / 100);
+  int fraction = (int)(hundredths - (Sum)whole * 100);
+  text_append_integer (out, whole);
+  text_append (out, (char[]){ '.', (char)('0' + fraction / 10), (char)('0' + fraction % 10) }, 3);
+}
+
+void
+text_append_double (GString *out, double value)
+{
+  if (ABS (value) < 1e15 && value == (double)(gint64)value)
+    {
+      text_append_integer (out, (gint64)value);
+      text_append (out, ".0", 2);
+      return;
+    }
+
+  static const char *const formats[] = { "%.15g", "%.16g", "%.17g" };
+  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+  for (guint i = 0; i < G_N_ELEMENTS (formats); i++)
+    if (g_ascii_strtod (g_ascii_formatd (buffer, sizeof buffer, formats[i], value), NULL) == value)
+      break;
+  g_string_append (out, buffer);
+}
