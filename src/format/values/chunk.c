@@ -1,0 +1,213 @@
+#include "chunk.h"
+
+#include "base/error.h"
+#include "cursor.h"
+#include "lz4-walk.h"
+
+#define ZLIB_CONST
+#include <lz4.h>
+#include <snappy-c.h>
+#include <zlib.h>
+#include <zstd.h>
+
+/* Holds Zstandard's longest frame header, and so Snappy's length too. */
+#define FRAME_HEADER_SIZE 18
+
+/* Before an LZ4_LENGTH_PREFIXED block, and after a GZIP stream. */
+#define SIZE_FIELD 4
+
+static gboolean
+fail_damaged (const Chunk *chunk, GError **error)
+{
+  fail (error, SEGSTAT_ERROR_MALFORMED, "a %s chunk is damaged", codec_name (chunk->codec));
+  return FALSE;
+}
+
+static gboolean
+read_integer (const Chunk *chunk, guint64 position, bool little_endian, guint64 *out_value,
+              GError **error)
+{
+  guint8 bytes[4];
+  if (!range_read (&chunk->stored, position, bytes, sizeof bytes, error))
+    return FALSE;
+  *out_value = little_endian ? load_le32 (bytes) : load_be32 (bytes);
+  return TRUE;
+}
+
+static gboolean
+read_frame_size (const Chunk *chunk, guint64 *out_size, GError **error)
+{
+  char header[FRAME_HEADER_SIZE];
+  gsize length = MIN (sizeof header, chunk->stored.length);
+  if (!range_read (&chunk->stored, 0, header, length, error))
+    return FALSE;
+
+  if (chunk->codec == CODEC_SNAPPY)
+    {
+      size_t size;
+      if (snappy_uncompressed_length (header, length, &size) != SNAPPY_OK)
+        return fail_damaged (chunk, error);
+      *out_size = size;
+      return TRUE;
+    }
+
+  *out_size = ZSTD_getFrameContentSize (header, length);
+  if (*out_size == ZSTD_CONTENTSIZE_UNKNOWN)
+    return fail (error, SEGSTAT_ERROR_UNSUPPORTED, "a ZSTANDARD chunk does not state its size");
+  return *out_size != ZSTD_CONTENTSIZE_ERROR || fail_damaged (chunk, error);
+}
+
+static gboolean
+read_unchecked_size (const Chunk *chunk, guint64 *out_size, GError **error)
+{
+  switch (chunk->codec)
+    {
+    case CODEC_PASS_THROUGH:
+      *out_size = chunk->stored.length;
+      return TRUE;
+    case CODEC_SNAPPY:
+    case CODEC_ZSTANDARD:
+      return read_frame_size (chunk, out_size, error);
+    case CODEC_LZ4:
+      return lz4_walk (&chunk->stored, out_size, error);
+    case CODEC_LZ4_LENGTH_PREFIXED:
+      return read_integer (chunk, 0, true, out_size, error);
+    case CODEC_GZIP:
+      return read_integer (chunk, chunk->stored.length - SIZE_FIELD, chunk->little_endian, out_size,
+                           error);
+    default:
+      return fail (error, SEGSTAT_ERROR_UNSUPPORTED, "%s is known only for single numbers",
+                   codec_name (chunk->codec));
+    }
+}
+
+gboolean
+chunk_read_plain_size (const Chunk *chunk, guint64 *out_size, GError **error)
+{
+  guint64 size = 0;
+  if (!read_unchecked_size (chunk, &size, error))
+    return FALSE;
+  *out_size = size;
+
+  /* No codec expands its input more than Snappy may. */
+  if (size < chunk->min_plain_size || size > chunk->max_plain_size
+      || chunk->stored.length > snappy_max_compressed_length (size))
+    return fail (error, SEGSTAT_ERROR_MALFORMED,
+                 "a chunk of %u rows in %" G_GUINT64_FORMAT
+                 " bytes cannot have a plain size of %" G_GUINT64_FORMAT,
+                 chunk->rows, chunk->stored.length, size);
+  return TRUE;
+}
+
+/* The last row runs to the end of the chunk, so all that can be checked is that it starts there or
+ * earlier. */
+static gboolean
+check_last_offset (const Chunk *chunk, GError **error)
+{
+  bool counted = chunk->little_endian;
+  guint64 count = chunk->rows;
+  guint64 offset;
+  if ((counted && !read_integer (chunk, 0, true, &count, error))
+      || !read_integer (chunk, 4 * (guint64)(counted + chunk->rows - 1), chunk->little_endian,
+                        &offset, error))
+    return FALSE;
+  return (count == chunk->rows && offset >= chunk->overhead && offset <= chunk->stored.length)
+         || fail_damaged (chunk, error);
+}
+
+static void
+end_inflating (z_stream *stream)
+{
+  inflateEnd (stream);
+}
+
+/* A cut turns other bytes into the size field, and only the stream itself tells. */
+static gboolean
+check_zlib_stream (const Chunk *chunk, guint64 plain_size, GError **error)
+{
+  __attribute__ ((cleanup (end_inflating))) z_stream stream = { 0 };
+  Cursor cursor;
+  if (!cursor_init_slice (&cursor, &chunk->stored, 0, chunk->stored.length - SIZE_FIELD, error))
+    return FALSE;
+
+  int status = inflateInit (&stream);
+  while (status == Z_OK && stream.total_out <= plain_size)
+    {
+      guint8 discarded[CURSOR_CAPACITY];
+      if (!cursor_need (&cursor, 1, error))
+        return FALSE;
+      stream.next_in = cursor.next;
+      stream.avail_in = cursor_buffered (&cursor);
+      stream.next_out = discarded;
+      stream.avail_out = sizeof discarded;
+      status = inflate (&stream, Z_NO_FLUSH);
+      cursor.next = stream.next_in;
+    }
+  return (status == Z_STREAM_END && stream.total_out == plain_size) || fail_damaged (chunk, error);
+}
+
+gboolean
+chunk_check_end (const Chunk *chunk, guint64 plain_size, GError **error)
+{
+  if (chunk->codec == CODEC_GZIP)
+    return check_zlib_stream (chunk, plain_size, error);
+  if (chunk->codec == CODEC_PASS_THROUGH && !chunk->huge)
+    return check_last_offset (chunk, error);
+  return TRUE;
+}
+
+/* Whether @stored gave exactly @size bytes. */
+static bool
+decompress (Codec codec, const char *stored, gsize length, char *plain, gsize size)
+{
+  size_t snappy_size = size;
+  uLongf zlib_size = size;
+  switch (codec)
+    {
+    case CODEC_SNAPPY:
+      return snappy_uncompress (stored, length, plain, &snappy_size) == SNAPPY_OK
+             && snappy_size == size;
+    case CODEC_ZSTANDARD:
+      return ZSTD_decompress (plain, size, stored, length) == size;
+    case CODEC_LZ4:
+      return LZ4_decompress_safe (stored, plain, length, size) == (int)size;
+    case CODEC_LZ4_LENGTH_PREFIXED:
+      return LZ4_decompress_safe (stored + SIZE_FIELD, plain, length - SIZE_FIELD, size)
+             == (int)size;
+    case CODEC_GZIP:
+      return uncompress ((Bytef *)plain, &zlib_size, (const Bytef *)stored, length - SIZE_FIELD)
+                 == Z_OK
+             && zlib_size == size;
+    default:
+      g_assert_not_reached ();
+    }
+}
+
+GBytes *
+chunk_decompress (const Chunk *chunk, GError **error)
+{
+  guint64 size;
+  if (!chunk_read_plain_size (chunk, &size, error))
+    return NULL;
+  if (size > CHUNK_DECOMPRESS_MAX_BYTES)
+    {
+      fail (error, SEGSTAT_ERROR_LIMIT, "a chunk decompresses to more than %d MiB",
+            CHUNK_DECOMPRESS_MAX_BYTES >> 20);
+      return NULL;
+    }
+
+  /* One byte more, so that neither is NULL. */
+  g_autofree char *stored = g_malloc (chunk->stored.length + 1);
+  if (!range_read (&chunk->stored, 0, stored, chunk->stored.length, error))
+    return NULL;
+  if (chunk->codec == CODEC_PASS_THROUGH)
+    return g_bytes_new_take (g_steal_pointer (&stored), size);
+
+  g_autofree char *plain = g_malloc (size + 1);
+  if (!decompress (chunk->codec, stored, chunk->stored.length, plain, size))
+    {
+      fail_damaged (chunk, error);
+      return NULL;
+    }
+  return g_bytes_new_take (g_steal_pointer (&plain), size);
+}

@@ -1,0 +1,39 @@
+/* CLP's message templates ("logtypes"), reduced to what decides a message's length. */
+#pragma once
+
+#include "format/byte-source.h"
+
+#include <stdbool.h>
+
+#define CLP_TEMPLATES_MAX_BYTES (64 << 20)
+
+/* The bytes that stand for a variable. clp-ffi 0.4.7 has no escape for them. */
+enum
+{
+  CLP_INTEGER = 0x11,
+  CLP_DICTIONARY_VARIABLE = 0x12,
+  CLP_FRACTION = 0x13,
+};
+
+typedef struct
+{
+  guint32 text_length; /* without the variables */
+  guint32 dictionary_variables;
+  guint32 encoded_variables;
+  guint first_kind : 31; /* in kinds */
+  guint is_failure : 1;  /* the text that v2 stores for a message that it cannot encode */
+} ClpTemplate;
+
+typedef struct
+{
+  guint32 count;
+  ClpTemplate *templates;
+  guint8 *kinds; /* CLP_INTEGER or CLP_FRACTION, for each encoded variable */
+} ClpTemplates;
+
+/* The caller clears @templates, on failure too. */
+gboolean clp_templates_read (ClpTemplates *templates, const ByteRange *dictionary, GError **error);
+void clp_templates_clear (ClpTemplates *templates);
+
+/* The length of the text that an encoded variable stands for. */
+guint clp_variable_length (guint8 kind, guint64 variable);

@@ -1,0 +1,143 @@
+#include "encoded-index.h"
+
+#include "base/error.h"
+#include "packed-ids.h"
+
+#define ENTRY_DICTIONARY_MAGIC 0xFFABCDEF
+#define ENTRY_DICTIONARY_HEADER_SIZE 24
+
+/* SingleValueSortedForwardIndexCreator: the first and last row of each id. */
+static gboolean
+measure_sorted (guint64 rows, const ByteRange *index, const LengthTable *lengths, guint64 *out_size,
+                GError **error)
+{
+  if (index->length != 8 * (guint64)lengths->count)
+    return fail (error, SEGSTAT_ERROR_MALFORMED,
+                 "its %" G_GUINT64_FORMAT " bytes are not one run for each of %u ids",
+                 index->length, lengths->count);
+
+  Cursor cursor;
+  cursor_init (&cursor, index);
+  guint64 covered = 0;
+  *out_size = 0;
+  for (guint32 id = 0; id < lengths->count; id++)
+    {
+      const guint8 *run = cursor_take (&cursor, 8, error);
+      if (run == NULL)
+        return FALSE;
+      guint64 first = load_be32 (run);
+      guint64 last = load_be32 (run + 4);
+      bool unused = first == G_MAXINT32 && last == (guint32)G_MININT32;
+      if (unused)
+        continue;
+      if (first > last || last >= rows)
+        return fail (error, SEGSTAT_ERROR_MALFORMED, "the run of id %u is outside the rows", id);
+      covered += last - first + 1;
+      *out_size += (last - first + 1) * length_table_get (lengths, id);
+    }
+  if (covered != rows)
+    return fail (error, SEGSTAT_ERROR_MALFORMED,
+                 "its runs cover %" G_GUINT64_FORMAT " rows, not %" G_GUINT64_FORMAT, covered,
+                 rows);
+  return TRUE;
+}
+
+/* Sizes each distinct row, whose ids lie between two neighbours of @positions. */
+static gboolean
+size_distinct_rows (const PackedIds *positions, const PackedIds *ids, const LengthTable *lengths,
+                    LengthTable *row_sizes, GError **error)
+{
+  IdReader position_reader, id_reader;
+  id_reader_init (&position_reader, positions);
+  id_reader_init (&id_reader, ids);
+
+  guint32 start;
+  if (!length_table_init (row_sizes, positions->count - 1, G_MAXUINT32, error)
+      || !id_reader_next (&position_reader, &start, error))
+    return FALSE;
+  for (guint32 row = 0; row < row_sizes->count; row++)
+    {
+      guint32 end;
+      guint64 size = 0;
+      if (!id_reader_next (&position_reader, &end, error))
+        return FALSE;
+      if (end < start || end > ids->count)
+        return fail (error, SEGSTAT_ERROR_MALFORMED, "distinct row %u is outside the values", row);
+      if (!id_reader_add_lengths (&id_reader, end - start, lengths, &size, error))
+        return FALSE;
+      if (size > G_MAXINT32)
+        return fail (error, SEGSTAT_ERROR_LIMIT, "the values of one row make 2 GiB or more");
+      length_table_set (row_sizes, row, size);
+      start = end;
+    }
+  if (id_reader.remaining > 0)
+    return fail (error, SEGSTAT_ERROR_MALFORMED, "some of its values belong to no row");
+  return TRUE;
+}
+
+static gboolean
+find_ids (PackedIds *ids, const ByteRange *index, guint64 start, guint64 end, guint64 count,
+          guint bits, GError **error)
+{
+  ByteRange bytes;
+  return range_slice (index, start, end - start, &bytes, error)
+         && packed_ids_init (ids, &bytes, count, bits, error);
+}
+
+/* FixedBitMVEntryDictForwardIndexWriter: each row is the id of a distinct row. */
+static gboolean
+measure_entry_dictionary (guint64 rows, const ByteRange *index, const guint8 *header,
+                          const LengthTable *lengths, guint64 *out_size, GError **error)
+{
+  guint version = load_be32 (header + 4) >> 16;
+  if (version != 1)
+    return fail (error, SEGSTAT_ERROR_UNSUPPORTED, "entry dictionary version %u is unknown",
+                 version);
+
+  guint64 distinct_rows = load_be32 (header + 8);
+  guint32 values = load_be32 (header + 12);
+  guint64 positions_start = load_be32 (header + 16);
+  guint64 values_start = load_be32 (header + 20);
+  if (distinct_rows > rows)
+    return fail (error, SEGSTAT_ERROR_MALFORMED, "it has more distinct rows than rows");
+
+  PackedIds row_ids, positions, value_ids;
+  g_auto (LengthTable) row_sizes = { 0 };
+  return find_ids (&row_ids, index, ENTRY_DICTIONARY_HEADER_SIZE, positions_start, rows, header[7],
+                   error)
+         && find_ids (&positions, index, positions_start, values_start, distinct_rows + 1,
+                      packed_bits_for (values), error)
+         && find_ids (&value_ids, index, values_start, index->length, values, header[6], error)
+         && size_distinct_rows (&positions, &value_ids, lengths, &row_sizes, error)
+         && packed_ids_sum_lengths (&row_ids, &row_sizes, out_size, error);
+}
+
+static gboolean
+measure_multi_value (const ValueLayout *layout, const ByteRange *index, const LengthTable *lengths,
+                     guint64 *out_size, GError **error)
+{
+  guint8 header[ENTRY_DICTIONARY_HEADER_SIZE];
+  if (!range_read_head (index, header, sizeof header, error))
+    return FALSE;
+  if (load_be32 (header) == ENTRY_DICTIONARY_MAGIC)
+    return measure_entry_dictionary (layout->rows, index, header, lengths, out_size, error);
+
+  PackedIds ids, row_starts;
+  return packed_ids_init_multi_value (&ids, &row_starts, index, layout->rows, layout->entries,
+                                      layout->bits_per_id, error)
+         && packed_ids_sum_lengths (&ids, lengths, out_size, error);
+}
+
+gboolean
+encoded_index_measure (const ValueLayout *layout, const ByteRange *index,
+                       const LengthTable *lengths, guint64 *out_size, GError **error)
+{
+  if (!layout->single_value)
+    return measure_multi_value (layout, index, lengths, out_size, error);
+  if (layout->sorted)
+    return measure_sorted (layout->rows, index, lengths, out_size, error);
+
+  PackedIds ids;
+  return packed_ids_init (&ids, index, layout->rows, layout->bits_per_id, error)
+         && packed_ids_sum_lengths (&ids, lengths, out_size, error);
+}

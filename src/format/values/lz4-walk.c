@@ -1,0 +1,97 @@
+#include "lz4-walk.h"
+
+#include "base/error.h"
+#include "cursor.h"
+
+/* A sequence is a token, literals, and a match: a distance back into the output, and a length. Each
+ * half of the token is a length, which goes on in further bytes if it is LENGTH_CONTINUES. */
+#define LENGTH_CONTINUES 15
+#define DISTANCE_SIZE 2
+#define MIN_MATCH 4
+
+/* A block ends with literals alone, and at least this many if it has any match. */
+#define MIN_LAST_LITERALS 5
+
+/* The walk keeps its own copy of the cursor's position, which can then stay in a register. */
+typedef struct
+{
+  Cursor *cursor;
+  const guint8 *next;
+  const guint8 *end;
+} Walk;
+
+/* Passes @skip bytes, then buffers at least @length. */
+static inline gboolean
+advance (Walk *walk, guint64 skip, gsize length, GError **error)
+{
+  if (G_LIKELY (skip + length <= (gsize)(walk->end - walk->next)))
+    {
+      walk->next += skip;
+      return TRUE;
+    }
+  walk->cursor->next = walk->next;
+  if (!cursor_skip (walk->cursor, skip, error) || !cursor_need (walk->cursor, length, error))
+    return FALSE;
+  walk->next = walk->cursor->next;
+  walk->end = walk->cursor->end;
+  return TRUE;
+}
+
+static inline gboolean
+continue_length (Walk *walk, guint64 *length, GError **error)
+{
+  guint8 byte;
+  do
+    {
+      if (!advance (walk, 0, 1, error))
+        return FALSE;
+      byte = *walk->next++;
+      *length += byte;
+    }
+  while (byte == G_MAXUINT8);
+  return TRUE;
+}
+
+gboolean
+lz4_walk (const ByteRange *block, guint64 *out_plain_size, GError **error)
+{
+  Cursor cursor;
+  cursor_init (&cursor, block);
+  Walk walk = { &cursor, cursor.next, cursor.end };
+  guint64 plain = 0;
+
+  if (!advance (&walk, 0, 1, error))
+    return FALSE;
+  for (;;)
+    {
+      guint token = *walk.next++;
+      guint64 literals = token >> 4;
+      if (literals == LENGTH_CONTINUES && !continue_length (&walk, &literals, error))
+        return FALSE;
+
+      gsize buffered = walk.end - walk.next;
+      if (G_UNLIKELY (literals + DISTANCE_SIZE + 1 > buffered)
+          && literals == buffered + cursor.unread.length)
+        {
+          if (plain > 0 && literals < MIN_LAST_LITERALS)
+            return fail (error, SEGSTAT_ERROR_MALFORMED, "its LZ4 block is cut short");
+          *out_plain_size = plain + literals;
+          return TRUE;
+        }
+
+      /* One byte more: the next token, unless the match's length continues. */
+      if (!advance (&walk, literals, DISTANCE_SIZE + 1, error))
+        return FALSE;
+      plain += literals;
+      guint64 distance = walk.next[0] | walk.next[1] << 8;
+      walk.next += DISTANCE_SIZE;
+      if (G_UNLIKELY (distance - 1 >= plain))
+        return fail (error, SEGSTAT_ERROR_MALFORMED, "an LZ4 match is outside its block");
+
+      guint64 match = token & LENGTH_CONTINUES;
+      if (match == LENGTH_CONTINUES
+          && !(continue_length (&walk, &match, error) && advance (&walk, 0, 1, error)))
+        return FALSE;
+      plain += MIN_MATCH + match;
+    }
+}

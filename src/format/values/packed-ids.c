@@ -1,0 +1,167 @@
+#include "packed-ids.h"
+
+#include "base/error.h"
+
+/* Eight ids fill a whole number of bytes, whatever their width. */
+#define GROUP_IDS 8
+
+/* FixedBitMVForwardIndexWriter.PREFERRED_NUM_VALUES_PER_CHUNK */
+#define MULTI_VALUE_CHUNK_IDS 2048
+
+#define ALWAYS_INLINE static inline __attribute__ ((always_inline))
+
+gboolean
+fail_unknown_id (GError **error, guint32 count)
+{
+  return fail (error, SEGSTAT_ERROR_MALFORMED, "an id is beyond the %u entries of its dictionary",
+               count);
+}
+
+gboolean
+packed_ids_init (PackedIds *ids, const ByteRange *bytes, guint64 count, gint64 bits, GError **error)
+{
+  *ids = (PackedIds){ *bytes, count, bits };
+  if (bits < 1 || bits > PACKED_MAX_BITS)
+    return fail (error, SEGSTAT_ERROR_MALFORMED, "the width of its ids is not 1 to %d bits",
+                 PACKED_MAX_BITS);
+  if (bytes->length != divide_up (count * bits, 8))
+    return fail (error, SEGSTAT_ERROR_MALFORMED,
+                 "%" G_GUINT64_FORMAT " ids of %u bits do not make %" G_GUINT64_FORMAT " bytes",
+                 count, ids->bits, bytes->length);
+  return TRUE;
+}
+
+gboolean
+packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRange *index,
+                             guint64 rows, guint64 count, gint64 bits, GError **error)
+{
+  if (rows == 0 || count < rows)
+    return fail (error, SEGSTAT_ERROR_MALFORMED, "it has fewer values than rows");
+
+  guint64 bitmap_start = 4 * divide_up (rows, divide_up (MULTI_VALUE_CHUNK_IDS, count / rows));
+  guint64 ids_start = bitmap_start + divide_up (count, 8);
+  ByteRange bitmap, packed;
+  return range_slice (index, bitmap_start, ids_start - bitmap_start, &bitmap, error)
+         && range_slice (index, ids_start, index->length - ids_start, &packed, error)
+         && packed_ids_init (row_starts, &bitmap, count, 1, error)
+         && packed_ids_init (ids, &packed, count, bits, error);
+}
+
+/* The id that starts @position bits into the 8 bytes at @bytes. */
+ALWAYS_INLINE gsize
+unpack (const guint8 *bytes, guint position, guint bits)
+{
+  return load_be64 (bytes) >> (64 - position - bits) & ((G_GUINT64_CONSTANT (1) << bits) - 1);
+}
+
+/* With @bits and @narrow constant, every shift is too, and neighbouring ids share one load. */
+ALWAYS_INLINE bool
+sum_groups (const guint8 *bytes, gsize groups, guint bits, bool narrow, const LengthTable *lengths,
+            guint64 *sum)
+{
+  const LengthTable table = { lengths->count, narrow, lengths->lengths };
+  guint64 total = 0;
+  for (const guint8 *end = bytes + groups * bits; bytes < end; bytes += bits)
+    {
+      guint word = 0;
+#pragma GCC unroll 8
+      for (guint i = 0; i < GROUP_IDS; i++)
+        {
+          if ((i + 1) * bits > 8 * word + 64)
+            word = i * bits / 8;
+          gsize id = unpack (bytes + word, i * bits - 8 * word, bits);
+          if (G_UNLIKELY (id >= table.count))
+            return false;
+          total += length_table_get (&table, id);
+        }
+    }
+  *sum += total;
+  return true;
+}
+
+static bool
+sum_groups_of_any_width (const guint8 *bytes, gsize groups, guint bits, const LengthTable *table,
+                         guint64 *sum)
+{
+#define WIDTH(n)                                                                                   \
+  case n:                                                                                          \
+    return table->narrow ? sum_groups (bytes, groups, n, true, table, sum)                         \
+                         : sum_groups (bytes, groups, n, false, table, sum);
+  switch (bits)
+    {
+      /* clang-format off */
+      WIDTH (1) WIDTH (2) WIDTH (3) WIDTH (4) WIDTH (5) WIDTH (6) WIDTH (7) WIDTH (8)
+      WIDTH (9) WIDTH (10) WIDTH (11) WIDTH (12) WIDTH (13) WIDTH (14) WIDTH (15) WIDTH (16)
+      WIDTH (17) WIDTH (18) WIDTH (19) WIDTH (20) WIDTH (21) WIDTH (22) WIDTH (23) WIDTH (24)
+      WIDTH (25) WIDTH (26) WIDTH (27) WIDTH (28) WIDTH (29) WIDTH (30) WIDTH (31)
+          /* clang-format on */
+          default : g_assert_not_reached ();
+    }
+#undef WIDTH
+}
+
+gboolean
+packed_ids_sum_lengths (const PackedIds *ids, const LengthTable *table, guint64 *out_sum,
+                        GError **error)
+{
+  IdReader reader;
+  id_reader_init (&reader, ids);
+  Cursor *cursor = &reader.cursor;
+
+  *out_sum = 0;
+  while (reader.remaining >= GROUP_IDS)
+    {
+      if (!cursor_need (cursor, ids->bits, error))
+        return FALSE;
+      gsize groups = MIN (cursor_buffered (cursor) / ids->bits, reader.remaining / GROUP_IDS);
+      if (!sum_groups_of_any_width (cursor->next, groups, ids->bits, table, out_sum))
+        return fail_unknown_id (error, table->count);
+      cursor->next += groups * ids->bits;
+      reader.remaining -= groups * GROUP_IDS;
+    }
+  return id_reader_add_lengths (&reader, reader.remaining, table, out_sum, error);
+}
+
+void
+id_reader_init (IdReader *reader, const PackedIds *ids)
+{
+  reader->remaining = ids->count;
+  reader->bits = ids->bits;
+  reader->used_bits = 0;
+  cursor_init (&reader->cursor, &ids->bytes);
+}
+
+gboolean
+id_reader_next (IdReader *reader, guint32 *out_id, GError **error)
+{
+  if (reader->remaining == 0)
+    {
+      fail (error, SEGSTAT_ERROR_MALFORMED, "it has fewer ids than its rows use");
+      return FALSE;
+    }
+
+  guint end = reader->used_bits + reader->bits;
+  if (!cursor_need (&reader->cursor, divide_up (end, 8), error))
+    return FALSE;
+  *out_id = unpack (reader->cursor.next, reader->used_bits, reader->bits);
+  reader->cursor.next += end / 8;
+  reader->used_bits = end % 8;
+  reader->remaining--;
+  return TRUE;
+}
+
+gboolean
+id_reader_add_lengths (IdReader *reader, guint64 count, const LengthTable *table, guint64 *sum,
+                       GError **error)
+{
+  for (guint64 i = 0; i < count; i++)
+    {
+      guint32 id;
+      if (!id_reader_next (reader, &id, error))
+        return FALSE;
+      if (id >= table->count)
+        return fail_unknown_id (error, table->count);
+      *sum += length_table_get (table, id);
+    }
+  return TRUE;
+}

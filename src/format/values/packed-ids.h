@@ -1,0 +1,53 @@
+/* Ids of 1 to 31 bits, back to back and high bit first (PinotDataBitSet). */
+#pragma once
+
+#include "cursor.h"
+#include "length-table.h"
+
+#define PACKED_MAX_BITS 31
+
+typedef struct
+{
+  ByteRange bytes;
+  guint64 count;
+  guint bits;
+} PackedIds;
+
+/* The width that Pinot gives to numbers up to @largest. */
+static inline guint
+packed_bits_for (guint32 largest)
+{
+  return g_bit_storage (largest);
+}
+
+/* Fails unless @bytes is exactly as long as @count ids of @bits. */
+gboolean packed_ids_init (PackedIds *ids, const ByteRange *bytes, guint64 count, gint64 bits,
+                          GError **error);
+
+/* Finds the ids of a multi-value index (FixedBitMVForwardIndexWriter), and the bitmap that has a 1
+ * for the first id of each row. */
+gboolean packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRange *index,
+                                      guint64 rows, guint64 count, gint64 bits, GError **error);
+
+/* The sum of the lengths that @ids stand for. */
+gboolean packed_ids_sum_lengths (const PackedIds *ids, const LengthTable *table, guint64 *out_sum,
+                                 GError **error);
+
+/* Reads one id at a time. Holds no resources, and must not be copied. */
+typedef struct
+{
+  guint64 remaining;
+  guint bits;
+  guint used_bits; /* of the cursor's next byte */
+  Cursor cursor;
+} IdReader;
+
+void id_reader_init (IdReader *reader, const PackedIds *ids);
+gboolean id_reader_next (IdReader *reader, guint32 *out_id, GError **error);
+
+/* Adds to *@sum the lengths that the next @count ids stand for. */
+gboolean id_reader_add_lengths (IdReader *reader, guint64 count, const LengthTable *table,
+                                guint64 *sum, GError **error);
+
+/* Sets @error for an id that a dictionary of @count entries lacks, and returns FALSE. */
+gboolean fail_unknown_id (GError **error, guint32 count);

@@ -1,0 +1,176 @@
+#include "format/value-size.h"
+
+#include "base/error.h"
+#include "base/size.h"
+#include "clp.h"
+#include "dictionary.h"
+#include "encoded-index.h"
+#include "raw-index.h"
+
+#define UUID_SIZE 16
+
+static gint64
+count_values (const ValueLayout *layout)
+{
+  return layout->single_value ? layout->rows : layout->entries;
+}
+
+/* The length that the metadata shows every value to have, else UNKNOWN. */
+static gint64
+common_length (const ValueLayout *layout)
+{
+  if (layout->type == STORED_UUID)
+    return UUID_SIZE;
+  if (stored_type_width (layout->type) != 0)
+    return stored_type_width (layout->type);
+  if (!layout->dictionary_encoded || layout->type == STORED_UNKNOWN || layout->type == STORED_MAP)
+    return UNKNOWN;
+
+  bool percent_padded = layout->percent_padding && layout->type == STORED_STRING;
+  if (layout->shortest == layout->longest || (layout->cardinality == 1 && !percent_padded))
+    return layout->longest;
+  return UNKNOWN;
+}
+
+gint64
+value_size_from_metadata (const ValueLayout *layout)
+{
+  if (layout->rows == 0)
+    return 0;
+
+  /* A raw multi-value column has counts among its bytes, and may misstate its entries. */
+  if (!layout->single_value && !layout->dictionary_encoded)
+    return UNKNOWN;
+
+  gint64 values = count_values (layout);
+  gint64 length = common_length (layout);
+  if (values == UNKNOWN || length == UNKNOWN || values * length > SIZE_LIMIT)
+    return UNKNOWN;
+  return values * length;
+}
+
+static gboolean
+blame (GError **error, const char *index)
+{
+  g_prefix_error (error, "%s: ", index);
+  return FALSE;
+}
+
+static gboolean
+check_type (const ValueLayout *layout, GError **error)
+{
+  if (layout->type == STORED_UNKNOWN || (layout->type == STORED_MAP && layout->dictionary_encoded))
+    return fail (error, SEGSTAT_ERROR_UNSUPPORTED, "the layout of its data type is unknown");
+  return TRUE;
+}
+
+static gboolean
+measure_encoded (const ValueLayout *layout, const ByteRange *forward, const ByteRange *dictionary,
+                 guint64 *out_size, GError **error)
+{
+  if (count_values (layout) == UNKNOWN)
+    return fail (error, SEGSTAT_ERROR_MALFORMED, "the metadata lacks totalNumberOfEntries");
+  if (dictionary == NULL)
+    return fail (error, SEGSTAT_ERROR_UNSUPPORTED, "there is no dictionary to read");
+
+  g_auto (LengthTable) lengths = { 0 };
+  if (!dictionary_read_lengths (layout, dictionary, &lengths, error))
+    return blame (error, "dictionary");
+  if (length_table_is_uniform (&lengths))
+    {
+      *out_size = count_values (layout) * length_table_get (&lengths, 0);
+      return TRUE;
+    }
+  return encoded_index_measure (layout, forward, &lengths, out_size, error)
+         || blame (error, "forward index");
+}
+
+static gboolean
+measure_raw (guint32 rows, const ByteRange *forward, guint64 *out_size, GError **error)
+{
+  ClpHeader clp;
+  if (!clp_read_header (forward, &clp, error))
+    return FALSE;
+  if (clp.format == CLP_V1 || clp.format == CLP_V2_ENCODED)
+    return clp_measure (&clp, rows, out_size, error);
+  return raw_index_measure (clp.format == CLP_V2_PLAIN ? &clp.parts[0] : forward, rows, out_size,
+                            error);
+}
+
+gboolean
+value_size_measure (const ValueLayout *layout, const ByteRange *forward,
+                    const ByteRange *dictionary, gint64 *out_size, GError **error)
+{
+  gint64 stated = value_size_from_metadata (layout);
+  if (stated != UNKNOWN)
+    {
+      *out_size = stated;
+      return TRUE;
+    }
+  if (!check_type (layout, error))
+    return FALSE;
+  if (layout->rows == UNKNOWN)
+    return fail (error, SEGSTAT_ERROR_MALFORMED, "the metadata lacks segment.total.docs");
+
+  guint64 size = 0;
+  if (layout->dictionary_encoded)
+    {
+      if (!measure_encoded (layout, forward, dictionary, &size, error))
+        return FALSE;
+    }
+  else if (!measure_raw (layout->rows, forward, &size, error))
+    return blame (error, "forward index");
+
+  if (size > SIZE_LIMIT)
+    return fail (error, SEGSTAT_ERROR_LIMIT, "its values make more than 1 PiB");
+  *out_size = size;
+  return TRUE;
+}
+
+static gboolean
+read_stored_codec (const ValueLayout *layout, const ByteRange *forward, Codec *out_codec,
+                   GError **error)
+{
+  ClpHeader clp;
+  if (!clp_read_header (forward, &clp, error))
+    return FALSE;
+
+  guint width = layout->single_value ? stored_type_width (layout->type) : 0;
+  switch (clp.format)
+    {
+    case CLP_NONE:
+      break;
+    case CLP_V1:
+      *out_codec = CODEC_PASS_THROUGH;
+      return TRUE;
+    case CLP_V2_ENCODED:
+      forward = &clp.parts[CLP_PART_TEMPLATE_IDS];
+      width = 4;
+      break;
+    case CLP_V2_PLAIN:
+      forward = &clp.parts[0];
+      width = 0;
+      break;
+    }
+
+  RawIndex index;
+  if (!raw_index_open (&index, forward, width, layout->rows, error))
+    return FALSE;
+  *out_codec = index.codec;
+  return TRUE;
+}
+
+gboolean
+raw_index_read_codec (const ValueLayout *layout, const ByteRange *forward, Codec *out_codec,
+                      GError **error)
+{
+  Codec codec;
+  if (!check_type (layout, error))
+    return FALSE;
+  if (!read_stored_codec (layout, forward, &codec, error))
+    return blame (error, "forward index");
+
+  /* Pinot records the codec that was asked for, and only LZ4 can be. */
+  *out_codec = codec == CODEC_LZ4_LENGTH_PREFIXED ? CODEC_LZ4 : codec;
+  return TRUE;
+}

@@ -1,0 +1,327 @@
+/* A read goes through the page cache only if it cannot add to it; any other uses O_DIRECT.
+ *
+ * That the wanted pages are cached is not enough. Linux marks a page of each batch that it reads
+ * ahead, and whoever reads that page starts the next batch, in spite of POSIX_FADV_RANDOM and
+ * RWF_NOWAIT. So the pages that follow must be cached too.
+ *
+ * Only a file's owner, or someone who may write it, is told what is cached. For anyone else, every
+ * read is direct.
+ *
+ * Some filesystems refuse O_DIRECT, and some accept it and use the cache anyway (ext4 with
+ * data=journal, compressed btrfs). So after a direct read, pages that were absent before it are
+ * dropped, which usually finds nothing to do. */
+#include "scan/gentle-file.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+
+#include <fcntl.h>
+#include <linux/ioprio.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+/* Linux 6.5; older headers lack it. MIPS and Alpha number it otherwise, and answer ENOSYS. */
+#ifndef SYS_cachestat
+#define SYS_cachestat 451
+#endif
+
+#define MIN_PAGE_SIZE 4096
+#define WINDOW_SIZE (256 << 10)
+
+/* A file up to this size is read whole, at once. */
+#define SMALL_FILE_SIZE (128 << 10)
+
+/* Reads at most this far apart make a run, for which the window doubles. */
+#define RUN_GAP (16 << 10)
+
+/* More than any usual read_ahead_kb. */
+#define READAHEAD_REACH (32 << 20)
+
+typedef struct
+{
+  guint64 start, end;
+} Span;
+
+struct GentleFile
+{
+  ByteSource source;
+  int fd;
+  char *path;
+  guint64 size; /* when it was opened */
+  guint64 page_size;
+  ReadGate gate;
+  gpointer user_data;
+
+  guint8 *window;
+  Span held;         /* what the window holds */
+  guint64 run_size;  /* of the last read from the kernel */
+  guint64 last_end;  /* of the caller's last read */
+  Span cached_ahead; /* seen to be cached, for earlier reads */
+
+  guint8 *map; /* for mincore(), never touched; MAP_FAILED if that tells nothing */
+  bool direct;
+  bool direct_refused;
+  bool readahead_off;
+};
+
+static guint64
+round_up (guint64 value, guint64 multiple)
+{
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+static gsize
+count_pages (const GentleFile *file, Span span)
+{
+  return round_up (span.end - span.start, file->page_size) / file->page_size;
+}
+
+/* The map reaches well past the end of the file, to a page that cannot be cached. */
+static gsize
+map_size (const GentleFile *file)
+{
+  return round_up (file->size, READAHEAD_REACH) + file->page_size;
+}
+
+static void
+map_for_mincore (GentleFile *file)
+{
+  file->map = mmap (NULL, map_size (file), PROT_NONE, MAP_SHARED, file->fd, 0);
+  if (file->map == MAP_FAILED)
+    return;
+
+  /* To those who may not know, mincore() says that everything is cached. */
+  guint8 impossible = 1;
+  mincore (file->map + map_size (file) - file->page_size, file->page_size, &impossible);
+  if (impossible & 1)
+    {
+      munmap (file->map, map_size (file));
+      file->map = MAP_FAILED;
+    }
+}
+
+/* One byte for each page of @span, which is no larger than the window. False if there is no
+ * telling. */
+static bool
+read_residency (GentleFile *file, Span span, guint8 *resident)
+{
+  if (file->map == NULL)
+    map_for_mincore (file);
+  return file->map != MAP_FAILED
+         && mincore (file->map + span.start, span.end - span.start, resident) == 0;
+}
+
+static bool
+is_cached (GentleFile *file, Span span)
+{
+  if (span.start >= span.end)
+    return true;
+
+  /* cachestat() needs no map, but its "no" is not final: it sees nothing through overlayfs. */
+  guint64 range[] = { span.start, span.end - span.start };
+  guint64 counts[5];
+  if (syscall (SYS_cachestat, file->fd, range, counts, 0) == 0
+      && counts[0] == count_pages (file, span))
+    return true;
+
+  for (guint64 start = span.start; start < span.end; start += WINDOW_SIZE)
+    {
+      Span piece = { start, MIN (start + WINDOW_SIZE, span.end) };
+      guint8 resident[WINDOW_SIZE / MIN_PAGE_SIZE];
+      if (!read_residency (file, piece, resident))
+        return false;
+      for (gsize page = 0; page < count_pages (file, piece); page++)
+        if (!(resident[page] & 1))
+          return false;
+    }
+  return true;
+}
+
+static bool
+may_use_cache (GentleFile *file, Span span)
+{
+  Span ahead = { span.end, MIN (span.end + READAHEAD_REACH, file->size) };
+  Span unseen = ahead;
+  if (ahead.start >= file->cached_ahead.start)
+    unseen.start = MAX (ahead.start, file->cached_ahead.end);
+  if (!is_cached (file, span) || !is_cached (file, unseen))
+    return false;
+  file->cached_ahead = ahead;
+  return true;
+}
+
+static void
+set_direct (GentleFile *file, bool direct)
+{
+  if (direct == file->direct || (direct && file->direct_refused))
+    return;
+  int flags = fcntl (file->fd, F_GETFL);
+  if (flags >= 0 && fcntl (file->fd, F_SETFL, direct ? flags | O_DIRECT : flags & ~O_DIRECT) == 0)
+    file->direct = direct;
+  else
+    file->direct_refused = true;
+}
+
+static gssize
+read_span (GentleFile *file, Span span, bool direct)
+{
+  set_direct (file, direct);
+  return TEMP_FAILURE_RETRY (
+      pread (file->fd, file->window, count_pages (file, span) * file->page_size, span.start));
+}
+
+static void
+drop_absent_pages (GentleFile *file, Span span, const guint8 *resident)
+{
+  gsize pages = count_pages (file, span);
+  for (gsize first = 0, end; first < pages; first = end + 1)
+    {
+      for (end = first; end < pages && !(resident[end] & 1);)
+        end++;
+      if (end > first)
+        posix_fadvise (file->fd, span.start + first * file->page_size,
+                       (end - first) * file->page_size, POSIX_FADV_DONTNEED);
+    }
+}
+
+static gssize
+read_span_past_cache (GentleFile *file, Span span)
+{
+  if (!file->readahead_off)
+    posix_fadvise (file->fd, 0, 0, POSIX_FADV_RANDOM);
+  file->readahead_off = true;
+
+  guint8 resident[WINDOW_SIZE / MIN_PAGE_SIZE];
+  bool known = read_residency (file, span, resident);
+  gssize length = read_span (file, span, true);
+  if (length < 0 && errno == EINVAL && file->direct)
+    {
+      /* The filesystem wants a coarser alignment than a page, or no direct reads at all. */
+      file->direct_refused = true;
+      length = read_span (file, span, false);
+    }
+  if (known && length > 0)
+    drop_absent_pages (file, span, resident);
+  return length;
+}
+
+/* What to ask of the kernel for a caller who wants @wanted. */
+static Span
+choose_span (GentleFile *file, Span wanted)
+{
+  if (file->size <= SMALL_FILE_SIZE)
+    return (Span){ 0, file->size };
+
+  bool in_run = wanted.start >= file->last_end && wanted.start - file->last_end <= RUN_GAP;
+  guint64 start = wanted.start - wanted.start % file->page_size;
+  guint64 size = MAX (round_up (wanted.end - start, file->page_size), in_run * 2 * file->run_size);
+  file->run_size = MIN (size, WINDOW_SIZE);
+  return (Span){ start, MIN (start + file->run_size, file->size) };
+}
+
+static gboolean
+fail_past_end (const GentleFile *file, guint64 end, GError **error)
+{
+  g_set_error (error, G_FILE_ERROR, G_FILE_ERROR_IO, "%s: ends before byte %" G_GUINT64_FORMAT,
+               file->path, end);
+  return FALSE;
+}
+
+/* Makes the window hold at least the first byte of @wanted. */
+static gboolean
+move_window (GentleFile *file, Span wanted, GError **error)
+{
+  Span span = choose_span (file, wanted);
+  if (file->gate != NULL && !file->gate (span.end - span.start, file->user_data))
+    return fail (error, SEGSTAT_ERROR_CANCELLED, "%s: reading was cancelled", file->path);
+
+  if (file->window == NULL)
+    file->window = g_aligned_alloc (1, MIN (round_up (file->size, file->page_size), WINDOW_SIZE),
+                                    file->page_size);
+  file->held = (Span){ 0, 0 };
+  gssize length = may_use_cache (file, span) ? read_span (file, span, false)
+                                             : read_span_past_cache (file, span);
+  if (length < 0)
+    return fail_errno (error, "%s", file->path);
+
+  file->held = (Span){ span.start, span.start + length };
+  return file->held.end > wanted.start || fail_past_end (file, wanted.end, error);
+}
+
+static gboolean
+read_bytes (ByteSource *source, guint64 offset, void *buffer, gsize length, GError **error)
+{
+  GentleFile *file = (GentleFile *)source;
+  if (offset > file->size || length > file->size - offset)
+    return fail_past_end (file, offset + MIN (length, G_MAXUINT64 - offset), error);
+
+  for (Span wanted = { offset, offset + length }; wanted.start < wanted.end;)
+    {
+      if ((wanted.start < file->held.start || wanted.start >= file->held.end)
+          && !move_window (file, wanted, error))
+        return FALSE;
+      file->last_end = MIN (wanted.end, file->held.end);
+      memcpy ((guint8 *)buffer + (wanted.start - offset),
+              file->window + (wanted.start - file->held.start), file->last_end - wanted.start);
+      wanted.start = file->last_end;
+    }
+  return TRUE;
+}
+
+GentleFile *
+gentle_file_open (int directory_fd, const char *path, ReadGate gate, gpointer user_data,
+                  GError **error)
+{
+  auto_fd int fd = fd_open_foreign (directory_fd, path, 0);
+  struct stat status;
+  if (fd < 0 || fstat (fd, &status) < 0)
+    {
+      fail_errno (error, "%s", path);
+      return NULL;
+    }
+  if (!S_ISREG (status.st_mode))
+    {
+      fail (error, SEGSTAT_ERROR_MALFORMED, "%s: not a regular file", path);
+      return NULL;
+    }
+
+  GentleFile *file = g_new (GentleFile, 1);
+  *file = (GentleFile){
+    .source = { read_bytes },
+    .fd = g_steal_fd (&fd),
+    .path = g_strdup (path),
+    .size = status.st_size,
+    .page_size = sysconf (_SC_PAGESIZE),
+    .gate = gate,
+    .user_data = user_data,
+  };
+  return file;
+}
+
+void
+gentle_file_close (GentleFile *file)
+{
+  if (file->map != NULL && file->map != MAP_FAILED)
+    munmap (file->map, map_size (file));
+  fd_clear (&file->fd);
+  g_aligned_free (file->window);
+  g_free (file->path);
+  g_free (file);
+}
+
+ByteSource *
+gentle_file_source (GentleFile *file)
+{
+  return &file->source;
+}
+
+void
+gentle_thread_become_idle (void)
+{
+  /* On Linux both calls take 0 to mean this thread alone, and neither needs a privilege. */
+  sched_setscheduler (0, SCHED_IDLE, &(struct sched_param){ 0 });
+  syscall (SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE (IOPRIO_CLASS_IDLE, 0));
+}
