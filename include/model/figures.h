@@ -105,12 +105,12 @@ typedef struct
   /* Derived. */
   bool has_index_stats;
   gint64 index_size;  /* the sum of the known index sizes */
-  gint64 remote_size; /* UNKNOWN if it has no index stats and nothing is known to be remote */
+  gint64 remote_size; /* the sum of the indexes' */
   gint64 raw_size;    /* both UNKNOWN unless its compression figures are complete */
   gint64 on_disk_size;
 } SegmentInfo;
 
-/* Disk size plus remote size: what the segment weighs in its tier. UNKNOWN if neither is known. */
+/* Disk size plus remote size: what the segment weighs in its tier. UNKNOWN without a disk size. */
 gint64 segment_info_size (const SegmentInfo *info);
 
 typedef struct

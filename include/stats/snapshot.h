@@ -16,6 +16,9 @@ typedef struct
   mode_t mode; /* of its directories: 0500, plus 0050 and 0005 where the data allows */
 } Access;
 
+/* Shuts out whoever may not read a directory of that group and mode. */
+void access_narrow (Access *access, gid_t gid, mode_t mode);
+
 typedef struct
 {
   gint64 mtime; /* of the files at the top of the tree, in seconds */

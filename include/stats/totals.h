@@ -48,7 +48,7 @@ typedef struct
 typedef struct
 {
   gint64 segments;
-  gint64 segments_with_rows;
+  gint64 segments_with_rows; /* and with index stats: those that can show drift */
   gint64 segments_with_size; /* if none of several, the size is unknown */
   gint64 segments_with_index_stats;
   gint64 segments_with_compression;
@@ -67,10 +67,11 @@ void counts_add (Counts *sum, const Counts *term);
 /* Counts.size, or UNKNOWN if there are segments and none has a size. */
 gint64 counts_size (const Counts *counts);
 
-/* Counts.remote_size, or UNKNOWN if it is 0 only because sizes are missing. */
+/* Counts.remote_size as a size. */
 gint64 counts_remote_size (const Counts *counts);
 
-/* A replica that is not its segment's largest may leave totals here whose `segments` is 0. */
+/* An IndexTotal's `segments` may be 0, as may a tier's: sorted columns leave such totals, and so
+ * does a replica that is not its segment's largest. */
 typedef struct
 {
   const char *tier;
@@ -90,6 +91,20 @@ TierTotals *tier_totals_sum (TierTotals *const *tiers, guint n);
 /* Adds @term to @sum; both are arrays like TierTotals.index_types. */
 void index_types_add (GArray *sum, const GArray *term);
 
+TierTotals *tier_totals_new (const char *tier);
+
+/* Puts the arrays of @totals in order, and fills its empty index_types. */
+void tier_totals_complete (TierTotals *totals);
+
+/* Adds @term to @sum, or with a @sign of -1 takes it out. @sum gets new arrays, so the old ones may
+ * be shared. */
+void tier_totals_add (TierTotals *sum, const TierTotals *term, int sign);
+
+/* Whether every max_cardinality still holds: taking out the segments that had it loses it. */
+bool tier_totals_have_maxima (const TierTotals *totals);
+
+/* Shares the arrays. */
+TierTotals *tier_totals_copy (const TierTotals *totals);
 void tier_totals_free (TierTotals *totals);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TierTotals, tier_totals_free)

@@ -1,3 +1,4 @@
 library_sources += files(
   'service.c',
+  'settings.c',
 )

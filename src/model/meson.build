@@ -1,1 +1,9 @@
-library_sources += files()
+library_sources += files(
+  'change.c',
+  'figures.c',
+  'problem.c',
+  'segment.c',
+  'shape.c',
+  'table-name.c',
+  'usage.c',
+)

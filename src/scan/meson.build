@@ -1,3 +1,5 @@
 library_sources += files(
+  'data-dir.c',
   'gentle-file.c',
+  'path-map.c',
 )

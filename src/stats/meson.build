@@ -1,1 +1,8 @@
-library_sources += files()
+library_sources += files(
+  'drift.c',
+  'edition.c',
+  'snapshot.c',
+  'table.c',
+  'tally.c',
+  'totals.c',
+)

@@ -1,0 +1,107 @@
+#include "model/change.h"
+
+Change *
+change_new (const Change *fields)
+{
+  gsize name_size = strlen (fields->segment) + 1;
+  Change *change = g_atomic_rc_box_alloc (sizeof *change + name_size);
+  *change = *fields;
+  change->segment = memcpy (change + 1, fields->segment, name_size);
+  return change;
+}
+
+Change *
+change_ref (Change *change)
+{
+  return g_atomic_rc_box_acquire (change);
+}
+
+void
+change_unref (Change *change)
+{
+  g_atomic_rc_box_release (change);
+}
+
+const char *
+change_kind_name (ChangeKind kind)
+{
+  static const char *const names[N_CHANGE_KINDS] = {
+    [CHANGE_SEGMENT_ADDED] = "segmentAdded",       [CHANGE_SEGMENT_REMOVED] = "segmentRemoved",
+    [CHANGE_SEGMENT_REPLACED] = "segmentReplaced", [CHANGE_TIER_CHANGED] = "tierChanged",
+    [CHANGE_INDEX_ADDED] = "indexAdded",           [CHANGE_INDEX_REMOVED] = "indexRemoved",
+    [CHANGE_INDEX_RESIZED] = "indexResized",       [CHANGE_BECAME_PARTIAL] = "becamePartial",
+    [CHANGE_BECAME_WHOLE] = "becameWhole",
+  };
+  return names[kind];
+}
+
+static void
+add (GPtrArray *changes, Change change, ChangeKind kind, gint64 old_size, gint64 new_size)
+{
+  change.kind = kind;
+  change.old_size = old_size;
+  change.new_size = new_size;
+  g_ptr_array_add (changes, change_new (&change));
+}
+
+static void
+add_index_changes (GPtrArray *changes, Change change, const Segment *before, const Segment *after)
+{
+  g_autoptr (Figures) old = figures_new ();
+  g_autoptr (Figures) new = figures_new ();
+  segment_unpack (before, old);
+  segment_unpack (after, new);
+
+  for (guint i = 0, j = 0; i < old->indexes->len || j < new->indexes->len;)
+    {
+      const IndexFigures *a = i < old->indexes->len ? figures_index (old, i) : NULL;
+      const IndexFigures *b = j < new->indexes->len ? figures_index (new, j) : NULL;
+      int order = a == NULL ? 1 : b == NULL ? -1 : index_order (a->column, a->id, b->column, b->id);
+      change.column = (order < 0 ? a : b)->column;
+      change.index = (order < 0 ? a : b)->id;
+      if (order < 0)
+        add (changes, change, CHANGE_INDEX_REMOVED, a->size, 0);
+      else if (order > 0)
+        add (changes, change, CHANGE_INDEX_ADDED, 0, b->size);
+      else if (a->size != b->size)
+        add (changes, change, CHANGE_INDEX_RESIZED, a->size, b->size);
+      i += order <= 0;
+      j += order >= 0;
+    }
+}
+
+void
+changes_between (const Segment *before, const Segment *after, gint64 time_ms, GPtrArray *changes)
+{
+  if (before == NULL && after == NULL)
+    return;
+  const SegmentInfo *latest = after != NULL ? &after->info : &before->info;
+  Change change = {
+    .time_ms = time_ms, .table = latest->table, .segment = latest->name, .tier = latest->tier
+  };
+  gint64 old_size = before != NULL ? segment_info_size (&before->info) : 0;
+  gint64 new_size = after != NULL ? segment_info_size (&after->info) : 0;
+  if (before == NULL || after == NULL)
+    {
+      add (changes, change, after != NULL ? CHANGE_SEGMENT_ADDED : CHANGE_SEGMENT_REMOVED, old_size,
+           new_size);
+      return;
+    }
+
+  const SegmentInfo *old = &before->info;
+  Change move = change;
+  if (old->tier != latest->tier)
+    move.old_tier = old->tier;
+  if (old->crc != latest->crc && old->crc != UNKNOWN)
+    {
+      add (changes, move, CHANGE_SEGMENT_REPLACED, old_size, new_size);
+      return;
+    }
+
+  if (move.old_tier != NULL)
+    add (changes, move, CHANGE_TIER_CHANGED, old_size, new_size);
+  if (old->partial != latest->partial)
+    add (changes, change, latest->partial ? CHANGE_BECAME_PARTIAL : CHANGE_BECAME_WHOLE,
+         old->disk_size, latest->disk_size);
+  add_index_changes (changes, change, before, after);
+}

@@ -1,0 +1,135 @@
+#include "model/shape.h"
+
+#include "base/varint.h"
+
+enum
+{
+  LISTED = 1,
+  MULTI_VALUE = 2,
+  DICTIONARY_ENCODED = 4,
+};
+
+static gboolean
+decode (Shared *shared)
+{
+  Shape *shape = (Shape *)shared;
+  Cursor cursor = { shared->bytes, shared->bytes + shared->length, false };
+  shape->n_columns = cursor_count (&cursor);
+  shape->n_indexes = cursor_count (&cursor);
+  shape->n_removed = cursor_count (&cursor);
+
+  shape->columns = g_new (ShapeColumn, shape->n_columns);
+  for (guint i = 0; i < shape->n_columns; i++)
+    {
+      ShapeColumn *column = &shape->columns[i];
+      column->name = g_intern_string (cursor_required_string (&cursor));
+      column->data_type = g_intern_string (cursor_string (&cursor));
+      guint64 flags = cursor_number (&cursor);
+      column->listed = flags & LISTED;
+      column->multi_value = flags & MULTI_VALUE;
+      column->dictionary_encoded = flags & DICTIONARY_ENCODED;
+    }
+
+  shape->indexes = g_new (ShapeIndex, shape->n_indexes + shape->n_removed);
+  for (guint i = 0; i < shape->n_indexes + shape->n_removed; i++)
+    {
+      shape->indexes[i].column = g_intern_string (cursor_string (&cursor));
+      shape->indexes[i].id = g_intern_string (cursor_required_string (&cursor));
+    }
+  return !cursor.failed && cursor.at == cursor.end;
+}
+
+static void
+clear (Shared *shared)
+{
+  g_free (((Shape *)shared)->columns);
+  g_free (((Shape *)shared)->indexes);
+}
+
+Shape *
+shape_from_bytes (const guint8 *bytes, gsize length)
+{
+  static const SharedType type = { sizeof (Shape), decode, clear };
+  return shared_get (&type, bytes, length);
+}
+
+static void
+encode_indexes (GString *bytes, const GArray *indexes)
+{
+  for (guint i = 0; i < indexes->len; i++)
+    {
+      varint_append_string (bytes, g_array_index (indexes, IndexFigures, i).column);
+      varint_append_string (bytes, g_array_index (indexes, IndexFigures, i).id);
+    }
+}
+
+static Shape *
+look_up (const Figures *figures)
+{
+  g_autoptr (GString) bytes = g_string_sized_new (64 * figures->indexes->len);
+  varint_append (bytes, figures->columns->len);
+  varint_append (bytes, figures->indexes->len);
+  varint_append (bytes, figures->removed->len);
+  for (guint i = 0; i < figures->columns->len; i++)
+    {
+      const ColumnFigures *column = figures_column (figures, i);
+      varint_append_string (bytes, column->name);
+      varint_append_string (bytes, column->data_type);
+      varint_append (bytes, column->listed * LISTED | column->multi_value * MULTI_VALUE
+                                | column->dictionary_encoded * DICTIONARY_ENCODED);
+    }
+  encode_indexes (bytes, figures->indexes);
+  encode_indexes (bytes, figures->removed);
+  return shape_from_bytes ((guint8 *)bytes->str, bytes->len);
+}
+
+static bool
+indexes_fit (const ShapeIndex *listed, const GArray *indexes)
+{
+  for (guint i = 0; i < indexes->len; i++)
+    {
+      const IndexFigures *index = &g_array_index (indexes, IndexFigures, i);
+      if (listed[i].column != index->column || listed[i].id != index->id)
+        return false;
+    }
+  return true;
+}
+
+static bool
+shape_fits (const Shape *shape, const Figures *figures)
+{
+  if (shape->n_columns != figures->columns->len || shape->n_indexes != figures->indexes->len
+      || shape->n_removed != figures->removed->len)
+    return false;
+  for (guint i = 0; i < shape->n_columns; i++)
+    {
+      const ShapeColumn *a = &shape->columns[i];
+      const ColumnFigures *b = figures_column (figures, i);
+      if (a->name != b->name || a->data_type != b->data_type || a->listed != b->listed
+          || a->multi_value != b->multi_value || a->dictionary_encoded != b->dictionary_encoded)
+        return false;
+    }
+  return indexes_fit (shape->indexes, figures->indexes)
+         && (shape->n_removed == 0
+             || indexes_fit (shape->indexes + shape->n_indexes, figures->removed));
+}
+
+Shape *
+shape_of (const Figures *figures)
+{
+  /* A thread mostly meets one table's segments in a row. */
+  static GPrivate latest = G_PRIVATE_INIT (shared_unref);
+  Shape *shape = g_private_get (&latest);
+  if (shape == NULL || !shape_fits (shape, figures))
+    {
+      shape = look_up (figures);
+      g_private_replace (&latest, shape);
+    }
+  return shared_ref (shape);
+}
+
+void
+shape_unref (Shape *shape)
+{
+  shared_unref (shape);
+}

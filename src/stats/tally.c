@@ -1,0 +1,329 @@
+#include "stats/tally.h"
+
+typedef struct
+{
+  const char *column;
+  const char *detail;
+  guint variant;
+  guint position;
+  union
+  {
+    IndexTotal index;
+    ColumnTotal column;
+    PinotColumnTotal pinot;
+  } total;
+} Cell;
+
+/* Totals by key. Segments mostly ask for the same keys in the same order, so the cell after the
+ * last one is tried before the hash table. */
+typedef struct
+{
+  GPtrArray *in_order;
+  GHashTable *by_key;
+  guint next;
+} Cells;
+
+typedef struct
+{
+  const char *tier;
+  Counts counts;
+  Cells indexes;
+  Cells excused; /* apart, since which columns are sorted differs from segment to segment */
+  Cells columns;
+  Cells pinot_columns;
+} TierTally;
+
+struct Tally
+{
+  GHashTable *tiers;
+};
+
+static guint
+hash_cell (gconstpointer key)
+{
+  const Cell *cell = key;
+  return g_direct_hash (cell->column) * 31 + g_direct_hash (cell->detail) + cell->variant;
+}
+
+static inline gboolean
+cells_equal (gconstpointer a, gconstpointer b)
+{
+  const Cell *x = a, *y = b;
+  return x->column == y->column && x->detail == y->detail && x->variant == y->variant;
+}
+
+static Cells
+cells_new (void)
+{
+  return (Cells){ g_ptr_array_new_with_free_func (g_free),
+                  g_hash_table_new (hash_cell, cells_equal), 0 };
+}
+
+static void
+cells_clear (Cells *cells)
+{
+  g_hash_table_unref (cells->by_key);
+  g_ptr_array_unref (cells->in_order);
+}
+
+static Cell *
+cells_look_up (Cells *cells, const char *column, const char *detail, guint variant)
+{
+  Cell key = { .column = column, .detail = detail, .variant = variant };
+  Cell *cell = g_hash_table_lookup (cells->by_key, &key);
+  if (cell == NULL)
+    {
+      cell = g_new0 (Cell, 1);
+      cell->column = column;
+      cell->detail = detail;
+      cell->variant = variant;
+      cell->position = cells->in_order->len;
+      g_ptr_array_add (cells->in_order, cell);
+      g_hash_table_add (cells->by_key, cell);
+    }
+  return cell;
+}
+
+static inline Cell *
+cells_get (Cells *cells, const char *column, const char *detail, guint variant)
+{
+  Cell *cell = cells->next < cells->in_order->len ? cells->in_order->pdata[cells->next] : NULL;
+  if (cell == NULL || cell->column != column || cell->detail != detail || cell->variant != variant)
+    cell = cells_look_up (cells, column, detail, variant);
+  cells->next = cell->position + 1;
+  return cell;
+}
+
+static void
+tier_tally_free (TierTally *tier)
+{
+  cells_clear (&tier->indexes);
+  cells_clear (&tier->excused);
+  cells_clear (&tier->columns);
+  cells_clear (&tier->pinot_columns);
+  g_free (tier);
+}
+
+static TierTally *
+tally_tier (Tally *tally, const char *name)
+{
+  TierTally *tier = g_hash_table_lookup (tally->tiers, name);
+  if (tier == NULL)
+    {
+      tier = g_new (TierTally, 1);
+      *tier = (TierTally){ name, { 0 }, cells_new (), cells_new (), cells_new (), cells_new () };
+      g_hash_table_insert (tally->tiers, (gpointer)name, tier);
+    }
+  return tier;
+}
+
+Tally *
+tally_new (void)
+{
+  Tally *tally = g_new0 (Tally, 1);
+  tally->tiers = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)tier_tally_free);
+  return tally;
+}
+
+void
+tally_free (Tally *tally)
+{
+  g_hash_table_unref (tally->tiers);
+  g_free (tally);
+}
+
+static inline void
+add_index (TierTally *tier, const IndexFigures *index, bool listed, bool largest)
+{
+  IndexTotal *total = &cells_get (&tier->indexes, index->column, index->id, 0)->total.index;
+  if (index->packed && listed)
+    {
+      total->packed_replicas++;
+      total->packed_size += size_or_zero (index->size);
+    }
+  if (largest)
+    {
+      total->segments++;
+      total->unknown_segments += index->size == UNKNOWN;
+      total->size += size_or_zero (index->size);
+      total->remote_size += index->remote_size;
+    }
+}
+
+static void
+add_replica (TierTally *tier, const Figures *figures, bool largest)
+{
+  tier->counts.replicas++;
+  tier->counts.replicas_size += size_or_zero (segment_info_size (&figures->info));
+
+  guint position = 0;
+  tier->indexes.next = tier->excused.next = tier->pinot_columns.next = 0;
+  for (guint i = 0; i < figures->columns->len; i++)
+    {
+      const ColumnFigures *column = figures_column (figures, i);
+      bool inverted = false;
+      for (; position < column->first_index + column->n_indexes; position++)
+        {
+          add_index (tier, figures_index (figures, position), column->listed, largest);
+          inverted |= figures_index (figures, position)->id == ID_INVERTED_INDEX;
+        }
+      cells_get (&tier->excused, column->name, ID_INVERTED_INDEX, 0)
+          ->total.index.excused_segments +=
+          largest && column->sorted && !inverted && figures->info.rows > 0;
+
+      if (!column->listed)
+        continue;
+      PinotColumnTotal *total =
+          &cells_get (&tier->pinot_columns, column->name, NULL, 0)->total.pinot;
+      total->replicas++;
+      total->multi_value_replicas += column->multi_value;
+      /* Pinot holds each of these in 32 bits, so their sums fit. */
+      total->length += (gint32)column->length;
+      total->cardinality += (gint32)column->cardinality;
+      total->max_values += (gint32)column->max_values;
+    }
+  for (; position < figures->indexes->len; position++)
+    add_index (tier, figures_index (figures, position), false, largest);
+}
+
+static void
+add_counts (Counts *counts, const SegmentInfo *info)
+{
+  gint64 size = segment_info_size (info);
+  counts->segments++;
+  counts->segments_with_rows += info->rows > 0 && info->has_index_stats;
+  counts->segments_with_size += size != UNKNOWN;
+  counts->segments_with_index_stats += info->has_index_stats;
+  counts->rows += size_or_zero (info->rows);
+  counts->size += size_or_zero (size);
+  counts->remote_size += size_or_zero (info->remote_size);
+  counts->index_size += size_or_zero (info->index_size);
+}
+
+static void
+add_compression (TierTally *tier, const Figures *figures)
+{
+  if (figures->info.raw_size != UNKNOWN)
+    {
+      tier->counts.segments_with_compression++;
+      tier->counts.raw_size += figures->info.raw_size;
+      tier->counts.on_disk_size += figures->info.on_disk_size;
+    }
+
+  tier->columns.next = 0;
+  for (guint i = 0; i < figures->columns->len; i++)
+    {
+      const ColumnFigures *column = figures_column (figures, i);
+      if (!column->has_forward_index)
+        continue;
+      ColumnTotal *total = &cells_get (&tier->columns, column->name, column->data_type,
+                                       column->shown.codec << 1 | column->usable)
+                                ->total.column;
+      gint32 cardinality = CLAMP (column->cardinality, -1, G_MAXINT32);
+      if (total->segments++ == 0 || cardinality > total->max_cardinality)
+        {
+          total->max_cardinality = cardinality;
+          total->segments_at_max = 0;
+        }
+      total->segments_at_max += cardinality == total->max_cardinality;
+      total->rows += size_or_zero (figures->info.rows);
+      if (column->usable)
+        {
+          total->raw_size += column->shown.size;
+          total->on_disk_size += column->on_disk_size;
+        }
+    }
+}
+
+void
+tally_add (Tally *tally, const Replicas *replicas)
+{
+  static GPrivate scratch = G_PRIVATE_INIT ((GDestroyNotify)figures_free);
+  if (g_private_get (&scratch) == NULL)
+    g_private_set (&scratch, figures_new ());
+  Figures *figures = g_private_get (&scratch);
+
+  TierTally *home = tally_tier (tally, replicas->largest->info.tier);
+  add_counts (&home->counts, &replicas->largest->info);
+  for (guint i = 0; i < replicas->n; i++)
+    {
+      const Segment *replica = replicas->all[i];
+      segment_unpack (replica, figures);
+      add_replica (tally_tier (tally, replica->info.tier), figures, replica == replicas->largest);
+      if (replica == replicas->compression)
+        add_compression (home, figures);
+    }
+}
+
+static TierTotals *
+tier_tally_totals (TierTally *tier)
+{
+  TierTotals *totals = tier_totals_new (tier->tier);
+  totals->counts = tier->counts;
+
+  for (guint i = 0; i < tier->excused.in_order->len; i++)
+    {
+      const Cell *cell = tier->excused.in_order->pdata[i];
+      if (cell->total.index.excused_segments > 0)
+        cells_get (&tier->indexes, cell->column, cell->detail, 0)->total.index.excused_segments =
+            cell->total.index.excused_segments;
+    }
+  for (guint i = 0; i < tier->indexes.in_order->len; i++)
+    {
+      Cell *cell = tier->indexes.in_order->pdata[i];
+      cell->total.index.column = cell->column;
+      cell->total.index.id = cell->detail;
+      g_array_append_val (totals->indexes, cell->total.index);
+    }
+  for (guint i = 0; i < tier->columns.in_order->len; i++)
+    {
+      Cell *cell = tier->columns.in_order->pdata[i];
+      cell->total.column.column = cell->column;
+      cell->total.column.data_type = cell->detail;
+      cell->total.column.codec = cell->variant >> 1;
+      cell->total.column.usable = cell->variant & 1;
+      g_array_append_val (totals->columns, cell->total.column);
+    }
+  for (guint i = 0; i < tier->pinot_columns.in_order->len; i++)
+    {
+      Cell *cell = tier->pinot_columns.in_order->pdata[i];
+      cell->total.pinot.column = cell->column;
+      g_array_append_val (totals->pinot_columns, cell->total.pinot);
+    }
+
+  tier_totals_complete (totals);
+  return totals;
+}
+
+static int
+compare_tiers (gconstpointer a, gconstpointer b)
+{
+  return strcmp ((*(TierTotals *const *)a)->tier, (*(TierTotals *const *)b)->tier);
+}
+
+void
+tally_apply (const Tally *tally, GPtrArray *tiers, int sign)
+{
+  g_autoptr (GHashTable) waiting = g_hash_table_new (NULL, NULL);
+  GHashTableIter iterator;
+  gpointer name, tier;
+  for (g_hash_table_iter_init (&iterator, tally->tiers);
+       g_hash_table_iter_next (&iterator, &name, &tier);)
+    g_hash_table_insert (waiting, name, tier);
+
+  for (guint i = tiers->len; i-- > 0;)
+    {
+      TierTotals *sum = tiers->pdata[i];
+      if (!g_hash_table_steal_extended (waiting, sum->tier, NULL, &tier))
+        continue;
+      g_autoptr (TierTotals) term = tier_tally_totals (tier);
+      tier_totals_add (sum, term, sign);
+      if (sum->counts.replicas == 0)
+        g_ptr_array_remove_index_fast (tiers, i);
+    }
+
+  for (g_hash_table_iter_init (&iterator, waiting);
+       g_hash_table_iter_next (&iterator, NULL, &tier);)
+    g_ptr_array_add (tiers, tier_tally_totals (tier));
+  g_ptr_array_sort (tiers, compare_tiers);
+}
