@@ -20,6 +20,9 @@ typedef enum
   COMPRESSION_OFF,
 } CompressionMode;
 
+/* As the option spells it. */
+const char *compression_mode_name (CompressionMode mode);
+
 typedef enum
 {
   PROVENANCE_UNKNOWN,

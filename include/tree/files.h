@@ -51,7 +51,7 @@ typedef struct
   const char *name;
   FileFlags flags;
   RenderFunc *render;
-  const char *description; /* for the README: at most 66 characters */
+  const char *description; /* for the README: at most 50 characters */
 } TreeFile;
 
 /* In the order of listing. The last row's name is NULL. */

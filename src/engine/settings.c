@@ -41,11 +41,8 @@ set_path_map (Settings *settings, const char *value, GError **error)
 static gboolean
 set_compression (Settings *settings, const char *value, GError **error)
 {
-  static const char *const names[] = {
-    [COMPRESSION_FULL] = "full", [COMPRESSION_RECORDED] = "recorded", [COMPRESSION_OFF] = "off"
-  };
-  for (CompressionMode mode = 0; mode < G_N_ELEMENTS (names); mode++)
-    if (g_ascii_strcasecmp (value, names[mode]) == 0)
+  for (CompressionMode mode = COMPRESSION_FULL; mode <= COMPRESSION_OFF; mode++)
+    if (g_ascii_strcasecmp (value, compression_mode_name (mode)) == 0)
       {
         settings->compression = mode;
         return TRUE;

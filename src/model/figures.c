@@ -21,6 +21,15 @@ intern_ids (void)
 }
 
 const char *
+compression_mode_name (CompressionMode mode)
+{
+  static const char *const names[] = {
+    [COMPRESSION_FULL] = "full", [COMPRESSION_RECORDED] = "recorded", [COMPRESSION_OFF] = "off"
+  };
+  return names[mode];
+}
+
+const char *
 provenance_name (Provenance provenance)
 {
   static const char *const names[N_PROVENANCES] = { "unknown", "measured", "recorded",

@@ -1,5 +1,8 @@
 # Each test-NAME.c is one GLib test program.
 unit_tests = [
+  'json-writer',
+  'text',
+  'tree',
 ]
 
 foreach name : unit_tests

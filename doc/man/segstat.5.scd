@@ -1,0 +1,344 @@
+segstat(5)
+
+# NAME
+
+segstat - the files that show where an Apache Pinot server's disk goes
+
+# SYNOPSIS
+
+```
+tables/
+  README  summary.json  diskUsage.json  problems.json  changes.jsonl
+  metrics.prom  report.html  status.json  status.prom
+  TABLE/
+    indexSizeBreakdown.json  storageBreakdown.json  columnIndexSizes.json
+    compressionStats.json  columnCompressionStats.json
+    size.json  metadata.json  indexes.tsv  columns.tsv  segments.tsv
+    segments/SEGMENT/
+      stats.json  indexSizeBreakdown.json
+```
+
+# DESCRIPTION
+
+*segstatfs* mounts this tree, *segstat export* writes it, and *segstat cat*
+prints one file of it. The same figures always give the same bytes.
+
+Tables are listed under their typed names, such as _events\_OFFLINE_. A mount
+and *segstat cat* also take the raw name, _events_, which adds the offline and
+realtime halves. It is not listed, so copies of the tree lack it.
+
+_diskUsage.json_ needs data directories as sources, _changes.jsonl_ the ledger
+of a single server, and the status files a daemon; otherwise they are absent.
+*compression=off* leaves out the files and fields marked (c).
+
+A file's mtime moves to a later second with each new version. Only the status
+files change while the data does not.
+
+## Values
+
+Sizes are integers, in bytes. Unknown is *null*, never 0; a sum counts the terms
+that are known, and is *null* if none is. Ratios have two decimals. Column
+minima and maxima appear nowhere.
+
+Output is UTF-8. In a name, a byte that is not UTF-8 is written as the four
+characters *\\xNN*, and a backslash that could be taken for the start of such
+an escape as *\\x5C*.
+
+## Arithmetic
+
+Index size
+	The size in _index\_map_, with its 8-byte marker, or the length of the
+	index's file, or the sum over its directory. Index types have Pinot's ids.
+	*star_tree* and a multi-column *text_index* have no column.
+
+Disk size
+	Pinot's size for a segment: the lengths of all files under _v3_, or under
+	the segment in older layouts. It is 0 for a segment with no rows.
+
+Remote size
+	The indexes whose size is known but whose bytes are not on this disk. A
+	segment's size is its disk size plus its remote size.
+
+Raw ingest size
+	The uncompressed bytes of a column's values.
+
+On-disk size
+	A column's forward index, plus its dictionary if the forward index holds
+	dictionary ids. The compression ratio is raw ingest size over on-disk size.
+
+Per replica
+	Across servers, each segment name counts once. Its largest replica gives
+	size, tier and indexes, and the largest with complete compression figures
+	gives those. Ties go to the first server by name.
+
+Consuming segments count only in _diskUsage.json_.
+
+## Common fields
+
+*tableName*
+	The table, as it was asked for.
+
+*servers*
+	The servers covered. One server's share of a table is not the whole table.
+
+*totalSegments*, *segmentsWithStats*, *isPartialCoverage*
+	How many segments there are, how many have all the figures that the file is
+	about, and whether any lacks some.
+
+*sizePerReplicaInBytes*, *remoteSizePerReplicaInBytes*, *allReplicasSizeInBytes*
+	The size per replica, the remote part of it, and the size of every replica.
+
+# TABLE FILES
+
+Each JSON file starts with *tableName* and *servers*.
+
+## indexSizeBreakdown.json
+
+*indexSizeBreakdown*
+	For each index type, *sizePerReplicaInBytes*.
+
+*nonIndexSizePerReplicaInBytes*
+	All else: metadata, row-id mappings, upsert snapshots. With the index sizes
+	it adds up to the sum over the tiers.
+
+The coverage fields count a segment unless one of its indexes has an unknown
+size, or it has rows and no known forward index. Known sizes count either way.
+
+## storageBreakdown.json
+
+*storageBreakdown.tiers*
+	For each tier: *count*, its number of segments; the three size fields; and
+	its *indexSizeBreakdown*.
+
+## columnIndexSizes.json
+
+*columnIndexSizes*
+	For each column and index type, the total per replica.
+
+## compressionStats.json (c)
+
+*compressionStats*
+	*rawIngestSizePerReplicaInBytes*, *onDiskSizePerReplicaInBytes*,
+	*compressionRatio* and the coverage fields. A segment counts only if every
+	column with a forward index has both sizes.
+
+## columnCompressionStats.json (c)
+
+The table's coverage fields, and *columnCompressionStats*: by name, each column
+that has both sizes in some segment, summed over those segments. The columns may
+thus add up to more than the table.
+
+*column*, *rawIngestSizeInBytes*, *onDiskSizeInBytes*, *compressionRatio*
+	The column and its sums.
+
+*codec*
+	A chunk codec such as *LZ4*, or *DICT_ENCODED*, or *MIXED*.
+
+*indexes*
+	The index types that it has in any segment.
+
+*codecBreakdown*
+	Only if *MIXED*: for each codec, *segments* and the two sizes.
+
+## size.json, metadata.json
+
+What Pinot 1.6's controller answers at _/tables/T/size_ and
+_/tables/T/metadata?columns=\*_, for a cluster made of these servers, plus
+*servers*, *indexSizeBreakdown* and *storageBreakdown*. They keep Pinot's field
+names, its unrounded ratios, and its -1 for an unknown size. Under a raw name,
+_metadata.json_ is about the offline table if there is one. _pinot-api.md_ in
+the manual lists the fields, and what disk cannot tell.
+
+## indexes.tsv, columns.tsv (c), segments.tsv
+
+A header, then rows, largest first. Unknown is *\\N*, and "no column" is an empty
+cell. Tab, newline, carriage return and backslash are *\\t*, *\\n*, *\\r* and
+*\\\\*; the bytes of other control characters are *\\xNN*. A name that a
+spreadsheet would run as a formula gets a backslash in front.
+
+_indexes.tsv_
+	*table*, *tier*, *column*, *index*; *segments* that have it; *bytes*, of
+	which *remote_bytes* are not on this disk; *unknown_segments*, in which its
+	size is unknown.
+
+_columns.tsv_
+	*table*, *tier*, *column*, *type*, *codec*; the *segments* and their *rows*;
+	the highest cardinality among them, *max_cardinality*; *raw_ingest_bytes*,
+	*on_disk_bytes*, *ratio*. Segments that lack a size have a row of their own.
+
+_segments.tsv_
+	*table*, *segment*, *tier*, *version*; *created*, in milliseconds since 1970;
+	*rows*, *disk_bytes*, *remote_bytes*; *raw_ingest_bytes* (c) and
+	*on_disk_bytes* (c).
+
+# SEGMENT FILES
+
+_indexSizeBreakdown.json_ is like the table's, plus *segmentName*.
+
+## stats.json
+
+The largest replica. These files alone can reproduce the table files. A field in
+brackets is left out when it has the value shown.
+
+*server*, *tableName*, *segmentName*, *tier*, *totalDocs*
+	Where it is, and its number of rows.
+
+*crc*, *version*
+	The CRC, as a string, and the layout: *v1*, *v2* or *v3*.
+
+*creationTimeMillis*, *startTimeMillis*, *endTimeMillis*
+	When it was built, and the range of its time column.
+
+*diskSizeInBytes*, *remoteSizeInBytes*, *partialCopy*
+	Its sizes, and whether the local copy lacks anything.
+
+*compression* (c)
+	The mode that it was read in: *full* or *recorded*.
+
+*rawIngestSizeInBytes*, *onDiskSizeInBytes*, *compressionRatio* (c)
+	Over its columns; *null* unless all are known.
+
+*problems*
+	As in _problems.json_.
+
+*indexes*
+	Each has *column*, *index*, *sizeInBytes*, *provenance*,
+	\[*remoteSizeInBytes* 0], and [*packed* true]: whether it belongs in
+	_columns.psf_.
+
+*columns*
+	Each has *column*, *dataType*, and (c) *codec*, *rawIngestSizeInBytes*,
+	*onDiskSizeInBytes*, *compressionRatio* and the raw ingest size's
+	*provenance*. The rest appear where they apply:
+
+	- *recordedCodec* (c): the codec that Pinot recorded, if *codec* and
+	  *provenance* do not already say
+	- *dictionaryEncoded*: if *codec* does not already say
+	- *cardinality*: as the metadata states it, which for a raw column may be an
+	  estimate, or negative
+	- [*length* 0], [*maxValues* 0]: its terms in *columnLengthMap* and
+	  *maxNumMultiValuesMap* of _metadata.json_
+	- [*multiValue* false], [*sorted* false]
+	- [*listed* true]: whether the metadata lists the column
+	- [*forwardIndexLost* false]: there are signs of a forward index, but none is
+	  known
+
+*otherReplicas*
+	With several servers: the same object for each other replica.
+
+A *provenance* is *measured* (from local bytes), *recorded* (Pinot's files state
+it), *remembered* (from the ledger) or *unknown*.
+
+# FILES AT THE TOP
+
+_README_ says what each file is.
+
+## summary.json
+
+*formatVersion*, *servers*, *compression*
+	The version of the tree's format, 1; and the compression mode.
+
+Then, over all tables: the three size fields, the fields of
+_indexSizeBreakdown.json_, and *storageBreakdown*.
+
+*tables*
+	Every table, by name: *tableName*, the three size fields and the coverage of
+	its index sizes.
+
+## diskUsage.json
+
+Every file under the data directory and its tier directories, apart from this
+tree and the ledger, is in exactly one bucket.
+
+*apparentBytes*, *allocatedBytes*
+	The sum of the files' lengths, and of the blocks that they take.
+
+*buckets*
+	The same pair for each of:
+
+	- *indexes*
+	- *segmentMetadata*
+	- *rowIdMappings*: of text and vector indexes
+	- *upsertState*: snapshots of valid rows
+	- *consuming*: the buffers of consuming segments
+	- *reloading*: the second copy that a reload keeps
+	- *leftovers*: download areas, archives and scratch files, of any age
+	- *other*
+
+*filesystems*
+	Each has *server*, *mountPoint*, the pair, *buckets* and *tables*. A table has
+	*tableName*, the pair and its *buckets* that are not empty. Files outside
+	every table have a *tableName* of *null*.
+
+## problems.json
+
+*problems*, worst first. Each has *kind*, *severity* and *detail*, and where
+they apply *server*, *tableName*, *segmentName*, *path* and *sizeInBytes*.
+
+Severity *critical*:
+
+- *damaged*: a file contradicts its format
+- *unreadable*: a file or directory cannot be read
+- *tierUnreachable*: a tier's directory is missing; a disk is not mounted, or a
+  *path-map* is needed
+
+Severity *warning*:
+
+- *leftover*: scratch data, untouched for an hour
+- *stuck*: an unfinished operation, untouched for ten minutes
+- *duplicate*: a second copy of a segment on one server
+- *unknownSize*: an index exists, but nothing states its size
+- *replicaMismatch*: replicas on one tier have different indexes or codecs
+
+Severity *info*:
+
+- *partialCopy*: some of a segment's bytes are not on this disk
+- *unconfirmed*: a recorded size has no bytes, on a copy that looks whole
+- *drift*: only some of a tier's segments have an index or codec. Null vectors
+  and the inverted indexes of sorted columns are not counted
+
+## changes.jsonl
+
+The latest 10,000 changes, oldest first, one JSON object a line.
+
+*timeMillis*, *tableName*, *segmentName*, *tier*
+	When it was seen, and where.
+
+*kind*
+	*segmentAdded*, *segmentRemoved*, *segmentReplaced* (a new CRC),
+	*tierChanged*, *indexAdded*, *indexRemoved*, *indexResized*, *becamePartial*
+	or *becameWhole*.
+
+*oldTier*; *column*, *index*
+	Only if the tier changed; only for a change to an index.
+
+*oldSizeInBytes*, *newSizeInBytes*, *deltaInBytes*
+	The size of the index or segment, and the bytes gained (or, if negative,
+	freed). For *becamePartial* and *becameWhole* these are disk sizes.
+
+## status.json
+
+*server*, *dataDir*, *version*, *pid*, *startTimestampSeconds*
+	The daemon.
+
+*lastCheckTimestampSeconds*
+	The heartbeat: when the data directory last answered.
+
+*segments*, *pendingSegments*, *pendingValueSizes*
+	Segments in all; seen to change but not yet published; and waiting for their
+	raw ingest sizes.
+
+*segmentsRead*, *indexBytesRead*
+	Work done since the start: readings of a segment's metadata, and bytes of
+	index data.
+
+*watches*, *watchFailures*, *eventOverflows*
+	Inotify watches held, watches refused, and times that its queue overflowed.
+
+*ledger*
+	Its *state* (*ok*, *off* or *notWriting*), its *path*, and a *detail* if it
+	cannot be written or was set aside.
+
+# SEE ALSO
+
+*segstat*(1), *segstatfs*(8), *jq*(1)

@@ -1,0 +1,82 @@
+/* diskUsage.json. */
+#include "tree/breakdown.h"
+
+static void
+usage_add (Usage *sum, const Usage *term)
+{
+  sum->apparent += term->apparent;
+  sum->allocated += term->allocated;
+}
+
+static void
+put_pair (JsonWriter *json, const Usage *usage)
+{
+  json_put_size (json, "apparentBytes", usage->apparent);
+  json_put_size (json, "allocatedBytes", usage->allocated);
+}
+
+/* Writes the sum of @n entries, and the same by bucket. */
+static void
+put_sums (JsonWriter *json, const TableUsage *entries, guint n, bool with_empty_buckets)
+{
+  Usage total = { 0 };
+  Usage buckets[N_BUCKETS] = { 0 };
+  for (guint i = 0; i < n; i++)
+    for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
+      {
+        usage_add (&buckets[bucket], &entries[i].buckets[bucket]);
+        usage_add (&total, &entries[i].buckets[bucket]);
+      }
+
+  put_pair (json, &total);
+  json_open_object (json, "buckets");
+  for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
+    if (with_empty_buckets || buckets[bucket].apparent != 0 || buckets[bucket].allocated != 0)
+      {
+        json_open_row (json, bucket_name (bucket));
+        put_pair (json, &buckets[bucket]);
+        json_close_object (json);
+      }
+  json_close_object (json);
+}
+
+static void
+put_filesystem (JsonWriter *json, const TableUsage *entries, guint n)
+{
+  json_open_object (json, NULL);
+  json_put_string (json, "server", entries->server);
+  json_put_string (json, "mountPoint", entries->mount_point);
+  put_sums (json, entries, n, true);
+  json_open_array (json, "tables");
+  for (guint i = 0; i < n; i++)
+    {
+      json_open_row (json, NULL);
+      json_put_string (json, "tableName", entries[i].table);
+      put_sums (json, &entries[i], 1, false);
+      json_close_object (json);
+    }
+  json_close_array (json);
+  json_close_object (json);
+}
+
+void
+render_disk_usage (GString *out, const Subject *subject)
+{
+  const TableUsage *entries = (const TableUsage *)subject->snapshot->usage->data;
+  guint n = subject->snapshot->usage->len;
+
+  JsonWriter json = json_writer (out, JSON_INDENTED);
+  json_open_object (&json, NULL);
+  json_put_servers (&json, subject->snapshot->servers);
+  put_sums (&json, entries, n, true);
+  json_open_array (&json, "filesystems");
+  for (guint start = 0, end = 0; start < n; start = end)
+    {
+      while (end < n && entries[end].server == entries[start].server
+             && entries[end].mount_point == entries[start].mount_point)
+        end++;
+      put_filesystem (&json, &entries[start], end - start);
+    }
+  json_close_array (&json);
+  json_close_object (&json);
+}

@@ -1,0 +1,72 @@
+#include "tree/files.h"
+
+#define FILE_RATIOS (FILE_VALUE_SIZES | FILE_COMPRESSION)
+
+const TreeFile tree_files[] = {
+  { LEVEL_TOP, "README", FILE_CONSTANT, render_readme, "this page" },
+  { LEVEL_TOP, "summary.json", 0, render_summary, "bytes by table, by tier and by index type" },
+  { LEVEL_TOP, "diskUsage.json", FILE_USAGE, render_disk_usage,
+    "every byte on disk, by what it is for" },
+  { LEVEL_TOP, "problems.json", FILE_VALUE_SIZES, render_problems,
+    "damage, partial copies, leftovers and drift" },
+  { LEVEL_TOP, "changes.jsonl", FILE_CHANGES, render_changes,
+    "the latest changes, with the bytes gained or freed" },
+  { LEVEL_TOP, "status.json", FILE_STATUS, render_status_json, "the daemon's health and backlog" },
+
+  { LEVEL_TABLE, "indexSizeBreakdown.json", 0, render_index_size_breakdown, "bytes by index type" },
+  { LEVEL_TABLE, "storageBreakdown.json", 0, render_storage_breakdown, "bytes by tier" },
+  { LEVEL_TABLE, "columnIndexSizes.json", 0, render_column_index_sizes,
+    "bytes by column and index type" },
+  { LEVEL_TABLE, "compressionStats.json", FILE_RATIOS, render_compression_stats,
+    "the table's compression ratio" },
+  { LEVEL_TABLE, "columnCompressionStats.json", FILE_RATIOS, render_column_compression_stats,
+    "each column's codec and ratio" },
+  { LEVEL_TABLE, "size.json", FILE_VALUE_SIZES, render_pinot_size,
+    "as Pinot's controller answers /tables/T/size" },
+  { LEVEL_TABLE, "metadata.json", FILE_VALUE_SIZES, render_pinot_metadata,
+    "as it answers /tables/T/metadata?columns=*" },
+  { LEVEL_TABLE, "indexes.tsv", 0, render_indexes_tsv, "a row for each tier, column and index" },
+  { LEVEL_TABLE, "columns.tsv", FILE_RATIOS, render_columns_tsv,
+    "a row for each tier, column and codec" },
+  { LEVEL_TABLE, "segments.tsv", FILE_VALUE_SIZES, render_segments_tsv, "a row for each segment" },
+
+  { LEVEL_SEGMENT, "stats.json", FILE_VALUE_SIZES, render_segment_stats,
+    "all that is known of the segment" },
+  { LEVEL_SEGMENT, "indexSizeBreakdown.json", 0, render_segment_index_size_breakdown,
+    "bytes by index type" },
+  { 0 },
+};
+
+const TreeFile *
+tree_file_find (Level level, const char *name)
+{
+  for (const TreeFile *file = tree_files; file->name != NULL; file++)
+    if (file->level == level && strcmp (file->name, name) == 0)
+      return file;
+  return NULL;
+}
+
+static void
+describe_level (GString *out, Level level, const char *directory)
+{
+  g_string_append_printf (out, "\n%s\n", directory);
+  for (const TreeFile *file = tree_files; file->name != NULL; file++)
+    if (file->level == level)
+      g_string_append_printf (out, "  %-27s %s\n", file->name, file->description);
+}
+
+void
+render_readme (GString *out, G_GNUC_UNUSED const Subject *subject)
+{
+  g_string_append (out, "Where an Apache Pinot server's disk goes, as segstat reads it.\n"
+                        "`man 5 segstat` explains every field.\n");
+  describe_level (out, LEVEL_TOP, "./");
+  describe_level (out, LEVEL_TABLE, "TABLE_OFFLINE/ and TABLE_REALTIME/");
+  describe_level (out, LEVEL_SEGMENT, "TABLE_TYPE/segments/SEGMENT/");
+  g_string_append (
+      out, "\n"
+           "Sizes are in bytes, and cover only the servers that a file names. Unknown is\n"
+           "null, or \\N in TSV. In a mount, TABLE/ adds the two halves, though ls omits it.\n"
+           "diskUsage.json needs a data directory, changes.jsonl a ledger, and the status\n"
+           "files a daemon. compression=off leaves out the compression files.\n");
+}

@@ -1,0 +1,95 @@
+/* metadata.json: the controller's answer to /tables/T/metadata (ServerSegmentMetadataReader). Every
+ * value in its maps is a sum over all replicas, divided by the number of replicas in the table. */
+#include "tree/breakdown.h"
+#include "tree/pinot-compression.h"
+
+static void
+put_average (JsonWriter *json, const char *name, Sum sum, const TierTotals *totals)
+{
+  json_put_key (json, name);
+  json_put_double (json, NULL, (double)sum / (double)totals->counts.replicas);
+}
+
+static void
+put_column_maps (JsonWriter *json, const TierTotals *totals)
+{
+  const PinotColumnTotal *columns = (const PinotColumnTotal *)totals->pinot_columns->data;
+  guint n = totals->pinot_columns->len;
+
+  json_open_object (json, "columnLengthMap");
+  for (guint i = 0; i < n; i++)
+    put_average (json, columns[i].column, columns[i].length, totals);
+  json_close_object (json);
+
+  json_open_object (json, "columnCardinalityMap");
+  for (guint i = 0; i < n; i++)
+    put_average (json, columns[i].column, columns[i].cardinality, totals);
+  json_close_object (json);
+
+  json_open_object (json, "maxNumMultiValuesMap");
+  for (guint i = 0; i < n; i++)
+    if (columns[i].multi_value_replicas > 0)
+      put_average (json, columns[i].column, columns[i].max_values, totals);
+  json_close_object (json);
+}
+
+static void
+put_packed_sizes (JsonWriter *json, const TierTotals *totals, Run run)
+{
+  bool opened = false;
+  for (guint i = run.start; i < run.end; i++)
+    {
+      const IndexTotal *index = &g_array_index (totals->indexes, IndexTotal, i);
+      if (index->packed_replicas == 0)
+        continue;
+      if (!opened)
+        {
+          json_put_key (json, index->column);
+          json_open_row (json, NULL);
+          opened = true;
+        }
+      put_average (json, index->id, index->packed_size, totals);
+    }
+  if (opened)
+    json_close_object (json);
+}
+
+/* UNKNOWN is also Pinot's sentinel. */
+static gint64
+disk_size (const Counts *counts)
+{
+  return counts_size (counts) == UNKNOWN ? UNKNOWN
+                                         : sum_to_size (counts->size - counts->remote_size);
+}
+
+void
+render_pinot_metadata (GString *out, const Subject *subject)
+{
+  Table *table = subject->halves[subject->halves[TABLE_OFFLINE] ? TABLE_OFFLINE : TABLE_REALTIME];
+  g_autoptr (TierTotals) totals = totals_of_tables (&table, 1);
+  g_autoptr (Breakdown) breakdown = breakdown_new ();
+  breakdown_add_table (breakdown, table);
+
+  JsonWriter json = json_writer (out, JSON_INDENTED);
+  json_open_table_file (&json,
+                        &(Subject){ .table_name = table->name, .servers = subject->servers });
+  json_put_integer (&json, "diskSizeInBytes", disk_size (&table->counts));
+  json_put_integer (&json, "numSegments", table->counts.segments);
+  json_put_size (&json, "numRows", table->counts.rows);
+  json_put_index_types (&json, breakdown->index_types);
+  json_put_storage (&json, breakdown);
+  put_column_maps (&json, totals);
+
+  json_open_object (&json, "columnIndexSizeMap");
+  for (Run run = { 0 }; next_column_run (totals->indexes, &run);)
+    put_packed_sizes (&json, totals, run);
+  json_close_object (&json);
+
+  /* The counts live only in a server's memory. */
+  json_open_object (&json, "upsertPartitionToServerPrimaryKeyCountMap");
+  json_close_object (&json);
+
+  if (subject->mode != COMPRESSION_OFF)
+    json_put_pinot_compression (&json, table);
+  json_close_object (&json);
+}
