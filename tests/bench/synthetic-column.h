@@ -1,0 +1,34 @@
+/* Made-up dictionary-encoded columns, with index bytes that agree with their metadata. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* What stays the same in every segment of a table. */
+typedef struct
+{
+  char name[48];
+  const char *data_type;
+  guint width; /* of a value; 0 for strings */
+  guint max_cardinality;
+  bool multi_value;
+  bool inverted;
+} ColumnSpec;
+
+/* One segment's share of a column. The buffers are the caller's. */
+typedef struct
+{
+  GString *dictionary;
+  GString *forward_index;
+  const char *forward_suffix; /* in the V1 layout */
+} ColumnBytes;
+
+/* Returns: (transfer full): @count ColumnSpec in order of name. */
+GArray *synthetic_schema_new (guint count);
+
+/* Draws the column's values, fills @bytes, and appends its keys to @metadata. */
+void synthetic_column_draw (const ColumnSpec *spec, guint rows, GRand *random, ColumnBytes *bytes,
+                            GString *metadata);
+
+/* Appends the low @width bytes of @value, most significant first. */
+void append_big_endian (GString *out, guint64 value, guint width);
