@@ -61,7 +61,7 @@ extern const TreeFile tree_files[];
 const TreeFile *tree_file_find (Level level, const char *name);
 
 RenderFunc render_readme, render_summary, render_disk_usage, render_problems, render_changes,
-    render_status_json;
+    render_metrics, render_report, render_status_json, render_status_metrics;
 
 RenderFunc render_index_size_breakdown, render_storage_breakdown, render_column_index_sizes,
     render_compression_stats, render_column_compression_stats, render_pinot_size,

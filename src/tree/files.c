@@ -11,7 +11,10 @@ const TreeFile tree_files[] = {
     "damage, partial copies, leftovers and drift" },
   { LEVEL_TOP, "changes.jsonl", FILE_CHANGES, render_changes,
     "the latest changes, with the bytes gained or freed" },
+  { LEVEL_TOP, "metrics.prom", FILE_VALUE_SIZES, render_metrics, "gauges for Prometheus" },
+  { LEVEL_TOP, "report.html", FILE_VALUE_SIZES, render_report, "the same story in charts" },
   { LEVEL_TOP, "status.json", FILE_STATUS, render_status_json, "the daemon's health and backlog" },
+  { LEVEL_TOP, "status.prom", FILE_STATUS, render_status_metrics, "its heartbeat, for Prometheus" },
 
   { LEVEL_TABLE, "indexSizeBreakdown.json", 0, render_index_size_breakdown, "bytes by index type" },
   { LEVEL_TABLE, "storageBreakdown.json", 0, render_storage_breakdown, "bytes by tier" },

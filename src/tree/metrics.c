@@ -1,0 +1,324 @@
+/* metrics.prom and status.prom, in Prometheus' text format. No sample has a timestamp and no family
+ * is in both files, since node_exporter's textfile collector refuses either. */
+#include "base/text.h"
+#include "tree/files.h"
+
+/* The family that is being written. */
+typedef struct
+{
+  GString *out;
+  const char *name;
+  const char *help; /* NULL once written: a family with no samples leaves no trace */
+} Family;
+
+#define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* Writes all but the value. */
+static void
+begin_sample (Family *family, const char *const *labels)
+{
+  if (family->help != NULL)
+    g_string_append_printf (family->out, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help,
+                            family->name,
+                            g_str_has_suffix (family->name, "_total") ? "counter" : "gauge");
+  family->help = NULL;
+
+  text_append (family->out, family->name, strlen (family->name));
+  for (guint i = 0; labels[i] != NULL; i++)
+    {
+      g_string_append_c (family->out, i == 0 ? '{' : ',');
+      text_append (family->out, labels[i], strlen (labels[i]));
+    }
+  if (labels[0] != NULL)
+    g_string_append_c (family->out, '}');
+  g_string_append_c (family->out, ' ');
+}
+
+static void
+put_size (Family *family, const char *const *labels, Sum size)
+{
+  if (sum_to_size (size) == UNKNOWN)
+    return;
+  begin_sample (family, labels);
+  text_append_integer (family->out, (gint64)size);
+  g_string_append_c (family->out, '\n');
+}
+
+static void
+put_ratio (Family *family, const char *const *labels, Sum raw_size, Sum on_disk_size)
+{
+  if (!ratio_is_known (raw_size, on_disk_size))
+    return;
+  begin_sample (family, labels);
+  text_append_ratio (family->out, raw_size, on_disk_size);
+  g_string_append_c (family->out, '\n');
+}
+
+/* No two names give the same label, so no two series collide. */
+static char *
+format_label (const char *key, const char *name)
+{
+  if (name[text_plain_length (name)] == '\0')
+    return g_strconcat (key, "=\"", name, "\"", NULL);
+
+  g_autofree char *text = text_for_terminal (name);
+  g_autoptr (GString) value = g_string_new (text);
+  g_string_replace (value, "\\", "\\\\", 0);
+  g_string_replace (value, "\"", "\\\"", 0);
+  return g_strconcat (key, "=\"", value->str, "\"", NULL);
+}
+
+/* The values are those of Pinot's own gauges, whose `table` includes the database. Pinot's name for
+ * the second label, tableType, does not pass promtool. */
+static char *
+format_table_labels (const char *typed_name)
+{
+  TableType type;
+  bool typed = table_name_is_typed (typed_name, &type);
+  g_autofree char *name = table_name_raw (typed_name);
+  const char *dot = strchr (name, '.');
+  g_autofree char *prefix = g_strndup (name, dot != NULL ? dot - name : 0);
+
+  g_autofree char *table = format_label ("table", name);
+  g_autofree char *database = format_label ("database", prefix);
+  return g_strconcat (table, ",table_type=\"", typed ? table_type_name (type) : "", "\",", database,
+                      NULL);
+}
+
+/* All that is said under one table's labels. */
+typedef struct
+{
+  char *labels;
+  const Table *table; /* NULL for a directory with no segments, and for what is in no table */
+  gint64 problems[N_PROBLEM_KINDS];
+  bool has_usage;
+  Sum buckets[N_BUCKETS];
+} Tally;
+
+typedef struct
+{
+  GPtrArray *all; /* the first is for what belongs to no table */
+  GHashTable *by_name;
+} Tallies;
+
+static void
+tally_free (Tally *tally)
+{
+  g_free (tally->labels);
+  g_free (tally);
+}
+
+static Tally *
+tally_of (Tallies *tallies, const char *table_name)
+{
+  const char *name = table_name != NULL ? table_name : "";
+  Tally *tally = g_hash_table_lookup (tallies->by_name, name);
+  if (tally == NULL)
+    {
+      tally = g_new0 (Tally, 1);
+      tally->labels = format_table_labels (name);
+      g_ptr_array_add (tallies->all, tally);
+      g_hash_table_insert (tallies->by_name, (gpointer)name, tally);
+    }
+  return tally;
+}
+
+/* Returns: (transfer full): an array of Tally. */
+static GPtrArray *
+tally_snapshot (const Snapshot *snapshot)
+{
+  g_autoptr (GHashTable) by_name = g_hash_table_new (g_str_hash, g_str_equal);
+  Tallies tallies = { g_ptr_array_new_with_free_func ((GDestroyNotify)tally_free), by_name };
+  tally_of (&tallies, NULL)->has_usage = snapshot->usage != NULL;
+
+  for (guint i = 0; i < snapshot->tables->len; i++)
+    {
+      const Table *table = snapshot->tables->pdata[i];
+      Tally *tally = tally_of (&tallies, table->name);
+      tally->table = table;
+      for (ProblemKind kind = 0; kind < N_PROBLEM_KINDS; kind++)
+        tally->problems[kind] = table->problem_counts[kind];
+    }
+  for (guint i = 0; i < snapshot->problems->len; i++)
+    {
+      const Problem *problem = snapshot->problems->pdata[i];
+      tally_of (&tallies, problem->table)->problems[problem->kind]++;
+    }
+  for (guint i = 0; snapshot->usage != NULL && i < snapshot->usage->len; i++)
+    {
+      const TableUsage *usage = &g_array_index (snapshot->usage, TableUsage, i);
+      Tally *tally = tally_of (&tallies, usage->table);
+      tally->has_usage = true;
+      for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
+        tally->buckets[bucket] += usage->buckets[bucket].allocated;
+    }
+  return tallies.all;
+}
+
+/* `segstat check` reads these lines: they come first, and so does their `kind`. Every kind has a
+ * series with no table, so that a sum by kind is 0 and not empty when all is well. */
+static void
+put_problems (GString *out, const GPtrArray *tallies)
+{
+  Family family = { out, "segstat_problems", "Entries in problems.json." };
+  for (ProblemKind kind = 0; kind < N_PROBLEM_KINDS; kind++)
+    {
+      g_autofree char *name = format_label ("kind", problem_kind_name (kind));
+      g_autofree char *severity =
+          format_label ("severity", severity_name (problem_kind_severity (kind)));
+      for (guint i = 0; i < tallies->len; i++)
+        {
+          const Tally *tally = tallies->pdata[i];
+          if (i == 0 || tally->problems[kind] > 0)
+            put_size (&family, LABELS (name, severity, tally->labels), tally->problems[kind]);
+        }
+    }
+}
+
+static void
+put_buckets (GString *out, const GPtrArray *tallies)
+{
+  Family family = { out, "segstat_disk_bytes", "Bytes allocated on disk, by what they are for." };
+  for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
+    {
+      g_autofree char *label = format_label ("bucket", bucket_name (bucket));
+      for (guint i = 0; i < tallies->len; i++)
+        {
+          const Tally *tally = tallies->pdata[i];
+          if (tally->has_usage)
+            put_size (&family, LABELS (tally->labels, label), tally->buckets[bucket]);
+        }
+    }
+}
+
+typedef enum
+{
+  SEGMENTS,
+  SEGMENTS_WITH_INDEX_STATS,
+  TIER_BYTES,
+  TIER_REMOTE_BYTES,
+  INDEX_BYTES,
+  SEGMENTS_WITH_COMPRESSION_STATS,
+  RAW_INGEST_BYTES,
+  ON_DISK_BYTES,
+  COMPRESSION_RATIO,
+  RECENT_COMPRESSION_RATIO,
+  N_TABLE_FAMILIES
+} TableFamily;
+
+static const Family table_families[N_TABLE_FAMILIES] = {
+  { NULL, "segstat_segments", "Segments on the tier." },
+  { NULL, "segstat_segments_with_index_stats", "Segments whose index sizes are all known." },
+  { NULL, "segstat_tier_bytes", "Size of the tier's segments per replica, local and remote." },
+  { NULL, "segstat_tier_remote_bytes", "The part of segstat_tier_bytes that is not on this disk." },
+  { NULL, "segstat_index_bytes", "Size of an index type per replica, local and remote." },
+  { NULL, "segstat_segments_with_compression_stats", "Segments that count in the ratio." },
+  { NULL, "segstat_raw_ingest_bytes", "Size of the values before encoding and compression." },
+  { NULL, "segstat_on_disk_bytes", "Size of the forward indexes and dictionaries that hold them." },
+  { NULL, "segstat_compression_ratio", "Raw ingest bytes over on-disk bytes." },
+  { NULL, "segstat_recent_compression_ratio",
+    "The same for the segments created within a day of the table's newest." },
+};
+
+static void
+put_tier (Family *families, const char *table, const TierTotals *totals)
+{
+  const Counts *counts = &totals->counts;
+  g_autofree char *tier = format_label ("tier", totals->tier);
+  const char *const *labels = LABELS (table, tier);
+  put_size (&families[SEGMENTS], labels, counts->segments);
+  put_size (&families[SEGMENTS_WITH_INDEX_STATS], labels, counts->segments_with_index_stats);
+  put_size (&families[TIER_BYTES], labels, counts_size (counts));
+  put_size (&families[TIER_REMOTE_BYTES], labels, counts_remote_size (counts));
+
+  for (guint i = 0; i < totals->index_types->len; i++)
+    {
+      const IndexTotal *type = &g_array_index (totals->index_types, IndexTotal, i);
+      g_autofree char *index = format_label ("index", type->id);
+      if (type->segments > 0)
+        put_size (&families[INDEX_BYTES], LABELS (table, tier, index), index_total_size (type));
+    }
+}
+
+static void
+put_compression (Family *families, const char *const *labels, const Table *table)
+{
+  const Counts *counts = &table->counts;
+  put_size (&families[SEGMENTS_WITH_COMPRESSION_STATS], labels, counts->segments_with_compression);
+  if (counts->segments_with_compression == 0)
+    return;
+  put_size (&families[RAW_INGEST_BYTES], labels, counts->raw_size);
+  put_size (&families[ON_DISK_BYTES], labels, counts->on_disk_size);
+  put_ratio (&families[COMPRESSION_RATIO], labels, counts->raw_size, counts->on_disk_size);
+  put_ratio (&families[RECENT_COMPRESSION_RATIO], labels, table->recent_raw_size,
+             table->recent_on_disk_size);
+}
+
+/* A family's samples must be adjacent, so each is gathered apart. */
+static void
+put_tables (GString *out, const GPtrArray *tallies, CompressionMode mode)
+{
+  Family families[N_TABLE_FAMILIES];
+  for (TableFamily i = 0; i < N_TABLE_FAMILIES; i++)
+    families[i] = (Family){ g_string_new (NULL), table_families[i].name, table_families[i].help };
+
+  for (guint i = 0; i < tallies->len; i++)
+    {
+      const Tally *tally = tallies->pdata[i];
+      if (tally->table == NULL)
+        continue;
+      for (guint j = 0; j < tally->table->tiers->len; j++)
+        {
+          const TierTotals *tier = tally->table->tiers->pdata[j];
+          if (tier->counts.segments > 0)
+            put_tier (families, tally->labels, tier);
+        }
+      if (mode != COMPRESSION_OFF)
+        put_compression (families, LABELS (tally->labels), tally->table);
+    }
+
+  for (TableFamily i = 0; i < N_TABLE_FAMILIES; i++)
+    {
+      text_append (out, families[i].out->str, families[i].out->len);
+      g_string_free (families[i].out, TRUE);
+    }
+}
+
+void
+render_metrics (GString *out, const Subject *subject)
+{
+  g_autoptr (GPtrArray) tallies = tally_snapshot (subject->snapshot);
+  put_problems (out, tallies);
+  put_buckets (out, tallies);
+  put_tables (out, tallies, subject->mode);
+}
+
+void
+render_status_metrics (GString *out, const Subject *subject)
+{
+  const Status *status = subject->status;
+  const struct
+  {
+    const char *name;
+    const char *help;
+    gint64 value;
+  } samples[] = {
+    { "segstat_last_check_timestamp_seconds",
+      "The heartbeat: when the daemon last found the data directory answering.",
+      status->checked_at },
+    { "segstat_start_timestamp_seconds", "When the daemon started.", status->started_at },
+    { "segstat_pending_segments", "Segments seen to change and not yet published.",
+      status->pending_segments },
+    { "segstat_pending_value_sizes", "Segments waiting for their value sizes.",
+      status->pending_value_sizes },
+    { "segstat_ledger_writing", "1 if the ledger is being written, 0 if it should be and is not.",
+      status->ledger_state == LEDGER_OFF ? UNKNOWN : status->ledger_state == LEDGER_OK },
+    { "segstat_segment_reads_total", "Times that a segment's metadata was read.",
+      status->segments_read },
+    { "segstat_index_read_bytes_total", "Index data read to work out value sizes.",
+      status->index_bytes_read },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (samples); i++)
+    put_size (&(Family){ out, samples[i].name, samples[i].help }, LABELS (NULL), samples[i].value);
+}

@@ -1,0 +1,187 @@
+#include "tree/overview.h"
+
+#include "base/text.h"
+#include "model/table-name.h"
+#include "tree/rankings.h"
+
+static void
+headline_clear (Headline *headline)
+{
+  g_free (headline->figure);
+  g_free (headline->note);
+}
+
+static void
+add_size_headline (Overview *overview, const Counts *counts, guint n_tables)
+{
+  gint64 n_incomplete = counts->segments - counts->segments_with_index_stats;
+  g_autofree char *tables = describe_count (n_tables, "table");
+  g_autofree char *segments = describe_count (counts->segments, "segment");
+  g_autofree char *incomplete = describe_count (n_incomplete, NULL);
+  g_autofree char *remote = describe_size (counts->remote_size, false);
+
+  GString *note = g_string_new (NULL);
+  if (n_tables != 1)
+    g_string_append_printf (note, "%s, ", tables);
+  g_string_append (note, segments);
+  if (n_incomplete > 0)
+    g_string_append_printf (note, ", %s with unknown sizes", incomplete);
+  if (counts->remote_size > 0)
+    g_string_append_printf (note, ", %s remote", remote);
+
+  Headline headline = { "Per replica", describe_size (counts_size (counts), n_incomplete > 0),
+                        g_string_free (note, FALSE), n_incomplete > 0 };
+  g_array_append_val (overview->headlines, headline);
+}
+
+static void
+add_ratio_headline (Overview *overview, const Counts *counts)
+{
+  g_autofree char *raw = describe_size (counts->raw_size, false);
+  g_autofree char *on_disk = describe_size (counts->on_disk_size, false);
+  g_autofree char *covered = describe_count (counts->segments_with_compression, NULL);
+  g_autofree char *segments = describe_count (counts->segments, "segment");
+
+  Headline headline = { "Compression", describe_ratio (counts->raw_size, counts->on_disk_size),
+                        .incomplete = counts->segments_with_compression < counts->segments };
+  headline.note = headline.incomplete ? g_strdup_printf ("from %s of %s", covered, segments)
+                                      : g_strdup_printf ("%s of values in %s", raw, on_disk);
+  g_array_append_val (overview->headlines, headline);
+}
+
+static void
+add_disk_headline (Overview *overview)
+{
+  const Chart *buckets = &overview->charts[CHART_BUCKETS];
+  Headline headline = { "On disk", describe_size (buckets->total, false), NULL, false };
+  for (guint i = 0; i < buckets->n_bars; i++)
+    if (g_str_equal (buckets->bars[i].name, bucket_name (BUCKET_LEFTOVERS)))
+      {
+        g_autofree char *size = describe_size (buckets->bars[i].size, false);
+        headline.note = g_strconcat (size, " of it leftovers", NULL);
+      }
+  if (headline.note == NULL)
+    headline.note = g_strdup ("no leftovers");
+  g_array_append_val (overview->headlines, headline);
+}
+
+/* Returns whether it is among the worst so far. */
+static bool
+offer_problem (Overview *overview, const Problem *problem)
+{
+  const Problem **worst = overview->problems;
+  guint place = overview->n_problems;
+  while (place > 0 && problem_compare_indirect (&problem, &worst[place - 1]) < 0)
+    place--;
+  if (place == OVERVIEW_MAX_PROBLEMS)
+    return false;
+  overview->n_problems = MIN (overview->n_problems + 1, OVERVIEW_MAX_PROBLEMS);
+  for (guint i = overview->n_problems - 1; i > place; i--)
+    worst[i] = worst[i - 1];
+  worst[place] = problem;
+  return true;
+}
+
+static void
+gather_problems (Overview *overview, const Snapshot *snapshot, const GPtrArray *tables,
+                 const char *asked)
+{
+  for (guint i = 0; i < tables->len; i++)
+    {
+      const Table *table = tables->pdata[i];
+      for (ProblemKind kind = 0; kind < N_PROBLEM_KINDS; kind++)
+        overview->problem_counts[problem_kind_severity (kind)] += table->problem_counts[kind];
+      for (guint j = 0; j < table->problems->len; j++)
+        if (!offer_problem (overview, table->problems->pdata[j]))
+          break;
+    }
+
+  for (guint i = 0; i < snapshot->problems->len; i++)
+    {
+      const Problem *problem = snapshot->problems->pdata[i];
+      if (asked != NULL && (problem->table == NULL || !table_name_covers (asked, problem->table)))
+        continue;
+      overview->problem_counts[problem_kind_severity (problem->kind)]++;
+      offer_problem (overview, problem);
+    }
+}
+
+static char *
+describe_subject (const Snapshot *snapshot, const char *table)
+{
+  g_autofree char *servers = snapshot->servers->len == 1
+                                 ? text_for_terminal (snapshot->servers->pdata[0])
+                                 : describe_count (snapshot->servers->len, "server");
+  if (table == NULL)
+    return g_steal_pointer (&servers);
+  g_autofree char *name = text_for_terminal (table);
+  return g_strconcat (name, " on ", servers, NULL);
+}
+
+Overview *
+overview_new (const Snapshot *snapshot, const char *table)
+{
+  g_autoptr (GPtrArray) tables = g_ptr_array_new ();
+  Counts counts = { 0 };
+  for (guint i = 0; i < snapshot->tables->len; i++)
+    {
+      Table *candidate = snapshot->tables->pdata[i];
+      if (table != NULL && !table_name_covers (table, candidate->name))
+        continue;
+      g_ptr_array_add (tables, candidate);
+      counts_add (&counts, &candidate->counts);
+    }
+
+  Overview *overview = g_new0 (Overview, 1);
+  overview->title = describe_subject (snapshot, table);
+  overview->headlines = g_array_new (FALSE, FALSE, sizeof (Headline));
+  g_array_set_clear_func (overview->headlines, (GDestroyNotify)headline_clear);
+  for (ChartId id = 0; id < N_CHARTS; id++)
+    chart_init (&overview->charts[id], id);
+
+  rank_tables (overview->charts, tables, table != NULL);
+  gather_problems (overview, snapshot, tables, table);
+  add_size_headline (overview, &counts, tables->len);
+  if (snapshot->mode != COMPRESSION_OFF && counts.segments > 0)
+    add_ratio_headline (overview, &counts);
+  if (snapshot->usage != NULL)
+    {
+      rank_usage (overview->charts, snapshot, table);
+      add_disk_headline (overview);
+    }
+  return overview;
+}
+
+void
+overview_free (Overview *overview)
+{
+  g_free (overview->title);
+  g_array_unref (overview->headlines);
+  g_free (overview);
+}
+
+char *
+overview_describe_problems (const Overview *overview)
+{
+  GString *text = g_string_new (NULL);
+  for (Severity severity = 0; severity < N_SEVERITIES; severity++)
+    if (overview->problem_counts[severity] > 0)
+      {
+        g_autofree char *count = describe_count (overview->problem_counts[severity], NULL);
+        g_string_append_printf (text, "%s%s %s", text->len > 0 ? ", " : "", count,
+                                severity_name (severity));
+      }
+  return g_string_free (text->len > 0 ? text : g_string_append (text, "none"), FALSE);
+}
+
+char *
+problem_describe_place (const Problem *problem)
+{
+  if (problem->table != NULL && problem->segment != NULL)
+    {
+      g_autofree char *place = g_strconcat (problem->table, "/", problem->segment, NULL);
+      return text_for_terminal (place);
+    }
+  const char *place = problem->path != NULL ? problem->path : problem->table;
+  return text_for_terminal (place != NULL ? place : "");
+}
