@@ -2,34 +2,49 @@
 #include "tree/files.h"
 #include "tree/segment-json.h"
 
+/* Rows are written in the order of their names and sorted as text, so each segment is visited once.
+ */
+typedef struct
+{
+  CompressionMode mode;
+  GString *text;
+  GArray *spans;
+  gsize row_start;
+} Rows;
+
 typedef struct
 {
   gint64 size;
-  const Table *table;
-  gconstpointer owner; /* a TierTotals, or the Segment that gives the compression figures */
-  gconstpointer item;  /* an IndexTotal, a ColumnTotal or a Segment */
-} Row;
+  gsize start;
+  gsize length;
+} Span;
 
-typedef void (*ListRowsFunc) (const Table *table, GArray *rows);
+typedef void (*ListRowsFunc) (Rows *rows, const Table *table);
 
 static int
 compare_largest_first (gconstpointer a, gconstpointer b)
 {
-  gint64 left = ((const Row *)a)->size;
-  gint64 right = ((const Row *)b)->size;
+  gint64 left = ((const Span *)a)->size;
+  gint64 right = ((const Span *)b)->size;
   return (left < right) - (left > right);
 }
 
-/* Returns: (transfer full) */
-static GArray *
-sorted_rows (const Subject *subject, ListRowsFunc list)
+static void
+append_sorted_rows (GString *out, const Subject *subject, ListRowsFunc list)
 {
-  GArray *rows = g_array_new (FALSE, FALSE, sizeof (Row));
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autoptr (GArray) spans = g_array_new (FALSE, FALSE, sizeof (Span));
+  Rows rows = { .mode = subject->mode, .text = text, .spans = spans };
   for (TableType type = 0; type < N_TABLE_TYPES; type++)
     if (subject->halves[type] != NULL)
-      list (subject->halves[type], rows);
-  g_array_sort (rows, compare_largest_first); /* which is stable */
-  return rows;
+      list (&rows, subject->halves[type]);
+
+  g_array_sort (spans, compare_largest_first); /* which is stable */
+  for (guint i = 0; i < spans->len; i++)
+    {
+      const Span *span = &g_array_index (spans, Span, i);
+      text_append (out, text->str + span->start, span->length);
+    }
 }
 
 /* Each of these writes a cell and the tab after it, which end_row() turns into a newline. */
@@ -68,24 +83,39 @@ put_ratio (GString *out, Sum dividend, Sum divisor)
 }
 
 static void
-end_row (GString *out)
+end_row (Rows *rows, gint64 size)
 {
-  out->str[out->len - 1] = '\n';
+  Span span = { size, rows->row_start, rows->text->len - rows->row_start };
+  g_array_append_val (rows->spans, span);
+  rows->row_start = rows->text->len;
+  rows->text->str[rows->text->len - 1] = '\n';
 }
 
 static void
-list_indexes (const Table *table, GArray *rows)
+add_index (Rows *rows, const char *table, const char *tier, const IndexTotal *total)
+{
+  GString *out = rows->text;
+  gint64 size = index_total_size (total);
+  put_name (out, table);
+  put_name (out, tier);
+  put_name (out, total->column != NULL ? total->column : "");
+  put_name (out, total->id);
+  put_size (out, total->segments);
+  put_size (out, size);
+  put_size (out, size == UNKNOWN ? UNKNOWN : total->remote_size);
+  put_size (out, total->unknown_segments);
+  end_row (rows, size);
+}
+
+static void
+list_indexes (Rows *rows, const Table *table)
 {
   for (guint t = 0; t < table->tiers->len; t++)
     {
       const TierTotals *tier = table->tiers->pdata[t];
       for (guint i = 0; i < tier->indexes->len; i++)
-        {
-          const IndexTotal *total = &g_array_index (tier->indexes, IndexTotal, i);
-          Row row = { index_total_size (total), table, tier, total };
-          if (total->segments > 0)
-            g_array_append_val (rows, row);
-        }
+        if (g_array_index (tier->indexes, IndexTotal, i).segments > 0)
+          add_index (rows, table->name, tier->tier, &g_array_index (tier->indexes, IndexTotal, i));
     }
 }
 
@@ -94,38 +124,36 @@ render_indexes_tsv (GString *out, const Subject *subject)
 {
   g_string_append (out,
                    "table\ttier\tcolumn\tindex\tsegments\tbytes\tremote_bytes\tunknown_segments\n");
-  g_autoptr (GArray) rows = sorted_rows (subject, list_indexes);
-  for (guint i = 0; i < rows->len; i++)
-    {
-      const Row *row = &g_array_index (rows, Row, i);
-      const TierTotals *tier = row->owner;
-      const IndexTotal *total = row->item;
-      put_name (out, row->table->name);
-      put_name (out, tier->tier);
-      put_name (out, total->column != NULL ? total->column : "");
-      put_name (out, total->id);
-      put_size (out, total->segments);
-      put_size (out, row->size);
-      put_size (out, row->size == UNKNOWN ? UNKNOWN : total->remote_size);
-      put_size (out, total->unknown_segments);
-      end_row (out);
-    }
+  append_sorted_rows (out, subject, list_indexes);
 }
 
 static void
-list_columns (const Table *table, GArray *rows)
+add_column (Rows *rows, const char *table, const char *tier, const ColumnTotal *total)
+{
+  GString *out = rows->text;
+  gint64 size = total->usable ? sum_to_size (total->on_disk_size) : UNKNOWN;
+  put_name (out, table);
+  put_name (out, tier);
+  put_name (out, total->column);
+  put_name (out, total->data_type);
+  put_name (out, codec_name (total->codec));
+  put_size (out, total->segments);
+  put_size (out, total->rows);
+  put_size (out, total->max_cardinality);
+  put_size (out, total->usable ? total->raw_size : UNKNOWN);
+  put_size (out, size);
+  put_ratio (out, total->raw_size, size);
+  end_row (rows, size);
+}
+
+static void
+list_columns (Rows *rows, const Table *table)
 {
   for (guint t = 0; t < table->tiers->len; t++)
     {
       const TierTotals *tier = table->tiers->pdata[t];
       for (guint i = 0; i < tier->columns->len; i++)
-        {
-          const ColumnTotal *total = &g_array_index (tier->columns, ColumnTotal, i);
-          Row row = { total->usable ? sum_to_size (total->on_disk_size) : UNKNOWN, table, tier,
-                      total };
-          if (total->segments > 0)
-            g_array_append_val (rows, row);
-        }
+        add_column (rows, table->name, tier->tier, &g_array_index (tier->columns, ColumnTotal, i));
     }
 }
 
@@ -134,51 +162,18 @@ render_columns_tsv (GString *out, const Subject *subject)
 {
   g_string_append (out, "table\ttier\tcolumn\ttype\tcodec\tsegments\trows\tmax_cardinality"
                         "\traw_ingest_bytes\ton_disk_bytes\tratio\n");
-  g_autoptr (GArray) rows = sorted_rows (subject, list_columns);
-  for (guint i = 0; i < rows->len; i++)
-    {
-      const Row *row = &g_array_index (rows, Row, i);
-      const TierTotals *tier = row->owner;
-      const ColumnTotal *total = row->item;
-      put_name (out, row->table->name);
-      put_name (out, tier->tier);
-      put_name (out, total->column);
-      put_name (out, total->data_type);
-      put_name (out, codec_name (total->codec));
-      put_size (out, total->segments);
-      put_size (out, total->rows);
-      put_size (out, total->max_cardinality);
-      put_size (out, total->usable ? total->raw_size : UNKNOWN);
-      put_size (out, row->size);
-      put_ratio (out, total->raw_size, row->size);
-      end_row (out);
-    }
+  append_sorted_rows (out, subject, list_columns);
 }
 
 static void
-list_segments (const Table *table, GArray *rows)
+list_segments (Rows *rows, const Table *table)
 {
+  GString *out = rows->text;
   Replicas replicas;
   for (guint next = 0; table_next_replicas (table, &next, &replicas);)
     {
-      Row row = { segment_info_size (&replicas.largest->info), table, replicas.compression,
-                  replicas.largest };
-      g_array_append_val (rows, row);
-    }
-}
-
-void
-render_segments_tsv (GString *out, const Subject *subject)
-{
-  bool compression = subject->mode != COMPRESSION_OFF;
-  g_string_append (out, "table\tsegment\ttier\tversion\tcreated\trows\tdisk_bytes\tremote_bytes");
-  g_string_append (out, compression ? "\traw_ingest_bytes\ton_disk_bytes\n" : "\n");
-  g_autoptr (GArray) rows = sorted_rows (subject, list_segments);
-  for (guint i = 0; i < rows->len; i++)
-    {
-      const Row *row = &g_array_index (rows, Row, i);
-      const SegmentInfo *info = &((const Segment *)row->item)->info;
-      put_name (out, row->table->name);
+      const SegmentInfo *info = &replicas.largest->info;
+      put_name (out, table->name);
       put_name (out, info->name);
       put_name (out, info->tier);
       put_name (out, segment_version_name (info->version));
@@ -186,11 +181,20 @@ render_segments_tsv (GString *out, const Subject *subject)
       put_size (out, info->rows);
       put_size (out, info->disk_size);
       put_size (out, info->remote_size);
-      if (compression)
+      if (rows->mode != COMPRESSION_OFF)
         {
-          put_size (out, ((const Segment *)row->owner)->info.raw_size);
-          put_size (out, ((const Segment *)row->owner)->info.on_disk_size);
+          put_size (out, replicas.compression->info.raw_size);
+          put_size (out, replicas.compression->info.on_disk_size);
         }
-      end_row (out);
+      end_row (rows, segment_info_size (info));
     }
+}
+
+void
+render_segments_tsv (GString *out, const Subject *subject)
+{
+  g_string_append (out, "table\tsegment\ttier\tversion\tcreated\trows\tdisk_bytes\tremote_bytes");
+  g_string_append (out,
+                   subject->mode != COMPRESSION_OFF ? "\traw_ingest_bytes\ton_disk_bytes\n" : "\n");
+  append_sorted_rows (out, subject, list_segments);
 }
