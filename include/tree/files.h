@@ -48,8 +48,8 @@ typedef void RenderFunc (GString *out, const Subject *subject);
 typedef struct
 {
   Level level;
-  const char *name;
   FileFlags flags;
+  const char *name;
   RenderFunc *render;
   const char *description; /* for the README: at most 50 characters */
 } TreeFile;
