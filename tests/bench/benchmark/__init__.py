@@ -1,0 +1,1 @@
+"""The benchmark's measurements. tests/bench/run is their command line."""
