@@ -1,0 +1,70 @@
+#include "format/index-map.h"
+
+#define FOREIGN_KEY (SEEN_OFFSET | SEEN_SIZE)
+
+/* COLUMN.ID.startOffset or COLUMN.ID.size, where only the column may hold dots. */
+static void
+classify_entry (PropertyKey *key, char *name, gpointer facts)
+{
+  key->field = FOREIGN_KEY;
+  char *half = strrchr (name, '.');
+  if (half == NULL || (!g_str_equal (half, ".startOffset") && !g_str_equal (half, ".size")))
+    return;
+  *half++ = '\0';
+  char *id = strrchr (name, '.');
+  if (id == NULL || id[1] == '\0')
+    return;
+  *id++ = '\0';
+  key->field = g_str_equal (half, "size") ? SEEN_SIZE : SEEN_OFFSET;
+  key->target = facts_place_index (facts, facts_place_column (facts, name), id);
+}
+
+gboolean
+index_map_read (Facts *facts, const char *text, gsize length, bool *out_repeats, GError **error)
+{
+  *out_repeats = false;
+  PropertyReader reader = facts_open (facts, DIALECT_INDEX_MAP, classify_entry, text, length);
+  for (Property property; properties_next (&reader, &property);)
+    {
+      guint half = property.key->field;
+      if (G_UNLIKELY (half == FOREIGN_KEY))
+        {
+          properties_fail (&reader, property.line, "expected COLUMN.INDEX.startOffset or .size");
+          break;
+        }
+
+      IndexState *now = facts_mention_index (facts, property.key->target);
+      if (G_UNLIKELY (now->seen & half))
+        *out_repeats = true;
+      else if (half == SEEN_SIZE)
+        now->entry_size = facts_read_size (facts, INDEX_MAP_FILE, &property);
+      /* The offset of a remote entry may be anything, so its reader judges it. */
+      else if (!property_number (&property, &now->offset) || now->offset < 0)
+        now->offset = UNKNOWN;
+      now->seen |= half;
+    }
+  return facts_close (facts, &reader, error);
+}
+
+static void
+classify_star_tree_key (PropertyKey *key, char *name, gpointer facts G_GNUC_UNUSED)
+{
+  key->field = g_str_has_suffix (name, ".SIZE");
+}
+
+gboolean
+star_tree_map_read (Facts *facts, const char *text, gsize length, gint64 *out_size, GError **error)
+{
+  Sum total = 0;
+  PropertyReader reader =
+      facts_open (facts, DIALECT_STAR_TREE_MAP, classify_star_tree_key, text, length);
+  for (Property property; properties_next (&reader, &property);)
+    {
+      gint64 size;
+      if (property_number (&property, &size) && size >= 0 && (total += size) <= SIZE_LIMIT)
+        continue;
+      properties_fail (&reader, property.line, "the sizes are not from 0 to 1 PiB");
+    }
+  *out_size = sum_to_size (total);
+  return facts_close (facts, &reader, error);
+}

@@ -1,0 +1,385 @@
+#include "format/properties.h"
+
+#include "base/error.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+struct Dialect
+{
+  KeyClassifier classify;
+  gpointer user_data;
+  GHashTable *keys;   /* by their text */
+  PropertyKey *first; /* comes before a file's first key, and matches no line */
+  GString *line;
+  GString *scratch;
+};
+
+typedef struct
+{
+  const char *start;
+  const char *end;
+} Span;
+
+Dialect *
+dialect_new (KeyClassifier classify, gpointer user_data)
+{
+  Dialect *dialect = g_new (Dialect, 1);
+  *dialect = (Dialect){ classify,
+                        user_data,
+                        g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free),
+                        g_new0 (PropertyKey, 1),
+                        g_string_new (NULL),
+                        g_string_new (NULL) };
+  *dialect->first = (PropertyKey){ .successor = dialect->first, .length = G_MAXUINT32 };
+  return dialect;
+}
+
+void
+dialect_free (Dialect *dialect)
+{
+  g_hash_table_unref (dialect->keys);
+  g_free (dialect->first);
+  g_string_free (dialect->line, TRUE);
+  g_string_free (dialect->scratch, TRUE);
+  g_free (dialect);
+}
+
+guint
+dialect_count_keys (const Dialect *dialect)
+{
+  return g_hash_table_size (dialect->keys);
+}
+
+PropertyReader
+properties_open (Dialect *dialect, const char *text, gsize length)
+{
+  gsize mark = g_str_has_prefix (text, BYTE_ORDER_MARK) ? strlen (BYTE_ORDER_MARK) : 0;
+  return (PropertyReader){ dialect, text, text + mark, text + length, dialect->first, NULL };
+}
+
+void
+properties_fail (PropertyReader *reader, const char *line, const char *cause)
+{
+  guint number = 1;
+  for (const char *at = reader->start; at < line; at++)
+    number += *at == '\n' || (*at == '\r' && at[1] != '\n');
+  if (reader->error == NULL)
+    fail (&reader->error, SEGSTAT_ERROR_MALFORMED, "line %u: %s", number, cause);
+  reader->at = reader->end;
+}
+
+static Span
+trim (Span span)
+{
+  while (span.start < span.end && (guint8)span.start[0] <= ' ')
+    span.start++;
+  while (span.start < span.end && (guint8)span.end[-1] <= ' ')
+    span.end--;
+  return span;
+}
+
+/* The next line that is neither empty nor a comment, trimmed; empty at the end of the text. */
+static Span
+take_physical_line (PropertyReader *reader, const char **out_start)
+{
+  while (reader->at < reader->end)
+    {
+      Span line = { *out_start = reader->at, reader->at };
+      while (*(line.end = properties_skip_plain (line.end)) != '\n' && *line.end != '\r'
+             && line.end < reader->end)
+        line.end++;
+      reader->at = MIN (line.end + 1 + (line.end[0] == '\r' && line.end[1] == '\n'), reader->end);
+      line = trim (line);
+      if (line.start < line.end && *line.start != '#' && *line.start != '!')
+        return line;
+    }
+  return (Span){ reader->end, reader->end };
+}
+
+static bool
+continues (Span line)
+{
+  const char *at = line.end;
+  while (at > line.start && at[-1] == '\\')
+    at--;
+  return (line.end - at) % 2 == 1;
+}
+
+static bool
+take_logical_line (PropertyReader *reader, const char **out_start, Span *out_line)
+{
+  Span line = take_physical_line (reader, out_start);
+  if (!continues (line))
+    {
+      *out_line = line;
+      return line.start < line.end;
+    }
+
+  GString *joined = g_string_truncate (reader->dialect->line, 0);
+  for (const char *unused; continues (line); line = take_physical_line (reader, &unused))
+    g_string_append_len (joined, line.start, line.end - line.start - 1);
+  g_string_append_len (joined, line.start, line.end - line.start);
+  *out_line = (Span){ joined->str, joined->str + joined->len };
+  return line.start < line.end;
+}
+
+/* The code unit of the "\uXXXX" at @at, or -1. */
+static int
+read_code_unit (const char *at, const char *end)
+{
+  if (end - at < 6 || at[0] != '\\' || at[1] != 'u')
+    return -1;
+  int unit = 0;
+  for (int i = 2; i < 6; i++)
+    {
+      if (!g_ascii_isxdigit (at[i]))
+        return -1;
+      unit = unit * 16 + g_ascii_xdigit_value (at[i]);
+    }
+  return unit;
+}
+
+/* Returns the text after the escape, or NULL if it is malformed. */
+static const char *
+append_unicode_escape (GString *out, const char *at, const char *end)
+{
+  int unit = read_code_unit (at, end);
+  if (unit < 0)
+    return NULL;
+  at += 6;
+  int low = read_code_unit (at, end);
+  if (unit >> 10 == 0xd800 >> 10 && low >> 10 == 0xdc00 >> 10)
+    {
+      unit = 0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff));
+      at += 6;
+    }
+  g_string_append_unichar (out, g_unichar_validate (unit) ? unit : 0xfffd);
+  return at;
+}
+
+/* Replaces @out by @text as UTF-8. In a key a backslash before an ordinary character is dropped; in
+ * a value it stays. */
+static bool
+unescape (Span text, bool is_key, GString *out)
+{
+  static const char letters[] = "tnrfb", controls[] = "\t\n\r\f\b";
+  bool latin_1 = !g_utf8_validate_len (text.start, text.end - text.start, NULL);
+
+  g_string_truncate (out, 0);
+  for (const char *at = text.start; at < text.end;)
+    {
+      if (at[0] == '\\' && at + 1 < text.end)
+        {
+          const char *letter = memchr (letters, at[1], strlen (letters));
+          if (at[1] == 'u')
+            {
+              if ((at = append_unicode_escape (out, at, text.end)) == NULL)
+                return false;
+              continue;
+            }
+          if (letter != NULL)
+            {
+              g_string_append_c (out, controls[letter - letters]);
+              at += 2;
+              continue;
+            }
+          if (!is_key && (at[1] == '\0' || strchr ("\\:=#!'\"", at[1]) == NULL))
+            g_string_append_c (out, '\\');
+          at++;
+        }
+      if (latin_1)
+        g_string_append_unichar (out, (guint8)*at++);
+      else
+        g_string_append_c (out, *at++);
+    }
+  return true;
+}
+
+static bool
+is_space (char c)
+{
+  return g_ascii_isspace (c) || c == '\v';
+}
+
+static const char *
+skip_spaces (const char *at, const char *end)
+{
+  while (at < end && is_space (*at))
+    at++;
+  return at;
+}
+
+static void
+split_line (Span line, Span *out_key, Span *out_value)
+{
+  const char *at = line.start;
+  while (at < line.end && *at != '=' && *at != ':' && !is_space (*at))
+    at += *at == '\\' && at + 1 < line.end ? 2 : 1;
+  *out_key = (Span){ line.start, at };
+
+  at = skip_spaces (at, line.end);
+  if (at < line.end && (*at == '=' || *at == ':'))
+    at++;
+  *out_value = trim ((Span){ at, line.end });
+}
+
+/* Returns NULL, with @out_cause set, for a key that fails the file. */
+static PropertyKey *
+find_key (Dialect *dialect, Span spelling, const char **out_cause)
+{
+  GString *text = g_string_truncate (dialect->scratch, 0);
+  g_string_append (g_string_append_len (text, spelling.start, spelling.end - spelling.start), " =");
+  *out_cause = "a key holds a NUL byte: this is not text";
+  if (strlen (text->str) != text->len)
+    return NULL;
+
+  PropertyKey *key = g_hash_table_lookup (dialect->keys, text->str);
+  if (key != NULL)
+    return key;
+  *out_cause = "more than " G_STRINGIFY (PROPERTIES_MAX_KEYS) " keys";
+  if (dialect_count_keys (dialect) >= PROPERTIES_MAX_KEYS)
+    return NULL;
+
+  key = g_malloc (sizeof *key + text->len + 1);
+  *key = (PropertyKey){ .successor = dialect->first, .length = text->len };
+  memcpy (key->text, text->str, text->len + 1);
+  *out_cause = "a key has a malformed \\u escape";
+  if (!unescape (spelling, true, text))
+    {
+      g_free (key);
+      return NULL;
+    }
+  g_hash_table_insert (dialect->keys, key->text, key);
+  if (strlen (text->str) == text->len)
+    dialect->classify (key, text->str, dialect->user_data);
+  return key;
+}
+
+bool
+properties_read_line (PropertyReader *reader, Property *out)
+{
+  const char *start, *cause;
+  Span line, spelling, value;
+  if (!take_logical_line (reader, &start, &line))
+    return false;
+  split_line (line, &spelling, &value);
+
+  PropertyKey *key = find_key (reader->dialect, spelling, &cause);
+  gsize length = value.end - value.start;
+  if (key != NULL && memchr (value.start, '\\', length) != NULL
+      && !unescape (value, false, reader->dialect->scratch))
+    {
+      key = NULL;
+      cause = "a value has a malformed \\u escape";
+    }
+  if (key == NULL)
+    {
+      properties_fail (reader, start, cause);
+      return false;
+    }
+
+  reader->last = reader->last->successor = key;
+  *out = (Property){ key, start, value.start, length, false };
+  return true;
+}
+
+/* Moves the element at *@at into @element, and *@at past its comma. FALSE after the last. */
+static bool
+take_element (const char **at, const char *end, GString *element)
+{
+  g_string_truncate (element, 0);
+  const char *next = *at;
+  for (; next < end && *next != ','; next++)
+    {
+      next += *next == '\\' && next + 1 < end && (next[1] == ',' || next[1] == '\\');
+      g_string_append_c (element, *next);
+    }
+  Span trimmed = trim ((Span){ element->str, element->str + element->len });
+  g_string_truncate (element, trimmed.end - element->str);
+  g_string_erase (element, 0, trimmed.start - element->str);
+  *at = next + 1;
+  return next < end;
+}
+
+/* Returns: (transfer full): the unescaped value, whose escapes the reader has checked. */
+static GString *
+unescape_value (const Property *property, bool *out_is_list)
+{
+  GString *text = g_string_sized_new (property->length);
+  unescape ((Span){ property->value, property->value + property->length }, false, text);
+  *out_is_list = memchr (text->str, ',', text->len) != NULL;
+  return text;
+}
+
+void
+property_foreach_element (const Property *property, ElementFunc func, gpointer user_data)
+{
+  bool more;
+  g_autoptr (GString) text = unescape_value (property, &more);
+  if (!more)
+    func (text->str, text->len, user_data);
+
+  g_autoptr (GString) element = g_string_new (NULL);
+  for (const char *at = text->str; more;)
+    {
+      more = take_element (&at, text->str + text->len, element);
+      func (element->str, element->len, user_data);
+    }
+}
+
+const char *
+property_decode_first (const Property *property, GString *scratch, gsize *out_length)
+{
+  bool is_list;
+  g_autoptr (GString) text = unescape_value (property, &is_list);
+  const char *at = text->str;
+  if (is_list)
+    take_element (&at, text->str + text->len, scratch);
+  else
+    g_string_append_len (g_string_truncate (scratch, 0), text->str, text->len);
+  *out_length = scratch->len;
+  return scratch->str;
+}
+
+bool
+property_decode_number (const Property *property, gint64 *out_number)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  gsize length;
+  return strlen (property_decode_first (property, text, &length)) == length
+         && g_ascii_string_to_signed (text->str, 10, G_MININT64, G_MAXINT64, out_number, NULL);
+}
+
+bool
+property_decode_boolean (const Property *property, bool *out_value)
+{
+  static const char *const words[] = {
+    "true", "false", "yes", "no", "on", "off", "t", "f", "y", "n"
+  };
+  g_autoptr (GString) text = g_string_new (NULL);
+  gsize length;
+  property_decode_first (property, text, &length);
+  for (gsize i = 0; i < G_N_ELEMENTS (words); i++)
+    if (g_ascii_strcasecmp (text->str, words[i]) == 0)
+      {
+        *out_value = i % 2 == 0;
+        return true;
+      }
+  return false;
+}
+
+void
+properties_append_key (GString *out, const char *name)
+{
+  /* An escape reads the same whatever the JVM's charset, which raw bytes do not. */
+  for (const char *at = name; *at != '\0'; at = g_utf8_next_char (at))
+    {
+      gunichar c = g_utf8_get_char (at);
+      if (c > 0xffff)
+        g_string_append_printf (out, "\\u%04X\\u%04X", 0xd7c0 + (c >> 10), 0xdc00 + (c & 0x3ff));
+      else if (c < ' ' || c > '~')
+        g_string_append_printf (out, "\\u%04X", c);
+      else
+        g_string_append_c (strchr (" :=\\", c) != NULL ? g_string_append_c (out, '\\') : out, c);
+    }
+}
