@@ -19,6 +19,11 @@ TreeNode *tree_child (const TreeNode *directory, const char *name);
 typedef void (*TreeListFunc) (const char *name, bool is_directory, gpointer user_data);
 void tree_list (const TreeNode *directory, TreeListFunc func, gpointer user_data);
 
+/* For two editions of a `segments` directory, calls @func for the names whose entries may differ,
+ * far faster than comparing each one. Returns false, and calls nothing, where it cannot tell. */
+bool tree_list_changes (const TreeNode *before, const TreeNode *after, TreeListFunc func,
+                        gpointer user_data);
+
 TreeNode *tree_node_ref (TreeNode *node);
 void tree_node_unref (TreeNode *node);
 

@@ -1,0 +1,23 @@
+segstatfs = executable(
+  'segstatfs',
+  files(
+    'announcer.c',
+    'background.c',
+    'data-operations.c',
+    'data-view.c',
+    'listing.c',
+    'main.c',
+    'mount-point.c',
+    'mount-table.c',
+    'mount.c',
+    'node-publish.c',
+    'node-table.c',
+    'options.c',
+    'passthrough.c',
+    'patient-stat.c',
+    'render-cache.c',
+    'tree-operations.c',
+  ),
+  dependencies: [segstat_dependency, dependency('fuse3', version: '>= 3.14', include_type: 'system')],
+  build_by_default: false,
+)

@@ -332,6 +332,44 @@ tree_list (const TreeNode *directory, TreeListFunc func, gpointer user_data)
     }
 }
 
+static const Segment *
+segment_at (const Table *table, guint i)
+{
+  return table != NULL && i < table->segments->len ? table->segments->pdata[i] : NULL;
+}
+
+/* Editions share the segments that did not change, so nearly every step compares two pointers. */
+static void
+list_changed_segments (const Table *before, const Table *after, TreeListFunc func,
+                       gpointer user_data)
+{
+  for (guint i = 0, j = 0; before != after;)
+    {
+      const Segment *old = segment_at (before, i), *new = segment_at (after, j);
+      if (old == NULL && new == NULL)
+        return;
+      int order = old == new    ? 0
+                  : old == NULL ? 1
+                  : new == NULL ? -1
+                                : strcmp (old->info.name, new->info.name);
+      if (old != new)
+        func ((order <= 0 ? old : new)->info.name, true, user_data);
+      i += order <= 0;
+      j += order >= 0;
+    }
+}
+
+bool
+tree_list_changes (const TreeNode *before, const TreeNode *after, TreeListFunc func,
+                   gpointer user_data)
+{
+  if (after->kind != NODE_SEGMENTS || before->mtime != after->mtime)
+    return false;
+  for (TableType type = 0; type < N_TABLE_TYPES; type++)
+    list_changed_segments (before->table.halves[type], after->table.halves[type], func, user_data);
+  return true;
+}
+
 TreeNode *
 tree_node_ref (TreeNode *node)
 {

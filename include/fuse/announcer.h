@@ -1,0 +1,16 @@
+/* Publishes editions, and has the kernel drop what they replace.
+ *
+ * A notification waits for the requests under way in its directory. The thread that calls these
+ * must therefore serve no requests and hold no lock. */
+#pragma once
+
+#include "fuse/node-table.h"
+
+typedef struct Announcer Announcer;
+
+Announcer *announcer_new (struct fuse_session *session, NodeTable *nodes);
+
+/* The status files change last, so whoever reads that nothing is pending then reads new figures. */
+void announcer_publish (Announcer *announcer, Edition *edition);
+
+void announcer_free (Announcer *announcer);

@@ -1,0 +1,41 @@
+/* The files of the data directory that the kernel holds, for `-o data`.
+ *
+ * A node is a name in its parent, and the identity of the file that had it. It has a descriptor
+ * only while someone has it open, so a walk of any size needs few, and a deleted file's space is
+ * freed with its last reader. Any thread may call these, and no lock is held while the disk is
+ * asked. They fail with errno set, to ESTALE if the name has passed to another file. */
+#pragma once
+
+#include "engine/settings.h"
+#include "fuse/listing.h"
+
+/* How long the kernel may believe what it was told: nothing tells it of changes to the data. */
+#define DATA_CACHE_SECONDS 1.0
+
+typedef struct DataView DataView;
+
+/* @data_dir is a real path. */
+DataView *data_view_new (const char *data_dir, const Settings *settings, GError **error);
+void data_view_free (DataView *view);
+
+/* Whether @id is the root or another of the view's nodes, rather than one of the tree's. */
+bool data_view_owns (fuse_ino_t id);
+
+/* Adds one lookup to the node. A segstatfs that is mounted inside the data is not found. */
+bool data_view_lookup (DataView *view, fuse_ino_t directory, const char *name,
+                       struct fuse_entry_param *out);
+void data_view_forget (DataView *view, fuse_ino_t id, guint64 lookups);
+
+/* The root answers even if the disk hangs, since the way to the statistics leads through it. */
+bool data_view_stat (DataView *view, fuse_ino_t id, struct stat *out);
+
+ino_t data_view_inode (DataView *view, fuse_ino_t id, bool of_parent);
+
+/* Returns: (transfer full) (nullable) */
+char *data_view_read_link (DataView *view, fuse_ino_t id);
+Listing *data_view_list (DataView *view, fuse_ino_t directory);
+
+/* Returns: a descriptor, or -1. It is shared by all who have the node open, and lives until they
+ * have all closed it. @out_backing_id is for passthrough_reply_open(). */
+int data_view_open (DataView *view, fuse_ino_t id, int *out_backing_id);
+void data_view_close (DataView *view, fuse_ino_t id);

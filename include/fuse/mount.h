@@ -1,0 +1,24 @@
+/* A mounted tree, and the threads that serve it. One thread, which is none of those, calls these.
+ */
+#pragma once
+
+#include "engine/service.h"
+#include "fuse/mount-point.h"
+#include "fuse/options.h"
+
+typedef struct Mount Mount;
+
+/* Says why this process cannot mount, where that can be told without trying. */
+gboolean mount_check_support (GError **error);
+
+/* Mounts @edition. @service is stopped if someone else unmounts it. */
+Mount *mount_new (const MountPoint *point, const Options *options, Edition *edition,
+                  Service *service, GError **error);
+
+void mount_publish (Mount *mount, Edition *edition);
+
+/* Unmounts, even if files are open. Threads that are still serving those, or that wait for a hung
+ * disk, are left for the process's exit to end. */
+void mount_free (Mount *mount);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Mount, mount_free)

@@ -1,0 +1,16 @@
+/* Keeps a file's bytes from its lookup, which needs their length, until the kernel has read them.
+ * Any thread may call these. */
+#pragma once
+
+#include "tree/tree.h"
+
+typedef struct RenderCache RenderCache;
+
+/* Starts a thread that drops the bytes which nobody came for. */
+RenderCache *render_cache_new (void);
+void render_cache_free (RenderCache *cache);
+
+gsize render_cache_measure (RenderCache *cache, TreeNode *file);
+
+/* Returns: (transfer full): up to @size bytes from @offset, and none past the end. */
+GBytes *render_cache_read (RenderCache *cache, TreeNode *file, gsize offset, gsize size);

@@ -1,0 +1,77 @@
+/* segstatfs: scans, mounts, and then publishes each edition until it is told to stop. */
+#include "base/error.h"
+#include "engine/daemon.h"
+#include "fuse/background.h"
+#include "fuse/mount.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define EXIT_USAGE 2
+
+static gboolean
+serve (const MountPoint *point, const Options *options, Service *service, GError **error)
+{
+  /* Nothing is mounted during the first scan, which would hang whoever looked. */
+  Edition *edition = service_next (service);
+  if (edition == NULL)
+    return TRUE;
+  g_autoptr (Mount) mount = mount_new (point, options, edition, service, error);
+  edition_unref (edition);
+  if (mount == NULL)
+    return FALSE;
+
+  service_ready (service);
+  if (!options->foreground)
+    background_detach ();
+  for (; (edition = service_next (service)) != NULL; edition_unref (edition))
+    mount_publish (mount, edition);
+  return TRUE;
+}
+
+static gboolean
+run (char **argv, GError **error)
+{
+  g_autoptr (Options) options = options_parse (argv, error);
+  if (options == NULL)
+    return FALSE;
+  if (options->version)
+    return puts ("segstatfs " SEGSTAT_VERSION) >= 0 || fail_errno (error, "standard output");
+
+  g_autoptr (MountPoint) point = mount_point_new (options->data_dir, options->mount_point, error);
+  if (point == NULL)
+    return FALSE;
+  if (options->data && point->in_place)
+    return fail (error, SEGSTAT_ERROR_USAGE,
+                 "-o data needs a MOUNTPOINT outside the data directory");
+  if (!mount_check_support (error) || (!options->foreground && !background_fork (error)))
+    return FALSE;
+
+  g_autoptr (Service) service = service_new (error);
+  if (service == NULL || !mount_point_clear (point, error))
+    return FALSE;
+  g_autoptr (Daemon) daemon =
+      daemon_new (point->data_dir, options->settings, point->tree_dir, error);
+  if (daemon == NULL)
+    return FALSE;
+  daemon_start (daemon, service_publish, service);
+  return serve (point, options, service, error);
+}
+
+/* The locale is never set: names pass through as bytes, and numbers read the same everywhere. */
+int
+main (int argc G_GNUC_UNUSED, char **argv)
+{
+  g_set_prgname ("segstatfs");
+  background_route_messages ();
+
+  g_autoptr (GError) error = NULL;
+  if (run (argv, &error))
+    return EXIT_SUCCESS;
+
+  g_warning ("%s", error->message);
+  if (!g_error_matches (error, SEGSTAT_ERROR, SEGSTAT_ERROR_USAGE))
+    return EXIT_FAILURE;
+  fputs ("Try 'segstatfs --help'.\n", stderr);
+  return EXIT_USAGE;
+}

@@ -1,0 +1,222 @@
+#include "fuse/mount-point.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "fuse/mount-table.h"
+#include "scan/data-dir.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+
+#define PROBE_TIMEOUT (2 * G_TIME_SPAN_SECOND)
+
+/* Compares files rather than names, because of bind mounts. It asks nothing of a FUSE daemon. */
+static bool
+is_same_file (const char *a, const char *b, int flags)
+{
+  struct statx left, right;
+  flags |= AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT;
+  return statx (AT_FDCWD, a, flags, STATX_INO, &left) == 0
+         && statx (AT_FDCWD, b, flags, STATX_INO, &right) == 0 && left.stx_ino == right.stx_ino
+         && left.stx_dev_major == right.stx_dev_major && left.stx_dev_minor == right.stx_dev_minor;
+}
+
+static bool
+is_below (const char *real_path, const char *ancestor)
+{
+  if (g_str_equal (real_path, "/"))
+    return false;
+  g_autofree char *parent = g_path_get_dirname (real_path);
+  return is_same_file (parent, ancestor, AT_SYMLINK_NOFOLLOW) || is_below (parent, ancestor);
+}
+
+/* Returns: (transfer full): @path's real path, but for its last name, which may be absent, a
+ * symlink or a dead mount. */
+static char *
+resolve_parent (const char *path, GError **error)
+{
+  g_autofree char *trimmed = g_strdup (path);
+  for (gsize length = strlen (trimmed);
+       length > 1 && (trimmed[length - 1] == '/' || g_str_has_suffix (trimmed, "/."));)
+    trimmed[--length] = '\0';
+
+  g_autofree char *parent = g_path_get_dirname (trimmed);
+  g_autofree char *name = g_path_get_basename (trimmed);
+  g_autofree char *real_parent = *path != '\0' ? realpath (parent, NULL) : realpath (path, NULL);
+  if (real_parent == NULL)
+    {
+      fail_errno (error, "mount point %s", path);
+      return NULL;
+    }
+  return g_canonicalize_filename (name, real_parent);
+}
+
+static bool
+means_in_place (const char *data_dir, const char *path)
+{
+  g_autofree char *parent = g_path_get_dirname (path);
+  g_autofree char *name = g_path_get_basename (path);
+  return is_same_file (path, data_dir, 0)
+         || (g_str_equal (name, TREE_DIR_NAME) && is_same_file (parent, data_dir, 0));
+}
+
+MountPoint *
+mount_point_new (const char *data_dir, const char *path, GError **error)
+{
+  g_autoptr (MountPoint) point = g_new0 (MountPoint, 1);
+  point->data_dir = data_dir_check (data_dir, error);
+  if (point->data_dir == NULL)
+    return NULL;
+  point->path = resolve_parent (path != NULL ? path : point->data_dir, error);
+  if (point->path == NULL)
+    return NULL;
+
+  point->in_place = means_in_place (point->data_dir, point->path);
+  if (point->in_place)
+    {
+      g_free (point->path);
+      point->path = g_build_filename (point->data_dir, TREE_DIR_NAME, NULL);
+      point->tree_dir = g_strdup (point->path);
+      return g_steal_pointer (&point);
+    }
+
+  bool inside = is_below (point->path, point->data_dir);
+  if (inside || is_below (point->data_dir, point->path))
+    {
+      fail (error, SEGSTAT_ERROR_FAILED,
+            "mount point %s is %s the data directory %s, and Pinot's files must never be behind "
+            "this mount; choose another, or give none",
+            point->path, inside ? "inside" : "above", point->data_dir);
+      return NULL;
+    }
+  point->tree_dir = g_build_filename (point->path, TREE_DIR_NAME, NULL);
+  return g_steal_pointer (&point);
+}
+
+void
+mount_point_free (MountPoint *point)
+{
+  g_free (point->data_dir);
+  g_free (point->path);
+  g_free (point->tree_dir);
+  g_free (point);
+}
+
+typedef enum
+{
+  MOUNT_SILENT,
+  MOUNT_ALIVE,
+  MOUNT_DEAD,
+} MountHealth;
+
+typedef struct
+{
+  char *path;
+  GAsyncQueue *answers;
+} Probe;
+
+/* A dead mount's cached files still read and stat; only statfs always asks the daemon. */
+static gpointer
+run_probe (gpointer data)
+{
+  Probe *probe = data;
+  struct statfs status;
+  bool dead = statfs (probe->path, &status) != 0 && (errno == ENOTCONN || errno == ECONNABORTED);
+  g_async_queue_push (probe->answers, GINT_TO_POINTER (dead ? MOUNT_DEAD : MOUNT_ALIVE));
+  g_async_queue_unref (probe->answers);
+  g_free (probe->path);
+  g_free (probe);
+  return NULL;
+}
+
+/* A stopped daemon holds the asking thread until this process exits. */
+static MountHealth
+probe_mount (const char *path)
+{
+  g_autoptr (GAsyncQueue) answers = g_async_queue_new ();
+  Probe *probe = g_new (Probe, 1);
+  *probe = (Probe){ g_strdup (path), g_async_queue_ref (answers) };
+  g_thread_unref (g_thread_new ("probe", run_probe, probe));
+  return GPOINTER_TO_INT (g_async_queue_timeout_pop (answers, PROBE_TIMEOUT));
+}
+
+static gboolean
+detach_dead_mounts (const char *path, GError **error)
+{
+  while (mount_table_has_segstatfs (path))
+    {
+      dev_t device = mount_table_device (path);
+      MountHealth health = probe_mount (path);
+      g_autoptr (GError) cause = NULL;
+      if (health == MOUNT_DEAD && mount_table_detach (path, &cause))
+        continue;
+      /* The dead daemon's auto_unmount helper may have been quicker. */
+      if (mount_table_device (path) != device || !mount_table_has_segstatfs (path))
+        continue;
+
+      if (health == MOUNT_DEAD)
+        return fail (error, SEGSTAT_ERROR_FAILED, "a dead mount is in the way: %s", cause->message);
+      return fail (error, SEGSTAT_ERROR_FAILED,
+                   "%s is already mounted%s; unmount it with "
+                   "`fusermount3 -uz %s`",
+                   path, health == MOUNT_SILENT ? ", by a segstatfs that does not answer" : "",
+                   path);
+    }
+  return TRUE;
+}
+
+/* In place, the mount may cover a copy of the tree, which a restored backup or an export leaves. */
+static gboolean
+check_contents (const MountPoint *point, GError **error)
+{
+  struct stat status;
+  if (lstat (point->path, &status) != 0)
+    return (errno == ENOENT && point->in_place)
+           || fail_errno (error, "mount point %s", point->path);
+  if (S_ISLNK (status.st_mode))
+    return fail (error, SEGSTAT_ERROR_FAILED,
+                 "mount point %s is a symbolic link, which is never followed", point->path);
+
+  g_autoptr (GDir) directory = g_dir_open (point->path, 0, NULL);
+  if (directory == NULL)
+    return fail_errno (error, "mount point %s", point->path);
+  g_autofree char *summary = g_build_filename (point->path, "summary.json", NULL);
+  if (g_dir_read_name (directory) == NULL || (point->in_place && lstat (summary, &status) == 0))
+    return TRUE;
+  return fail (error, SEGSTAT_ERROR_FAILED,
+               "mount point %s is not empty, and the mount would hide its files", point->path);
+}
+
+gboolean
+mount_point_clear (const MountPoint *point, GError **error)
+{
+  return detach_dead_mounts (point->path, error) && check_contents (point, error);
+}
+
+/* fusermount3 lets a user mount only on a directory that they may write. So root gives a new one
+ * to the data's owner, and that owner unlocks a restored one, which has the tree's mode. */
+static gboolean
+make_tables (const MountPoint *point, GError **error)
+{
+  bool made = mkdir (point->path, 0755) == 0;
+  if (!made && errno != EEXIST)
+    return fail_errno (error, "cannot make %s (another MOUNTPOINT would do)", point->path);
+
+  auto_fd int fd = open (point->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  struct stat data, status;
+  if (fd < 0 || fstat (fd, &status) != 0 || stat (point->data_dir, &data) != 0)
+    return fail_errno (error, "mount point %s", point->path);
+  if (made && geteuid () == 0 && fchown (fd, data.st_uid, data.st_gid) != 0)
+    g_message ("cannot give %s to the data's owner: %s", point->path, g_strerror (errno));
+  if (geteuid () != 0 && status.st_uid == geteuid () && !(status.st_mode & S_IWUSR))
+    fchmod (fd, (status.st_mode & 07777) | S_IWUSR);
+  return TRUE;
+}
+
+gboolean
+mount_point_prepare (const MountPoint *point, GError **error)
+{
+  return mount_point_clear (point, error) && (!point->in_place || make_tables (point, error));
+}

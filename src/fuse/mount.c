@@ -1,0 +1,178 @@
+#include "fuse/mount.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "fuse/announcer.h"
+#include "fuse/data-view.h"
+#include "fuse/filesystem.h"
+#include "fuse/mount-table.h"
+#include "fuse/passthrough.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+
+/* Each request has a thread of its own, so a slow render or a hung disk holds up only the callers
+ * that need it. This is the most that libfuse takes. */
+#define MAX_THREADS 100000
+#define MAX_IDLE_THREADS 8
+
+#define STOP_TIMEOUT (G_TIME_SPAN_SECOND / 4)
+
+#define WITHOUT_FUSE "; `segstat export --watch` writes the same files without FUSE"
+
+struct Mount
+{
+  Filesystem filesystem;
+  struct fuse_session *session;
+  Announcer *announcer;
+  char *path;
+  dev_t device;
+  pthread_t loop;
+  bool looping;
+  GMutex lock;
+  Service *service; /* under the lock; NULL once we unmount */
+};
+
+gboolean
+mount_check_support (GError **error)
+{
+  auto_fd int device = open ("/dev/fuse", O_RDWR | O_CLOEXEC);
+  if (device < 0)
+    return fail (error, SEGSTAT_ERROR_FAILED, "FUSE is unavailable: /dev/fuse: %s" WITHOUT_FUSE,
+                 g_strerror (errno));
+  g_autofree char *helper = g_find_program_in_path ("fusermount3");
+  return helper != NULL
+         || fail (error, SEGSTAT_ERROR_FAILED,
+                  "FUSE is unavailable: fusermount3, from the package fuse3, is not on the "
+                  "PATH" WITHOUT_FUSE);
+}
+
+static struct fuse_session *
+new_session (Filesystem *filesystem, const MountPoint *point, const Options *options)
+{
+  char *list = NULL;
+  g_autofree char *source = g_strconcat ("fsname=", point->data_dir, NULL);
+  fuse_opt_add_opt (&list, "ro,default_permissions,auto_unmount,subtype=" MOUNT_SUBTYPE);
+  fuse_opt_add_opt_escaped (&list, source);
+  if (options->allow_other >= 0 ? options->allow_other : point->in_place && getuid () == 0)
+    fuse_opt_add_opt (&list, "allow_other");
+  if (options->noexec)
+    fuse_opt_add_opt (&list, "noexec");
+  if (options->debug)
+    fuse_opt_add_opt (&list, "debug");
+
+  char *words[] = { "segstatfs", "-o", list };
+  struct fuse_args arguments = FUSE_ARGS_INIT (G_N_ELEMENTS (words), words);
+  struct fuse_session *session =
+      fuse_session_new (&arguments, options->data ? &data_operations : &tree_operations,
+                        sizeof (struct fuse_lowlevel_ops), filesystem);
+  fuse_opt_free_args (&arguments);
+  free (list);
+  return session;
+}
+
+static gboolean
+attach (Mount *mount, const MountPoint *point, GError **error)
+{
+  if (mount->session == NULL || fuse_session_mount (mount->session, point->path) != 0)
+    return fail (error, SEGSTAT_ERROR_FAILED, "cannot mount on %s" WITHOUT_FUSE, point->path);
+
+  /* fusermount3 takes a path, and would follow a symlink that was put there since we looked. */
+  bool astray = !mount_table_has_segstatfs (point->path);
+  mount->path = astray ? mount_table_find (point->data_dir) : g_strdup (point->path);
+  if (mount->path != NULL)
+    mount->device = mount_table_device (mount->path);
+  return !astray
+         || fail (error, SEGSTAT_ERROR_FAILED, "mount point %s changed while it was being mounted",
+                  point->path);
+}
+
+static void *
+serve (void *data)
+{
+  Mount *mount = data;
+  struct fuse_loop_config *config = fuse_loop_cfg_create ();
+  fuse_loop_cfg_set_max_threads (config, MAX_THREADS);
+  fuse_loop_cfg_set_idle_threads (config, MAX_IDLE_THREADS);
+  fuse_session_loop_mt (mount->session, config);
+  fuse_loop_cfg_destroy (config);
+
+  g_mutex_lock (&mount->lock);
+  if (mount->service != NULL)
+    service_stop (mount->service);
+  g_mutex_unlock (&mount->lock);
+  return NULL;
+}
+
+Mount *
+mount_new (const MountPoint *point, const Options *options, Edition *edition, Service *service,
+           GError **error)
+{
+  g_autoptr (Mount) mount = g_new0 (Mount, 1);
+  g_mutex_init (&mount->lock);
+  mount->service = service;
+  Filesystem *filesystem = &mount->filesystem;
+  filesystem->nodes = node_table_new (edition, point->in_place, &options->overrides);
+  if (options->data
+      && (filesystem->data = data_view_new (point->data_dir, options->settings, error)) == NULL)
+    return NULL;
+
+  mount->session = new_session (filesystem, point, options);
+  if (!mount_point_prepare (point, error) || !attach (mount, point, error))
+    return NULL;
+  if (options->data)
+    passthrough_install (mount->session);
+
+  mount->announcer = announcer_new (mount->session, filesystem->nodes);
+  errno = pthread_create (&mount->loop, NULL, serve, mount);
+  mount->looping = errno == 0 || fail_errno (error, "cannot start a thread");
+  return mount->looping ? g_steal_pointer (&mount) : NULL;
+}
+
+void
+mount_publish (Mount *mount, Edition *edition)
+{
+  announcer_publish (mount->announcer, edition);
+}
+
+/* After `umount --lazy`, the mount at our path may be another daemon's. */
+static void
+detach (const Mount *mount)
+{
+  g_autoptr (GError) error = NULL;
+  if (mount->path != NULL && mount_table_has_segstatfs (mount->path)
+      && mount_table_device (mount->path) == mount->device
+      && !mount_table_detach (mount->path, &error))
+    g_warning ("%s", error->message);
+}
+
+static bool
+join_loop (const Mount *mount)
+{
+  gint64 deadline = g_get_real_time () + STOP_TIMEOUT;
+  struct timespec until = { deadline / G_USEC_PER_SEC, deadline % G_USEC_PER_SEC * 1000 };
+  return pthread_timedjoin_np (mount->loop, NULL, &until) == 0;
+}
+
+void
+mount_free (Mount *mount)
+{
+  g_mutex_lock (&mount->lock);
+  mount->service = NULL;
+  g_mutex_unlock (&mount->lock);
+
+  detach (mount);
+  if (mount->looping && !join_loop (mount))
+    return;
+
+  /* The connection has ended, so libfuse only closes the device. */
+  if (mount->looping)
+    fuse_session_unmount (mount->session);
+  g_clear_pointer (&mount->session, fuse_session_destroy);
+  g_clear_pointer (&mount->announcer, announcer_free);
+  g_clear_pointer (&mount->filesystem.data, data_view_free);
+  node_table_free (mount->filesystem.nodes);
+  g_mutex_clear (&mount->lock);
+  g_free (mount->path);
+  g_free (mount);
+}

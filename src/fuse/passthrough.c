@@ -1,0 +1,120 @@
+/* libfuse 3.14 has no interface for passthrough, so we amend two of its replies on their way to the
+ * kernel. The constants and layouts are those of protocol 7.40 in linux/fuse.h. */
+#include "fuse/passthrough.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <linux/fuse.h>
+#include <stdbool.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+typedef struct
+{
+  int32_t fd;
+  uint32_t flags;
+  uint64_t padding;
+} BackingMap;
+
+typedef struct
+{
+  struct fuse_in_header header;
+  uint32_t major, minor, max_readahead, flags, flags2;
+} InitRequest;
+
+typedef struct
+{
+  uint32_t before[8];
+  uint32_t flags2;
+  uint32_t max_stack_depth;
+} InitReply;
+
+typedef struct
+{
+  uint64_t fh;
+  uint32_t open_flags;
+  int32_t backing_id;
+} OpenReply;
+
+#define INIT_EXTENDED (1U << 30)
+#define INIT2_PASSTHROUGH (1U << (37 - 32))
+#define OPEN_PASSTHROUGH (1U << 7)
+#define BACKING_OPEN _IOW (229, 1, BackingMap)
+#define BACKING_CLOSE _IOW (229, 2, uint32_t)
+
+/* The most that the kernel allows, which lets the data be on overlayfs. */
+#define STACK_DEPTH 2
+
+static int device_fd = -1;
+
+/* libfuse sends a reply on the thread that makes it, and INIT's on the thread that read it. */
+static _Thread_local bool init_offers_passthrough;
+static _Thread_local int replying_backing_id;
+
+static ssize_t
+read_request (int fd, void *buffer, size_t size, void *user_data G_GNUC_UNUSED)
+{
+  ssize_t length = read (fd, buffer, size);
+  const InitRequest *init = buffer;
+  init_offers_passthrough = length >= (ssize_t)sizeof *init && init->header.opcode == FUSE_INIT
+                            && (init->flags & INIT_EXTENDED) && (init->flags2 & INIT2_PASSTHROUGH);
+  return length;
+}
+
+static ssize_t
+write_reply (int fd, struct iovec *parts, int count, void *user_data G_GNUC_UNUSED)
+{
+  if (init_offers_passthrough && count == 2 && parts[1].iov_len >= sizeof (InitReply))
+    {
+      InitReply *init = parts[1].iov_base;
+      init->flags2 |= INIT2_PASSTHROUGH;
+      init->max_stack_depth = STACK_DEPTH;
+    }
+  else if (replying_backing_id > 0 && count == 2 && parts[1].iov_len == sizeof (OpenReply))
+    {
+      OpenReply *open = parts[1].iov_base;
+      open->open_flags |= OPEN_PASSTHROUGH;
+      open->backing_id = replying_backing_id;
+    }
+  return writev (fd, parts, count);
+}
+
+static ssize_t
+splice_reply (int in, off_t *in_offset, int out, off_t *out_offset, size_t length,
+              unsigned int flags, void *user_data G_GNUC_UNUSED)
+{
+  return splice (in, in_offset, out, out_offset, length, flags);
+}
+
+void
+passthrough_install (struct fuse_session *session)
+{
+  static const struct fuse_custom_io io = { .read = read_request,
+                                            .writev = write_reply,
+                                            .splice_send = splice_reply };
+  device_fd = fuse_session_fd (session);
+  fuse_session_custom_io (session, &io, device_fd);
+}
+
+int
+passthrough_register (int fd)
+{
+  int backing_id = ioctl (device_fd, BACKING_OPEN, &(BackingMap){ .fd = fd });
+  return MAX (backing_id, 0);
+}
+
+void
+passthrough_unregister (int backing_id)
+{
+  if (backing_id > 0)
+    ioctl (device_fd, BACKING_CLOSE, &backing_id);
+}
+
+int
+passthrough_reply_open (fuse_req_t request, const struct fuse_file_info *file, int backing_id)
+{
+  replying_backing_id = backing_id;
+  int result = fuse_reply_open (request, file);
+  replying_backing_id = 0;
+  return result;
+}

@@ -1,0 +1,174 @@
+#include "fuse/filesystem.h"
+
+#include <errno.h>
+#include <limits.h>
+
+/* A listing that gives the sizes of a segment's files saves a backup two requests, but makes `find`
+ * render them for nothing. So it gives them only this many times after one was asked for. */
+#define SIZES_TO_FORESEE 32
+
+typedef struct
+{
+  Listing *listing;
+  guint64 version;
+} OpenDirectory;
+
+static NodeTable *
+nodes_of (fuse_req_t request)
+{
+  return ((Filesystem *)fuse_req_userdata (request))->nodes;
+}
+
+static void
+note_interest (fuse_req_t request, fuse_ino_t id)
+{
+  Filesystem *filesystem = fuse_req_userdata (request);
+  if (node_table_is_of_segment (filesystem->nodes, id))
+    g_atomic_int_set (&filesystem->sizes_foreseen, SIZES_TO_FORESEE);
+}
+
+void
+tree_forget (gpointer filesystem, fuse_ino_t id, guint64 lookups)
+{
+  node_table_forget (((Filesystem *)filesystem)->nodes, id, lookups);
+}
+
+void
+reply_entry (fuse_req_t request, const struct fuse_entry_param *entry, UndoFunc undo)
+{
+  gpointer filesystem = fuse_req_userdata (request);
+  if (fuse_reply_entry (request, entry) != 0)
+    undo (filesystem, entry->ino, 1);
+}
+
+static void
+on_init (void *filesystem G_GNUC_UNUSED, struct fuse_conn_info *connection)
+{
+  /* Asynchronous reads share a few slots, which reads from a hung disk would fill. */
+  connection->want &= ~(FUSE_CAP_ASYNC_READ | FUSE_CAP_ASYNC_DIO);
+}
+
+/* The kernel does not cache ENOENT, so a name that appears later needs no notification. */
+static void
+on_lookup (fuse_req_t request, fuse_ino_t directory, const char *name)
+{
+  struct fuse_entry_param entry;
+  note_interest (request, directory);
+  if (node_table_lookup (nodes_of (request), directory, name, &entry))
+    reply_entry (request, &entry, tree_forget);
+  else
+    fuse_reply_err (request, ENOENT);
+}
+
+static void
+on_forget (fuse_req_t request, fuse_ino_t id, uint64_t lookups)
+{
+  node_table_forget (nodes_of (request), id, lookups);
+  fuse_reply_none (request);
+}
+
+static void
+on_getattr (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file G_GNUC_UNUSED)
+{
+  struct stat attributes;
+  double seconds = node_table_stat (nodes_of (request), id, &attributes);
+  fuse_reply_attr (request, &attributes, seconds);
+}
+
+/* After ENOSYS the kernel opens files by itself and keeps their pages: a warm read sends nothing.
+ */
+static void
+on_open (fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED, struct fuse_file_info *file G_GNUC_UNUSED)
+{
+  fuse_reply_err (request, ENOSYS);
+}
+
+static void
+on_read (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
+         struct fuse_file_info *file G_GNUC_UNUSED)
+{
+  note_interest (request, id);
+  g_autoptr (GBytes) part = node_table_read (nodes_of (request), id, offset, size);
+  fuse_reply_buf (request, g_bytes_get_data (part, NULL), g_bytes_get_size (part));
+}
+
+static void
+close_directory (NodeTable *nodes, fuse_ino_t id, OpenDirectory *open)
+{
+  node_table_close_directory (nodes, id);
+  g_clear_pointer (&open->listing, listing_free);
+  g_free (open);
+}
+
+/* Never ENOSYS: auto_unmount's helper tells that we died by failing to open the mount point. */
+static void
+on_opendir (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+  NodeTable *nodes = nodes_of (request);
+  OpenDirectory *open = g_new0 (OpenDirectory, 1);
+  file->fh = (uintptr_t)open;
+  file->cache_readdir = true;
+  file->keep_cache = node_table_open_directory (nodes, id);
+  if (fuse_reply_open (request, file) != 0)
+    close_directory (nodes, id, open);
+}
+
+static void
+on_releasedir (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+  close_directory (nodes_of (request), id, (OpenDirectory *)(uintptr_t)file->fh);
+  fuse_reply_err (request, 0);
+}
+
+static bool
+describe (fuse_req_t request, fuse_ino_t directory, const char *name, bool is_directory,
+          struct fuse_entry_param *out)
+{
+  Filesystem *filesystem = fuse_req_userdata (request);
+  bool foreseen = !is_directory && node_table_is_of_segment (filesystem->nodes, directory)
+                  && g_atomic_int_get (&filesystem->sizes_foreseen) > 0;
+  if (foreseen)
+    g_atomic_int_add (&filesystem->sizes_foreseen, -1);
+  if (is_directory || foreseen)
+    return node_table_lookup (filesystem->nodes, directory, name, out);
+
+  out->attr.st_ino = node_table_inode (filesystem->nodes, directory, name);
+  out->attr.st_mode = S_IFREG;
+  return true;
+}
+
+static void
+on_readdirplus (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
+                struct fuse_file_info *file)
+{
+  NodeTable *nodes = nodes_of (request);
+  OpenDirectory *open = (OpenDirectory *)(uintptr_t)file->fh;
+  node_table_list (nodes, id, &open->listing, &open->version);
+
+  struct stat attributes;
+  node_table_stat (nodes, id, &attributes);
+  ListedDirectory directory = { id, attributes.st_ino, node_table_inode (nodes, id, NULL), describe,
+                                tree_forget };
+  listing_reply (open->listing, &directory, request, size, offset);
+}
+
+/* No blocks, so that `df` does not count the data's disk twice, and no look at that disk, so that
+ * `stat -f` tells whether the daemon is alive. */
+static void
+on_statfs (fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED)
+{
+  fuse_reply_statfs (request, &(struct statvfs){ .f_bsize = 4096, .f_namemax = NAME_MAX });
+}
+
+const struct fuse_lowlevel_ops tree_operations = {
+  .init = on_init,
+  .lookup = on_lookup,
+  .forget = on_forget,
+  .getattr = on_getattr,
+  .open = on_open,
+  .read = on_read,
+  .opendir = on_opendir,
+  .readdirplus = on_readdirplus,
+  .releasedir = on_releasedir,
+  .statfs = on_statfs,
+};
