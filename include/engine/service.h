@@ -28,6 +28,13 @@ void service_stop (Service *service);
  * Returns: (transfer full) (nullable): NULL once it is time to stop, which systemd is told. */
 Edition *service_next (Service *service);
 
+/* Whether service_next() would return NULL, for work that takes long. Any thread may call it. */
+bool service_is_stopping (Service *service);
+
+/* For an edition that could not be served: waits a moment, and then has service_next() return it
+ * again, unless a newer one has come. */
+void service_retry (Service *service, Edition *edition);
+
 /* Tells systemd that an edition is being served. Only the first call does anything. */
 void service_ready (Service *service);
 

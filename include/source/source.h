@@ -4,18 +4,12 @@
 
 #include "engine/survey.h"
 
-typedef enum
-{
-  SOURCE_DATA_DIR,
-  SOURCE_INVENTORY,
-  SOURCE_TREE,
-} SourceKind;
-
-/* What @name is, as far as can be told without reading it. "-" is standard input. */
-SourceKind source_kind (const char *name);
-
 /* Returns: (transfer full): the cluster made of @names, which ends in NULL. It has only the tables
  * that @needs asks for, and fails if there are none. @progress may be NULL, and is called on the
- * calling thread; its total is 0 while that is not known. */
+ * calling thread; its total is 0 while that is not known. No other thread may be making files. */
 Snapshot *sources_load (char *const *names, const Settings *settings, const Needs *needs,
                         ProgressFunc progress, gpointer user_data, GError **error);
+
+/* Fails as sources_load() would if one of @names is no source, or if standard input or `state`
+ * would have to serve two of them. For a command that loads them one by one. */
+gboolean sources_check (char *const *names, const Settings *settings, GError **error);

@@ -7,6 +7,8 @@
 /* Of summary.json and stats.json, which other commands read back. */
 #define TREE_FORMAT_VERSION 1
 
+#define SEGMENTS_DIRECTORY "segments"
+
 typedef enum
 {
   LEVEL_TOP,

@@ -11,6 +11,7 @@
 
 /* A daemon publishes at least every half minute, so this much silence means that it is stuck. */
 #define SILENCE_LIMIT (60 * G_TIME_SPAN_SECOND)
+#define RETRY_AFTER_MS 1000
 
 struct Service
 {
@@ -131,6 +132,32 @@ service_next (Service *service)
       if (stopping || edition != NULL)
         return edition;
     }
+}
+
+static bool
+wait_for_signal (const Service *service, int milliseconds)
+{
+  return poll (&(struct pollfd){ .fd = service->signal_fd, .events = POLLIN }, 1, milliseconds) > 0;
+}
+
+bool
+service_is_stopping (Service *service)
+{
+  g_mutex_lock (&service->lock);
+  bool stopping = service->stopping;
+  g_mutex_unlock (&service->lock);
+  return stopping || wait_for_signal (service, 0);
+}
+
+void
+service_retry (Service *service, Edition *edition)
+{
+  wait_for_signal (service, RETRY_AFTER_MS);
+  g_mutex_lock (&service->lock);
+  if (service->latest == NULL)
+    service->latest = edition_ref (edition);
+  g_mutex_unlock (&service->lock);
+  eventfd_write (service->wake_fd, 1);
 }
 
 void

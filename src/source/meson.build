@@ -1,1 +1,14 @@
-library_sources += files()
+library_sources += files(
+  'collection.c',
+  'inventory-read.c',
+  'inventory-write.c',
+  'kind.c',
+  'listing.c',
+  'parallel.c',
+  'preface.c',
+  'pull.c',
+  'replica-reader.c',
+  'restate.c',
+  'source.c',
+  'tables-dir.c',
+)

@@ -3,8 +3,6 @@
 #include "base/digest.h"
 #include "tree/files.h"
 
-#define SEGMENTS_DIRECTORY "segments"
-
 typedef enum
 {
   NODE_ROOT,

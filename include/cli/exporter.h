@@ -1,0 +1,22 @@
+/* Makes an export's files match an edition. */
+#pragma once
+
+#include "cli/export-dir.h"
+#include "engine/service.h"
+#include "engine/survey.h"
+
+typedef struct
+{
+  const ExportDir *dir;
+  bool with_segments;
+  Service *service;      /* if not NULL, its stopping cancels the work */
+  ProgressFunc progress; /* may be NULL; called on the calling thread */
+  gpointer user_data;
+} Exporter;
+
+/* With @before, it looks only at what differs from that edition, which must be the last one written
+ * in full; since then only @edition may have been tried. Without, it compares every file.
+ *
+ * Names that no tree could have are someone else's, and stay. */
+gboolean exporter_write (const Exporter *exporter, Edition *before, Edition *edition,
+                         GError **error);

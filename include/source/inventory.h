@@ -1,0 +1,21 @@
+/* Everything known, as JSON Lines. Each server is one block, so inventories may be concatenated:
+ *
+ *   {"formatVersion":1,"server":"a","compression":"full","tables":["t_OFFLINE"],"problems":[]}
+ *   a line for each of its segments, as in tree/segment-json.h
+ *   {"segmentCount":1}
+ *
+ * The header's problems are those that no segment holds. Any thread may call these. */
+#pragma once
+
+#include "source/collection.h"
+
+#define INVENTORY_FORMAT_VERSION 1
+#define INVENTORY_MAX_LINE_MIB 64
+
+typedef gboolean (*WriteFunc) (const char *data, gsize length, GError **error);
+
+gboolean inventory_write (const Snapshot *snapshot, WriteFunc write_text, GError **error);
+
+/* Returns: (transfer full): what @fd holds from here to its end, as collection_finish() gives it.
+ * An error names the line, but not the source. */
+Snapshot *inventory_read (int fd, const Needs *needs, Errand *errand, GError **error);

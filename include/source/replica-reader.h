@@ -1,0 +1,30 @@
+/* Reads back what tree/segment-json.h writes. Faults go to the Pull. One thread at a time may use a
+ * reader. */
+#pragma once
+
+#include "model/segment.h"
+#include "source/pull.h"
+
+typedef struct ReplicaReader ReplicaReader;
+
+ReplicaReader *replica_reader_new (void);
+void replica_reader_free (ReplicaReader *reader);
+
+/* The caller walks a replica's object, so that it can pick out members of its own: it calls begin,
+ * hands over each other member, and calls finish. Unknown members are skipped. */
+void replica_reader_begin (ReplicaReader *reader);
+void replica_reader_member (ReplicaReader *reader, Pull *pull);
+
+/* Returns: (transfer full) (nullable): NULL after a fault. */
+Segment *replica_reader_finish (ReplicaReader *reader, Pull *pull);
+
+/* Reads an object, and appends the problems in its member `problems` to @problems. */
+void pull_problem_list (Pull *pull, GPtrArray *problems);
+
+/* Whether @name could be a directory's. Export makes directories of tables and segments. */
+bool is_directory_name (const char *name);
+
+/* FALSE if @name, which may be NULL, is no mode's. */
+bool compression_mode_from_name (const char *name, CompressionMode *out_mode);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ReplicaReader, replica_reader_free)

@@ -1,0 +1,125 @@
+/* segstat cat */
+#include "base/error.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "scan/data-dir.h"
+#include "source/source.h"
+#include "tree/files.h"
+#include "tree/tree.h"
+
+#define DETAILS                                                                                    \
+  "PATH is a file's place in the tree, with or without /tables/ before it: summary.json,\n"        \
+  "events_OFFLINE/size.json or events_OFFLINE/segments/events_0/stats.json. A raw table name\n"    \
+  "adds the offline and realtime halves. `segstat cat README SOURCE` lists the "                   \
+  "files.\n\n" SOURCE_HELP
+
+/* Returns: (transfer full): the names in @path below `tables`. */
+static char **
+split_path (const char *path)
+{
+  g_auto (GStrv) parts = g_strsplit (path, "/", -1);
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  for (char **part = parts; *part != NULL; part++)
+    if (**part != '\0' && !g_str_equal (*part, "."))
+      g_strv_builder_add (builder, *part);
+  g_auto (GStrv) names = g_strv_builder_end (builder);
+
+  /* tables/size.json can only be about a table whose raw name is "tables". */
+  Needs unused;
+  bool prefixed = g_strcmp0 (names[0], TREE_DIR_NAME) == 0 && !tree_path_needs (names, &unused);
+  return g_strdupv (names + prefixed);
+}
+
+static gboolean
+fail_no_such_path (const char *path, char **names, GError **error)
+{
+  guint depth = g_strv_length (names);
+  Level level = depth > 2 || (depth == 2 && g_str_equal (names[1], SEGMENTS_DIRECTORY))
+                    ? LEVEL_SEGMENT
+                : depth == 2 || (depth == 1 && strchr (names[0], '.') == NULL) ? LEVEL_TABLE
+                                                                               : LEVEL_TOP;
+  static const char *const places[] = { [LEVEL_TOP] = "the top of the tree",
+                                        [LEVEL_TABLE] = "TABLE/",
+                                        [LEVEL_SEGMENT] = "TABLE/segments/SEGMENT/" };
+  g_autoptr (GString) files = g_string_new (NULL);
+  for (const TreeFile *file = tree_files; file->name != NULL; file++)
+    if (file->level == level)
+      g_string_append_printf (files, "%s%s", files->len > 0 ? ", " : "", file->name);
+  return fail (error, SEGSTAT_ERROR_FAILED, "'%s' is not a file of the tree; %s has %s", path,
+               places[level], files->str);
+}
+
+static const TreeFile *
+file_at (char **names)
+{
+  guint depth = g_strv_length (names);
+  return tree_file_find (depth == 1   ? LEVEL_TOP
+                         : depth == 2 ? LEVEL_TABLE
+                                      : LEVEL_SEGMENT,
+                         names[depth - 1]);
+}
+
+static gboolean
+fail_absent (const TreeFile *file, GError **error)
+{
+  const char *reason =
+      file->flags & FILE_STATUS  ? "only a daemon has it: read it in a mount or a watched export"
+      : file->flags & FILE_USAGE ? "it needs every source to be a data directory"
+      : file->flags & FILE_CHANGES
+          ? "it needs one data directory with a ledger, which a daemon or --state=DIR keeps"
+          : "compression is off, here or where a source was written";
+  return fail (error, SEGSTAT_ERROR_FAILED, "there is no %s: %s", file->name, reason);
+}
+
+static TreeNode *
+find_file (Snapshot *snapshot, char **names, GError **error)
+{
+  g_autoptr (Edition) edition = edition_new (snapshot, snapshot, snapshot, NULL);
+  TreeNode *node = tree_root (edition);
+  char **name = names;
+  for (; *name != NULL && node != NULL; name++)
+    {
+      g_autoptr (TreeNode) parent = node;
+      node = tree_child (parent, *name);
+    }
+  if (node != NULL && tree_node_is_directory (node))
+    g_clear_pointer (&node, tree_node_unref);
+
+  if (node == NULL && *name == NULL)
+    fail_absent (file_at (names), error);
+  else if (node == NULL && name - names == 3)
+    fail (error, SEGSTAT_ERROR_FAILED, "%s has no segment %s; %s/segments.tsv lists those it has",
+          names[0], names[2], names[0]);
+  else if (node == NULL)
+    fail (error, SEGSTAT_ERROR_FAILED, "%s is a file; add _OFFLINE or _REALTIME to name the table",
+          names[0]);
+  return node;
+}
+
+gboolean
+command_cat (Invocation *call, GError **error)
+{
+  if (!command_parse (call, NULL, DETAILS, error))
+    return FALSE;
+
+  g_auto (GStrv) names = split_path (call->arguments[0]);
+  Needs needs;
+  if (!tree_path_needs (names, &needs))
+    return fail_no_such_path (call->arguments[0], names, error);
+  if (file_at (names)->flags & FILE_STATUS)
+    return fail_absent (file_at (names), error);
+  if (!sources_check (call->arguments + 1, call->settings, error))
+    return FALSE;
+
+  /* The README is the same for any source, so it need not wait for one. */
+  g_autoptr (Snapshot) snapshot = file_at (names)->flags & FILE_CONSTANT
+                                      ? snapshot_new (COMPRESSION_FULL)
+                                      : command_load (call, call->arguments + 1, &needs, error);
+  if (snapshot == NULL)
+    return FALSE;
+  g_autoptr (TreeNode) file = find_file (snapshot, names, error);
+  if (file == NULL)
+    return FALSE;
+  g_autoptr (GBytes) bytes = tree_node_render (file);
+  return output_write (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), error);
+}

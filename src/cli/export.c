@@ -1,0 +1,146 @@
+/* segstat export */
+#include "base/error.h"
+#include "cli/command.h"
+#include "cli/exporter.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "engine/daemon.h"
+#include "source/kind.h"
+
+#define DETAILS                                                                                    \
+  "Changed files are replaced by rename, and the others are left alone. A DIR/tables that\n"       \
+  "export did not make is never overwritten.\n\n" SOURCE_HELP
+
+static gboolean
+export_once (const Invocation *call, const char *to, bool with_segments, GError **error)
+{
+  const Needs needs = { .value_sizes = true, .changes = true };
+  g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, &needs, error);
+  g_autoptr (ExportDir) dir = snapshot != NULL ? export_dir_claim (to, error) : NULL;
+  if (dir == NULL)
+    return FALSE;
+
+  g_auto (Progress) progress = progress_begin ("Writing segments");
+  g_autoptr (Edition) edition = edition_new (snapshot, snapshot, snapshot, NULL);
+  const Exporter exporter = { dir, with_segments, NULL, progress_update, &progress };
+  return exporter_write (&exporter, NULL, edition, error);
+}
+
+typedef struct
+{
+  const char *to;
+  bool with_segments;
+  Service *service;
+  ExportDir *dir;      /* NULL if it has to be claimed again */
+  Edition *written;    /* the last that was written in full, or NULL */
+  Edition *unfinished; /* one that has been written in part since, or NULL */
+  bool failing;
+} Watch;
+
+static void
+watch_let_go (Watch *watch)
+{
+  g_clear_pointer (&watch->dir, export_dir_free);
+  g_clear_pointer (&watch->written, edition_unref);
+  g_clear_pointer (&watch->unfinished, edition_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Watch, watch_let_go)
+
+static gboolean
+finish_edition (Watch *watch, GError **error)
+{
+  const Exporter exporter = { watch->dir, watch->with_segments, watch->service, NULL, NULL };
+  if (!exporter_write (&exporter, watch->written, watch->unfinished, error))
+    return FALSE;
+  g_clear_pointer (&watch->written, edition_unref);
+  watch->written = g_steal_pointer (&watch->unfinished);
+  return TRUE;
+}
+
+/* An edition that failed is finished first. Each try then costs only what changed, not a look at
+ * every file. */
+static gboolean
+write_edition (Watch *watch, Edition *edition, GError **error)
+{
+  if (watch->dir != NULL && !export_dir_is_in_place (watch->dir))
+    watch_let_go (watch);
+  if (watch->dir == NULL && (watch->dir = export_dir_claim (watch->to, error)) == NULL)
+    return FALSE;
+  if (watch->written != NULL && watch->unfinished != NULL && !finish_edition (watch, error))
+    return FALSE;
+  g_clear_pointer (&watch->unfinished, edition_unref);
+  watch->unfinished = edition_ref (edition);
+  return finish_edition (watch, error);
+}
+
+static void
+serve_edition (Watch *watch, Edition *edition)
+{
+  g_autoptr (GError) error = NULL;
+  if (write_edition (watch, edition, &error))
+    {
+      if (watch->failing)
+        output_complain ("%s is up to date again", watch->dir->tree_path);
+      watch->failing = false;
+      service_ready (watch->service);
+    }
+  else if (!g_error_matches (error, SEGSTAT_ERROR, SEGSTAT_ERROR_CANCELLED))
+    {
+      if (!watch->failing)
+        output_complain ("%s; will keep trying", error->message);
+      watch->failing = true;
+      service_retry (watch->service, edition);
+    }
+}
+
+static gboolean
+export_watching (const Invocation *call, const char *to, bool with_segments, GError **error)
+{
+  if (call->n_arguments > 1)
+    return fail (error, SEGSTAT_ERROR_USAGE, "--watch follows only one data directory");
+  SourceKind kind;
+  g_autofree char *data_dir = source_identify (call->arguments[0], &kind, error);
+  if (data_dir == NULL)
+    return FALSE;
+  if (kind != SOURCE_DATA_DIR)
+    return fail (error, SEGSTAT_ERROR_USAGE, "--watch needs a data directory, and %s is %s",
+                 data_dir, kind == SOURCE_TREE ? "a tree" : "not a directory");
+
+  g_autoptr (Service) service = service_new (error);
+  if (service == NULL)
+    return FALSE;
+  g_auto (Watch) watch = { .to = to, .with_segments = with_segments, .service = service };
+  if ((watch.dir = export_dir_claim (to, error)) == NULL)
+    return FALSE;
+  g_autofree char *tree_dir = realpath (watch.dir->tree_path, NULL);
+  g_autoptr (Daemon) daemon = daemon_new (data_dir, call->settings, tree_dir, error);
+  if (daemon == NULL)
+    return FALSE;
+
+  daemon_start (daemon, service_publish, service);
+  for (Edition *edition; (edition = service_next (service)) != NULL; edition_unref (edition))
+    serve_edition (&watch, edition);
+  return TRUE;
+}
+
+gboolean
+command_export (Invocation *call, GError **error)
+{
+  g_autofree char *to = NULL;
+  gboolean watch = FALSE, no_segments = FALSE;
+  const GOptionEntry entries[] = {
+    { "to", 0, 0, G_OPTION_ARG_FILENAME, &to, "Write DIR/tables", "DIR" },
+    { "watch", 0, 0, G_OPTION_ARG_NONE, &watch, "Keep following one data directory", NULL },
+    { "no-segments", 0, 0, G_OPTION_ARG_NONE, &no_segments, "Leave out the files of each segment",
+      NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+  if (!command_parse (call, entries, DETAILS, error))
+    return FALSE;
+  if (to == NULL || *to == '\0')
+    return fail (error, SEGSTAT_ERROR_USAGE, "export needs --to DIR");
+  if (!export_dir_check (to, error))
+    return FALSE;
+  return (watch ? export_watching : export_once) (call, to, !no_segments, error);
+}

@@ -1,0 +1,407 @@
+/* Every step is relative to an open directory and follows no symlink, because root may be writing
+ * in a tree that belongs to Pinot's user. */
+#include "cli/exporter.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "source/listing.h"
+#include "source/parallel.h"
+#include "tree/files.h"
+#include "tree/tree.h"
+
+#include <fcntl.h>
+#include <time.h>
+
+typedef enum
+{
+  DEPTH_TOP,
+  DEPTH_TABLE,
+  DEPTH_SEGMENTS,
+  DEPTH_SEGMENT,
+} Depth;
+
+typedef struct
+{
+  const Exporter *exporter;
+  Edition *before; /* may be NULL */
+  Edition *edition;
+  Access access; /* as far as we are permitted to give it */
+  GThread *caller;
+  guint64 n_segments;
+  gint segments_done; /* atomic */
+} Pass;
+
+typedef struct Directory Directory;
+struct Directory
+{
+  Pass *pass;
+  const Directory *parent;
+  const char *name;
+  Depth depth;
+  int fd;
+  TreeNode *before; /* NULL unless the disk is known to have been like it */
+  TreeNode *node;   /* NULL if it is on its way out */
+  bool is_new;
+  gint changed;           /* atomic */
+  GPtrArray *directories; /* the names to visit, as is the next */
+  GPtrArray *files;
+};
+
+static gboolean
+fail_at (const Directory *directory, const char *action, const char *name, GError **error)
+{
+  int cause = errno;
+  g_autoptr (GString) path = g_string_new (name);
+  for (; directory != NULL; directory = directory->parent)
+    g_string_prepend (g_string_prepend_c (path, '/'), directory->name);
+  errno = cause;
+  return fail_errno (error, "cannot %s %s", action, path->str);
+}
+
+static bool
+has_access (const struct stat *status, const Access *access, mode_t mode)
+{
+  return status->st_uid == access->uid && status->st_gid == access->gid
+         && (status->st_mode & 0777) == mode;
+}
+
+/* While the owner changes, only the owner may read. */
+static gboolean
+give_access (int fd, const Access *access, mode_t mode)
+{
+  struct stat status;
+  if (fstat (fd, &status) != 0)
+    return FALSE;
+  if (has_access (&status, access, mode))
+    return TRUE;
+  if (status.st_uid != access->uid || status.st_gid != access->gid)
+    if (((status.st_mode & 0077) != 0 && fchmod (fd, 0700) != 0)
+        || fchown (fd, access->uid, access->gid) != 0)
+      return FALSE;
+  return fchmod (fd, mode) == 0;
+}
+
+/* Unlike a mount's, an export's directories must let their owner write. */
+static mode_t
+directory_mode (const Access *access)
+{
+  return access->mode | 0700;
+}
+
+static mode_t
+file_mode (const Access *access)
+{
+  return access->mode & 0444;
+}
+
+/* Gives the top of the tree as much of @access as is permitted, and leaves that in @access. */
+static gboolean
+settle_access (int fd, Access *access)
+{
+  if (give_access (fd, access, directory_mode (access)))
+    return TRUE;
+  access->uid = geteuid ();
+  if (give_access (fd, access, directory_mode (access)))
+    return TRUE;
+
+  struct stat status;
+  if (fstat (fd, &status) != 0)
+    return FALSE;
+  Access wanted = *access;
+  *access = (Access){ status.st_uid, status.st_gid, 0555 };
+  access_narrow (access, wanted.gid, wanted.mode);
+  return give_access (fd, access, directory_mode (access));
+}
+
+static gboolean
+set_mtime (int fd, gint64 mtime)
+{
+  const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = mtime } };
+  return futimens (fd, times) == 0;
+}
+
+/* rsync and its kin take a file with the same length and second for unchanged. A file that is dated
+ * ahead of the clock is not waited for. */
+static gint64
+mtime_after (gint64 previous, gint64 wanted)
+{
+  while (time (NULL) == previous)
+    g_usleep (G_USEC_PER_SEC / 50);
+  return MIN (MAX (wanted, previous < G_MAXINT64 ? previous + 1 : previous), time (NULL));
+}
+
+typedef struct
+{
+  const Access *access;
+  gint64 mtime;
+} Attributes;
+
+static gboolean
+finish_file (int fd, gconstpointer user_data)
+{
+  const Attributes *attributes = user_data;
+  return set_mtime (fd, attributes->mtime)
+         && give_access (fd, attributes->access, file_mode (attributes->access));
+}
+
+static gboolean
+write_file (Directory *directory, const char *name, const TreeNode *node, GError **error)
+{
+  const Access *access = &directory->pass->access;
+  g_autoptr (GBytes) bytes = tree_node_render (node);
+  struct stat status = { 0 };
+  if (!directory->is_new && export_dir_holds (directory->fd, name, bytes, &status)
+      && has_access (&status, access, file_mode (access)))
+    return TRUE;
+
+  Attributes attributes = { access, mtime_after (status.st_mtime, tree_node_mtime (node)) };
+  g_atomic_int_set (&directory->changed, TRUE);
+  return export_dir_put (directory->pass->exporter->dir, directory->fd, name, bytes, finish_file,
+                         &attributes)
+         || fail_at (directory, "write", name, error);
+}
+
+static bool
+could_be_ours (Depth depth, const char *name, bool is_directory)
+{
+  static const Level levels[] = {
+    [DEPTH_TOP] = LEVEL_TOP, [DEPTH_TABLE] = LEVEL_TABLE, [DEPTH_SEGMENT] = LEVEL_SEGMENT
+  };
+  if (!is_directory)
+    return depth != DEPTH_SEGMENTS && tree_file_find (levels[depth], name) != NULL;
+  return depth == DEPTH_SEGMENTS || (depth == DEPTH_TOP && table_name_is_typed (name, NULL))
+         || (depth == DEPTH_TABLE && g_str_equal (name, SEGMENTS_DIRECTORY));
+}
+
+/* Returns: (transfer full) (nullable) */
+static TreeNode *
+exported_child (const Directory *directory, const TreeNode *node, const char *name)
+{
+  if (node == NULL
+      || (directory->depth == DEPTH_TABLE && !directory->pass->exporter->with_segments
+          && g_str_equal (name, SEGMENTS_DIRECTORY)))
+    return NULL;
+  return tree_child (node, name);
+}
+
+static Directory
+enter (const Directory *parent, const char *name)
+{
+  return (Directory){ .pass = parent->pass,
+                      .parent = parent,
+                      .name = name,
+                      .depth = parent->depth + 1,
+                      .fd = openat (parent->fd, name, OWN_DIRECTORY) };
+}
+
+static void
+directory_clear (Directory *directory)
+{
+  fd_clear (&directory->fd);
+  g_clear_pointer (&directory->directories, g_ptr_array_unref);
+  g_clear_pointer (&directory->files, g_ptr_array_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Directory, directory_clear)
+
+static gboolean
+check_not_stopping (const Pass *pass, GError **error)
+{
+  return pass->exporter->service == NULL || !service_is_stopping (pass->exporter->service)
+         || fail (error, SEGSTAT_ERROR_CANCELLED, "stopped");
+}
+
+static gboolean remove_strays (Directory *directory, GError **error);
+
+static gboolean
+remove_entry (Directory *directory, const char *name, GError **error)
+{
+  int flags = 0;
+  if (could_be_ours (directory->depth, name, true))
+    {
+      g_auto (Directory) child = enter (directory, name);
+      if (child.fd < 0)
+        return errno == ENOENT || errno == ENOTDIR || fail_at (directory, "open", name, error);
+      if (!check_not_stopping (directory->pass, error) || !remove_strays (&child, error))
+        return FALSE;
+      flags = AT_REMOVEDIR;
+    }
+  else if (!could_be_ours (directory->depth, name, false))
+    return TRUE;
+
+  g_atomic_int_set (&directory->changed, TRUE);
+  return unlinkat (directory->fd, name, flags) == 0 || errno == ENOENT || errno == ENOTEMPTY
+         || errno == EISDIR || fail_at (directory, "remove", name, error);
+}
+
+static gboolean
+remove_strays (Directory *directory, GError **error)
+{
+  g_autoptr (GPtrArray) names = list_directory (directory->fd, ".");
+  if (names == NULL)
+    return fail_at (directory, "list", "", error);
+  for (guint i = 0; i < names->len; i++)
+    {
+      g_autoptr (TreeNode) child = exported_child (directory, directory->node, names->pdata[i]);
+      if (child == NULL && !remove_entry (directory, names->pdata[i], error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static void
+plan_visit (const char *name, bool is_directory, gpointer user_data)
+{
+  Directory *directory = user_data;
+  g_ptr_array_add (is_directory ? directory->directories : directory->files, (gpointer)name);
+}
+
+/* Editions share the segments that did not change, so comparing addresses finds those that did. */
+static gboolean
+plan_changed_segments (Directory *directory, const Table *before, const Table *after,
+                       GError **error)
+{
+  Segment **older = (Segment **)before->segments->pdata,
+          **newer = (Segment **)after->segments->pdata;
+  for (guint i = 0, j = 0; i < before->segments->len || j < after->segments->len;)
+    {
+      int order = i == before->segments->len  ? 1
+                  : j == after->segments->len ? -1
+                  : older[i] == newer[j]      ? 0
+                                              : strcmp (older[i]->info.name, newer[j]->info.name);
+      if (order < 0 && !remove_entry (directory, older[i]->info.name, error))
+        return FALSE;
+      if (order > 0 || (order == 0 && older[i] != newer[j]))
+        plan_visit (newer[j]->info.name, true, directory);
+      i += order <= 0;
+      j += order >= 0;
+    }
+  return TRUE;
+}
+
+/* Removes what has gone, first, since that may be what makes room; and lists what to visit. */
+static gboolean
+plan (Directory *directory, GError **error)
+{
+  directory->directories = g_ptr_array_new ();
+  directory->files = g_ptr_array_new ();
+  if (directory->depth == DEPTH_SEGMENTS && directory->before != NULL)
+    {
+      const Pass *pass = directory->pass;
+      const Table *before = snapshot_find_table (pass->before->segments, directory->parent->name);
+      const Table *after = snapshot_find_table (pass->edition->segments, directory->parent->name);
+      if (before != NULL && after != NULL)
+        return plan_changed_segments (directory, before, after, error);
+    }
+  tree_list (directory->node, plan_visit, directory);
+  return directory->is_new || remove_strays (directory, error);
+}
+
+static bool
+is_up_to_date (const Directory *directory, const char *name, const TreeNode *before,
+               const TreeNode *node)
+{
+  return before != NULL && tree_node_version (before) == tree_node_version (node)
+         && faccessat (directory->fd, name, F_OK, AT_EACCESS) == 0;
+}
+
+static void
+count_segment (Pass *pass)
+{
+  guint done = g_atomic_int_add (&pass->segments_done, 1) + 1;
+  if (pass->exporter->progress != NULL && g_thread_self () == pass->caller)
+    pass->exporter->progress (done, pass->n_segments, pass->exporter->user_data);
+}
+
+static gboolean write_directory (Directory *directory, GError **error);
+
+static gboolean
+write_subdirectory (guint position, gpointer user_data, GError **error)
+{
+  Directory *parent = user_data;
+  const char *name = parent->directories->pdata[position];
+  g_autoptr (TreeNode) before = exported_child (parent, parent->before, name);
+  g_autoptr (TreeNode) node = exported_child (parent, parent->node, name);
+  if (node == NULL || is_up_to_date (parent, name, before, node))
+    return TRUE;
+  if (!check_not_stopping (parent->pass, error))
+    return FALSE;
+
+  g_auto (Directory) child = enter (parent, name);
+  if (child.fd < 0 && (errno == ENOENT || (errno == ENOTDIR && unlinkat (parent->fd, name, 0) == 0))
+      && mkdirat (parent->fd, name, 0700) == 0)
+    {
+      child = enter (parent, name);
+      child.is_new = true;
+      g_atomic_int_set (&parent->changed, TRUE);
+    }
+  const Access *access = &parent->pass->access;
+  if (child.fd < 0 || !give_access (child.fd, access, directory_mode (access)))
+    return fail_at (parent, "make", name, error);
+
+  child.node = node;
+  child.before = child.is_new ? NULL : before;
+  if (child.depth == DEPTH_SEGMENT)
+    count_segment (child.pass);
+  return write_directory (&child, error);
+}
+
+/* Files come after the directories that they sum up, and the heartbeat last of all: it stops when
+ * anything else cannot be written. */
+static gboolean
+write_files (Directory *directory, bool status_files, GError **error)
+{
+  for (guint i = 0; i < directory->files->len; i++)
+    {
+      const char *name = directory->files->pdata[i];
+      if (directory->depth == DEPTH_TOP
+          && ((tree_file_find (LEVEL_TOP, name)->flags & FILE_STATUS) != 0) != status_files)
+        continue;
+      g_autoptr (TreeNode) before = exported_child (directory, directory->before, name);
+      g_autoptr (TreeNode) node = tree_child (directory->node, name);
+      if (!is_up_to_date (directory, name, before, node)
+          && !write_file (directory, name, node, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+write_directory (Directory *directory, GError **error)
+{
+  if (!plan (directory, error)
+      || !parallel_for (directory->directories->len, write_subdirectory, directory, error)
+      || !write_files (directory, false, error)
+      || (directory->depth == DEPTH_TOP && !write_files (directory, true, error)))
+    return FALSE;
+  return !(directory->changed || directory->is_new)
+         || set_mtime (directory->fd, MIN (tree_node_mtime (directory->node), time (NULL)))
+         || fail_at (directory, "date", "", error);
+}
+
+static bool
+same_access (const Access *a, const Access *b)
+{
+  return a->uid == b->uid && a->gid == b->gid && a->mode == b->mode;
+}
+
+gboolean
+exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GError **error)
+{
+  if (before != NULL && !same_access (&before->tables->access, &edition->tables->access))
+    before = NULL;
+  Pass pass = { exporter, before, edition, edition->tables->access, g_thread_self (), 0, 0 };
+  for (guint i = 0; i < edition->segments->tables->len; i++)
+    pass.n_segments += ((Table *)edition->segments->tables->pdata[i])->counts.segments;
+
+  g_autoptr (TreeNode) old_root = before != NULL ? tree_root (before) : NULL;
+  g_autoptr (TreeNode) root = tree_root (edition);
+  g_auto (Directory) top = { .pass = &pass,
+                             .name = exporter->dir->tree_path,
+                             .fd = fcntl (exporter->dir->tree_fd, F_DUPFD_CLOEXEC, 0),
+                             .before = old_root,
+                             .node = root };
+  if (top.fd < 0 || !settle_access (top.fd, &pass.access))
+    return fail_errno (error, "cannot set the owner and mode of %s", top.name);
+  return write_directory (&top, error);
+}

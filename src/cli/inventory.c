@@ -1,0 +1,29 @@
+/* segstat inventory */
+#include "source/inventory.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/rows.h"
+
+#define DETAILS                                                                                    \
+  "An inventory is itself a SOURCE, so a cluster's report is\n"                                    \
+  "  segstat report <(ssh a segstat inventory /data) <(ssh b segstat inventory "                   \
+  "/data)\n\n" SOURCE_HELP
+
+gboolean
+command_inventory (Invocation *call, GError **error)
+{
+  gboolean rows = FALSE;
+  const GOptionEntry entries[] = {
+    { "rows", 0, 0, G_OPTION_ARG_NONE, &rows,
+      "Print flat rows for SQL engines: one per server, segment, column and index", NULL },
+    G_OPTION_ENTRY_NULL,
+  };
+  if (!command_parse (call, entries, DETAILS, error))
+    return FALSE;
+
+  g_autoptr (Snapshot) snapshot =
+      command_load (call, call->arguments, &(Needs){ .value_sizes = true }, error);
+  if (snapshot == NULL)
+    return FALSE;
+  return rows ? rows_print (snapshot, error) : inventory_write (snapshot, output_write, error);
+}

@@ -1,0 +1,41 @@
+#include "cli/output.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+static gboolean
+fail_to_write (GError **error)
+{
+  return fail_errno (error, "cannot write to standard output");
+}
+
+gboolean
+output_write (const char *data, gsize length, GError **error)
+{
+  return length == 0 || fwrite (data, 1, length, stdout) == length || fail_to_write (error);
+}
+
+gboolean
+output_close (GError **error)
+{
+  if (fflush (stdout) != 0 || ferror (stdout))
+    return fail_to_write (error);
+  /* Network filesystems report a full disk only now. A command that printed nothing does not mind
+   * if standard output was never open. */
+  return fclose (stdout) == 0 || errno == EBADF || fail_to_write (error);
+}
+
+void
+output_complain (const char *format, ...)
+{
+  va_list arguments;
+  va_start (arguments, format);
+  g_autofree char *message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  g_autofree char *safe = text_for_terminal (message);
+  fprintf (stderr, "segstat: %s\n", safe);
+}

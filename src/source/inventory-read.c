@@ -1,0 +1,204 @@
+#include "source/inventory.h"
+
+#include "base/error.h"
+#include "source/preface.h"
+#include "source/replica-reader.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define READ_SIZE (128 << 10)
+#define CANCEL_CHECK_MS 100
+
+typedef struct
+{
+  Collection *collection;
+  Errand *errand;
+  ReplicaReader *replicas;
+  Pull pull;
+  guint64 line;
+  const char *server; /* of the block that is open, or NULL */
+  gint64 segments;    /* in that block so far */
+} Reader;
+
+static void
+reader_clear (Reader *reader)
+{
+  collection_free (reader->collection);
+  replica_reader_free (reader->replicas);
+  pull_clear (&reader->pull);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reader, reader_clear)
+
+static gboolean
+add_tables (Collection *collection, JsonObject *header, GError **error)
+{
+  JsonArray *tables = preface_array (json_object_get_member (header, "tables"), "tables", error);
+  for (guint i = 0; tables != NULL && i < json_array_get_length (tables); i++)
+    {
+      g_autofree char *name = preface_string (json_array_get_element (tables, i), "a table", error);
+      if (name == NULL || !collection_add_table (collection, name, error))
+        return FALSE;
+    }
+  return tables != NULL;
+}
+
+static gboolean
+read_header (Reader *reader, GError **error)
+{
+  Pull *pull = &reader->pull;
+  Snapshot *snapshot = reader->collection->snapshot;
+  const char *start = pull->at;
+  g_autoptr (GError) cause = NULL;
+  g_autoptr (JsonObject) header = preface_read (pull, INVENTORY_FORMAT_VERSION, snapshot, &cause);
+  if (g_error_matches (cause, SEGSTAT_ERROR, SEGSTAT_ERROR_UNSUPPORTED))
+    return fail (error, SEGSTAT_ERROR_UNSUPPORTED, "%s", cause->message);
+  if (header == NULL)
+    return fail (error, SEGSTAT_ERROR_MALFORMED,
+                 "not the header that `segstat inventory` prints, on one line: %s", cause->message);
+
+  g_autofree char *server =
+      preface_string (json_object_get_member (header, "server"), "server", error);
+  if (server == NULL || !collection_add_server (reader->collection, server, error)
+      || !add_tables (reader->collection, header, error))
+    return FALSE;
+  reader->server = g_intern_string (server);
+  reader->segments = 0;
+
+  pull_begin (pull, start, pull->end - start);
+  pull_problem_list (pull, snapshot->problems);
+  return pull_check (pull, error);
+}
+
+static gboolean
+fail_unclosed (const Reader *reader, GError **error)
+{
+  return fail (error, SEGSTAT_ERROR_MALFORMED,
+               "the inventory of %s is cut short: it has no closing count", reader->server);
+}
+
+static gboolean
+close_block (Reader *reader, gint64 count, GError **error)
+{
+  if (count != reader->segments)
+    return fail (error, SEGSTAT_ERROR_MALFORMED,
+                 "the inventory of %s has %" G_GINT64_FORMAT
+                 " segments, but its closing count says %" G_GINT64_FORMAT,
+                 reader->server, reader->segments, count);
+  reader->server = NULL;
+  return TRUE;
+}
+
+/* Reads a segment or the closing count. */
+static gboolean
+read_entry (Reader *reader, GError **error)
+{
+  Pull *pull = &reader->pull;
+  gint64 count = UNKNOWN;
+  replica_reader_begin (reader->replicas);
+  for (pull_object (pull); pull_member (pull);)
+    if (pull_key_is (pull, "formatVersion"))
+      return fail_unclosed (reader, error);
+    else if (pull_key_is (pull, "segmentCount"))
+      count = pull_integer (pull, 0, G_MAXINT64, UNKNOWN);
+    else
+      replica_reader_member (reader->replicas, pull);
+  if (count != UNKNOWN)
+    return pull_check (pull, error) && close_block (reader, count, error);
+
+  g_autoptr (Segment) segment = replica_reader_finish (reader->replicas, pull);
+  if (segment == NULL)
+    return pull_check (pull, error);
+  if (segment->info.server != reader->server)
+    return fail (error, SEGSTAT_ERROR_MALFORMED, "a segment of server %s is in the inventory of %s",
+                 segment->info.server, reader->server);
+  reader->segments++;
+  g_atomic_int_inc (&reader->errand->done);
+  return collection_add_segment (reader->collection, segment, error);
+}
+
+/* A line may hold more than one value, as when files without a final newline are joined. */
+static gboolean
+read_line (Reader *reader, char *start, char *end, GError **error)
+{
+  *end = '\0';
+  pull_begin (&reader->pull, start, end - start);
+  while (pull_more (&reader->pull))
+    if (!(reader->server == NULL ? read_header (reader, error) : read_entry (reader, error)))
+      return FALSE;
+  return TRUE;
+}
+
+/* Appends what @fd has next to @text. Returns how much that was, 0 at the end, or -1. */
+static gssize
+read_more (int fd, GString *text, Errand *errand, GError **error)
+{
+  gsize kept = text->len;
+  g_string_set_size (text, kept + READ_SIZE);
+  while (errand_check (errand, error))
+    {
+      if (poll (&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, CANCEL_CHECK_MS) <= 0)
+        continue;
+      gssize length = read (fd, text->str + kept, READ_SIZE);
+      if (length >= 0)
+        {
+          g_string_truncate (text, kept + length);
+          return length;
+        }
+      if (errno != EINTR && errno != EAGAIN)
+        {
+          fail_errno (error, "cannot read");
+          break;
+        }
+    }
+  return -1;
+}
+
+static gboolean
+read_lines (Reader *reader, int fd, GError **error)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  for (gssize fresh; (fresh = read_more (fd, text, reader->errand, error)) != 0;)
+    {
+      if (fresh < 0)
+        return FALSE;
+      char *start = text->str, *limit = text->str + text->len;
+      char *end = memchr (limit - fresh, '\n', fresh);
+      if ((end ?: limit) - start > INVENTORY_MAX_LINE_MIB << 20)
+        return fail (error, SEGSTAT_ERROR_LIMIT, "longer than %d MiB, the limit for a line",
+                     INVENTORY_MAX_LINE_MIB);
+      for (; end != NULL; start = end + 1, end = memchr (start, '\n', limit - start))
+        {
+          if (!read_line (reader, start, end, error))
+            return FALSE;
+          reader->line++;
+        }
+      if (start != text->str)
+        g_string_erase (text, 0, start - text->str);
+    }
+  return read_line (reader, text->str, text->str + text->len, error)
+         && (reader->server == NULL || fail_unclosed (reader, error));
+}
+
+Snapshot *
+inventory_read (int fd, const Needs *needs, Errand *errand, GError **error)
+{
+  g_auto (Reader) reader = { .collection = collection_new (needs),
+                             .errand = errand,
+                             .replicas = replica_reader_new (),
+                             .line = 1 };
+  if (!read_lines (&reader, fd, error))
+    {
+      g_prefix_error (error, "line %" G_GUINT64_FORMAT ": ", reader.line);
+      return NULL;
+    }
+  if (reader.collection->snapshot->servers->len == 0)
+    {
+      fail (error, SEGSTAT_ERROR_MALFORMED,
+            "the inventory is empty; did the command that writes it fail?");
+      return NULL;
+    }
+  return collection_finish (reader.collection);
+}

@@ -1,0 +1,332 @@
+/* summary.json gives the servers and tables, each stats.json its replicas, and problems.json what
+ * no segment holds.
+ *
+ * A daemon's tree may change while it is read or backed up, so there a table or a segment may be
+ * gone by the time we get to it. Any other tree must have exactly the segments that it counts. */
+#include "source/tables-dir.h"
+
+#include "base/error.h"
+#include "base/fd.h"
+#include "source/listing.h"
+#include "source/parallel.h"
+#include "source/preface.h"
+#include "source/replica-reader.h"
+#include "tree/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#define SEGMENTS_A_ROUND 32
+/* Long enough for an exporter to finish making or removing a directory. */
+#define SETTLE_TIME (G_USEC_PER_SEC / 4)
+
+typedef struct
+{
+  int fd;
+  bool from_daemon;
+  Collection *collection;
+  Errand *errand;
+  GPtrArray *segment_dirs; /* "TABLE/segments/SEGMENT" */
+} Tree;
+
+static void
+tree_clear (Tree *tree)
+{
+  fd_clear (&tree->fd);
+  collection_free (tree->collection);
+  g_ptr_array_unref (tree->segment_dirs);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Tree, tree_clear)
+
+static bool
+is_absent (const Tree *tree, const char *path)
+{
+  return faccessat (tree->fd, path, F_OK, AT_EACCESS) != 0 && errno == ENOENT;
+}
+
+/* After @path was not found in @directory: whether a daemon has removed the directory. If it has
+ * not, the path may be there by now. */
+static bool
+was_removed (const Tree *tree, const char *directory)
+{
+  if (tree->from_daemon && !is_absent (tree, directory))
+    g_usleep (SETTLE_TIME);
+  return tree->from_daemon && is_absent (tree, directory);
+}
+
+/* Replaces @text with the file's bytes, and points @pull at them. */
+static gboolean
+begin_file (const Tree *tree, const char *path, GString *text, Pull *pull, GError **error)
+{
+  auto_fd int fd = fd_open_foreign (tree->fd, path, 0);
+  struct stat status;
+  if (fd < 0 || fstat (fd, &status) != 0)
+    return fail_errno (error, "cannot open %s", path);
+  if (!S_ISREG (status.st_mode))
+    return fail (error, SEGSTAT_ERROR_MALFORMED, "%s is not a regular file", path);
+  if (status.st_size > TABLES_DIR_MAX_FILE_MIB << 20)
+    return fail (error, SEGSTAT_ERROR_LIMIT, "%s is larger than %d MiB, the limit", path,
+                 TABLES_DIR_MAX_FILE_MIB);
+
+  g_string_set_size (text, status.st_size);
+  for (gsize done = 0; done < text->len;)
+    {
+      gssize length = read (fd, text->str + done, text->len - done);
+      if (length < 0)
+        return fail_errno (error, "cannot read %s", path);
+      if (length == 0)
+        g_string_truncate (text, done);
+      done += length;
+    }
+  pull_begin (pull, text->str, text->len);
+  pull_more (pull);
+  return TRUE;
+}
+
+static gboolean
+end_file (const char *path, const GString *text, Pull *pull, GError **error)
+{
+  if (pull_more (pull))
+    pull_fail (pull, "more follows the JSON object");
+  if (pull->fault == NULL)
+    return TRUE;
+  guint line = 1;
+  for (const char *p = text->str; p < pull->fault_at; p++)
+    line += *p == '\n';
+  return fail (error, SEGSTAT_ERROR_MALFORMED, "%s: line %u: %s", path, line, pull->fault);
+}
+
+/* Reads an object that may have otherReplicas, if @inner is there to read them. */
+static void
+read_replica (const Tree *tree, const char *directory, ReplicaReader *reader, ReplicaReader *inner,
+              Pull *pull)
+{
+  replica_reader_begin (reader);
+  for (pull_object (pull); pull_member (pull);)
+    if (inner != NULL && pull_key_is (pull, "otherReplicas"))
+      for (pull_array (pull); pull_element (pull);)
+        read_replica (tree, directory, inner, NULL, pull);
+    else
+      replica_reader_member (reader, pull);
+
+  g_autoptr (Segment) segment = replica_reader_finish (reader, pull);
+  if (segment == NULL)
+    return;
+  g_autofree char *home =
+      g_strconcat (segment->info.table, "/" SEGMENTS_DIRECTORY "/", segment->info.name, NULL);
+  g_autoptr (GError) error = NULL;
+  if (!g_str_equal (home, directory))
+    pull_fail (pull, "it belongs in %s", home);
+  else if (!collection_add_segment (tree->collection, segment, &error))
+    pull_fail (pull, "%s", error->message);
+}
+
+static gboolean
+read_segments (guint round, gpointer user_data, GError **error)
+{
+  const Tree *tree = user_data;
+  g_autoptr (ReplicaReader) outer = replica_reader_new ();
+  g_autoptr (ReplicaReader) inner = replica_reader_new ();
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_auto (Pull) pull = { 0 };
+  guint end = MIN ((round + 1) * SEGMENTS_A_ROUND, tree->segment_dirs->len);
+  for (guint i = round * SEGMENTS_A_ROUND; i < end; i++)
+    {
+      const char *directory = tree->segment_dirs->pdata[i];
+      g_autofree char *path = g_strconcat (directory, "/stats.json", NULL);
+      if (!begin_file (tree, path, text, &pull, NULL))
+        {
+          if (was_removed (tree, directory))
+            continue;
+          if (!begin_file (tree, path, text, &pull, error))
+            return FALSE;
+        }
+      read_replica (tree, directory, outer, inner, &pull);
+      if (!end_file (path, text, &pull, error))
+        return FALSE;
+      g_atomic_int_inc (&tree->errand->done);
+    }
+  return errand_check (tree->errand, error);
+}
+
+static int
+compare_names (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(char *const *)a, *(char *const *)b);
+}
+
+/* File managers and copying tools leave hidden files about. */
+static bool
+is_litter (const Tree *tree, const char *path, const char *name)
+{
+  struct stat status;
+  return name[0] == '.' && fstatat (tree->fd, path, &status, 0) == 0 && !S_ISDIR (status.st_mode);
+}
+
+static gboolean
+find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
+{
+  g_autofree char *path = g_strconcat (table, "/" SEGMENTS_DIRECTORY, NULL);
+  g_autoptr (GPtrArray) names = list_directory (tree->fd, path);
+  if (names == NULL && (expected == 0 || was_removed (tree, table)))
+    return TRUE;
+  if (names == NULL && is_absent (tree, path) && !is_absent (tree, table))
+    return fail (error, SEGSTAT_ERROR_MALFORMED,
+                 "%s is missing; a tree exported with --no-segments cannot be a source", path);
+  if (names == NULL && (names = list_directory (tree->fd, path)) == NULL)
+    return fail_errno (error, "cannot list %s", path);
+
+  /* A directory that changes while it is listed may give a name twice. */
+  g_ptr_array_sort (names, compare_names);
+  const char *wanted = tree->collection->needs->segment;
+  gint64 found = 0;
+  for (guint i = 0; i < names->len; i++)
+    {
+      const char *name = names->pdata[i];
+      g_autofree char *directory = g_strconcat (path, "/", name, NULL);
+      if ((i > 0 && g_str_equal (name, names->pdata[i - 1])) || is_litter (tree, directory, name))
+        continue;
+      found++;
+      if (wanted == NULL || g_str_equal (wanted, name))
+        g_ptr_array_add (tree->segment_dirs, g_steal_pointer (&directory));
+    }
+  return tree->from_daemon || found == expected
+         || fail (error, SEGSTAT_ERROR_MALFORMED,
+                  "%s has %" G_GINT64_FORMAT " segments, but " SUMMARY_FILE_NAME
+                  " counts %" G_GINT64_FORMAT "; the copy is incomplete, or is being exported to",
+                  path, found, expected);
+}
+
+static gboolean
+add_servers (Tree *tree, JsonObject *summary, GError **error)
+{
+  JsonArray *servers =
+      preface_array (json_object_get_member (summary, "servers"), "servers", error);
+  if (servers == NULL)
+    return FALSE;
+  for (guint i = 0; i < json_array_get_length (servers); i++)
+    {
+      g_autofree char *name =
+          preface_string (json_array_get_element (servers, i), "a server", error);
+      if (name == NULL || !collection_add_server (tree->collection, name, error))
+        return FALSE;
+    }
+  return json_array_get_length (servers) > 0
+         || fail (error, SEGSTAT_ERROR_MALFORMED, "it names no server");
+}
+
+static JsonNode *
+member_of (JsonNode *node, const char *name)
+{
+  return JSON_NODE_HOLDS_OBJECT (node) ? json_object_get_member (json_node_get_object (node), name)
+                                       : NULL;
+}
+
+typedef struct
+{
+  const char *name; /* interned */
+  gint64 segments;
+} ListedTable;
+
+static gboolean
+add_tables (Tree *tree, JsonObject *summary, GArray *listed, GError **error)
+{
+  JsonArray *tables = preface_array (json_object_get_member (summary, "tables"), "tables", error);
+  for (guint i = 0; tables != NULL && i < json_array_get_length (tables); i++)
+    {
+      JsonNode *row = json_array_get_element (tables, i);
+      g_autofree char *name = preface_string (member_of (row, "tableName"), "tableName", error);
+      if (name == NULL || !collection_add_table (tree->collection, name, error))
+        return FALSE;
+      ListedTable table = { g_intern_string (name), preface_count (member_of (row, "totalSegments"),
+                                                                   "totalSegments", error) };
+      if (table.segments == UNKNOWN)
+        return FALSE;
+      g_array_append_val (listed, table);
+    }
+  return tables != NULL;
+}
+
+static gboolean
+read_summary (Tree *tree, GError **error)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_auto (Pull) pull = { 0 };
+  if (!begin_file (tree, SUMMARY_FILE_NAME, text, &pull, error))
+    return FALSE;
+
+  g_autoptr (GArray) listed = g_array_new (FALSE, FALSE, sizeof (ListedTable));
+  g_autoptr (JsonObject) summary =
+      preface_read (&pull, TREE_FORMAT_VERSION, tree->collection->snapshot, error);
+  if (summary == NULL || !add_servers (tree, summary, error)
+      || !add_tables (tree, summary, listed, error))
+    {
+      g_prefix_error (error, SUMMARY_FILE_NAME ": ");
+      return FALSE;
+    }
+
+  const char *wanted = tree->collection->needs->table;
+  for (guint i = 0; i < listed->len; i++)
+    {
+      const ListedTable *table = &g_array_index (listed, ListedTable, i);
+      if ((wanted == NULL || table_name_covers (wanted, table->name))
+          && !find_segments (tree, table->name, table->segments, error))
+        return FALSE;
+    }
+  return end_file (SUMMARY_FILE_NAME, text, &pull, error);
+}
+
+/* The rest are in a stats.json, or follow from those. */
+static bool
+is_held_by_no_table (const Problem *problem)
+{
+  if (problem->kind == PROBLEM_DRIFT || problem->kind == PROBLEM_REPLICA_MISMATCH)
+    return false;
+  return problem->segment == NULL || problem->kind == PROBLEM_LEFTOVER
+         || problem->kind == PROBLEM_STUCK || problem->kind == PROBLEM_DUPLICATE;
+}
+
+static gboolean
+read_problems (Tree *tree, GError **error)
+{
+  static const char path[] = "problems.json";
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_auto (Pull) pull = { 0 };
+  if (!begin_file (tree, path, text, &pull, error))
+    return FALSE;
+
+  g_autoptr (GPtrArray) problems = problem_array_new ();
+  pull_problem_list (&pull, problems);
+  for (guint i = 0; i < problems->len; i++)
+    if (is_held_by_no_table (problems->pdata[i]))
+      g_ptr_array_add (tree->collection->snapshot->problems, problem_ref (problems->pdata[i]));
+  return end_file (path, text, &pull, error);
+}
+
+Snapshot *
+tables_dir_read (const char *path, const Needs *needs, Errand *errand, GError **error)
+{
+  g_auto (Tree) tree = { .collection = collection_new (needs),
+                         .errand = errand,
+                         .segment_dirs = g_ptr_array_new_with_free_func (g_free) };
+  tree.fd = fd_open_foreign (AT_FDCWD, path, O_DIRECTORY);
+  struct stat status;
+  if (tree.fd < 0 || fstat (tree.fd, &status) != 0)
+    {
+      fail_errno (error, "cannot open");
+      return NULL;
+    }
+  Access *access = &tree.collection->snapshot->access;
+  *access = (Access){ status.st_uid, status.st_gid, 0555 };
+  access_narrow (access, status.st_gid, status.st_mode);
+  tree.from_daemon = !is_absent (&tree, "status.json");
+
+  if (!read_summary (&tree, error) || !read_problems (&tree, error))
+    return NULL;
+  g_atomic_int_set (&errand->total, tree.segment_dirs->len);
+  guint rounds = (tree.segment_dirs->len + SEGMENTS_A_ROUND - 1) / SEGMENTS_A_ROUND;
+  if (!parallel_for (rounds, read_segments, &tree, error))
+    return NULL;
+  return collection_finish (tree.collection);
+}
