@@ -133,7 +133,7 @@ check_zlib_stream (const Chunk *chunk, guint64 plain_size, GError **error)
   int status = inflateInit (&stream);
   while (status == Z_OK && stream.total_out <= plain_size)
     {
-      guint8 discarded[CURSOR_CAPACITY];
+      guint8 discarded[16384];
       if (!cursor_need (&cursor, 1, error))
         return FALSE;
       stream.next_in = cursor.next;

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#define CURSOR_CAPACITY 16384
+#define CURSOR_CAPACITY 65536
 
 /* This many bytes after the buffered ones may be loaded, though they mean nothing. */
 #define CURSOR_SLACK 8

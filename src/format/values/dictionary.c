@@ -15,22 +15,22 @@ is_variable_length (const ByteRange *dictionary, const guint8 *header)
          && memcmp (header, MAGIC_AND_VERSION, sizeof MAGIC_AND_VERSION - 1) == 0;
 }
 
-/* Stores the differences between @count + 1 offsets, and returns the largest, which is
- * G_MAXUINT32 if an offset falls. */
-static guint32
-store_differences (const guint8 *restrict offsets, gsize count, LengthTable table, gsize first_id)
+/* Stores the differences between @count + 1 offsets. False if one is negative or above @longest. */
+static bool
+store_differences (const guint8 *offsets, gsize count, guint64 longest, LengthTable table,
+                   gsize first_id)
 {
-  guint32 largest = 0;
-  guint32 start = load_be32 (offsets);
+  guint64 start = load_be32 (offsets);
+#pragma GCC unroll 8
   for (gsize i = 0; i < count; i++)
     {
-      guint32 end = load_be32 (offsets + 4 * (i + 1));
-      guint32 length = end >= start ? end - start : G_MAXUINT32;
-      length_table_set (&table, first_id + i, length);
-      largest = MAX (largest, length);
+      guint64 end = load_be32 (offsets + 4 * (i + 1));
+      if (G_UNLIKELY (end - start > longest))
+        return false;
+      length_table_set (&table, first_id + i, end - start);
       start = end;
     }
-  return largest;
+  return true;
 }
 
 static gboolean
@@ -54,7 +54,7 @@ read_offsets (const ByteRange *dictionary, const guint8 *header, guint32 longest
       if (!cursor_need (&cursor, 8, error))
         return FALSE;
       gsize batch = cursor_buffered (&cursor) / 4 - 1;
-      if (store_differences (cursor.next, batch, *table, id) > longest)
+      if (!store_differences (cursor.next, batch, longest, *table, id))
         return fail (error, SEGSTAT_ERROR_MALFORMED,
                      "the length of an entry is not between 0 and %u", longest);
       cursor.next += 4 * batch;

@@ -52,7 +52,7 @@ size_distinct_rows (const PackedIds *positions, const PackedIds *ids, const Leng
   id_reader_init (&id_reader, ids);
 
   guint32 start;
-  if (!length_table_init (row_sizes, positions->count - 1, G_MAXUINT32, error)
+  if (!length_table_init (row_sizes, positions->count - 1, G_MAXINT32, error)
       || !id_reader_next (&position_reader, &start, error))
     return FALSE;
   for (guint32 row = 0; row < row_sizes->count; row++)
@@ -87,7 +87,7 @@ find_ids (PackedIds *ids, const ByteRange *index, guint64 start, guint64 end, gu
 /* FixedBitMVEntryDictForwardIndexWriter: each row is the id of a distinct row. */
 static gboolean
 measure_entry_dictionary (guint64 rows, const ByteRange *index, const guint8 *header,
-                          const LengthTable *lengths, guint64 *out_size, GError **error)
+                          LengthTable *lengths, guint64 *out_size, GError **error)
 {
   guint version = load_be32 (header + 4) >> 16;
   if (version != 1)
@@ -113,7 +113,7 @@ measure_entry_dictionary (guint64 rows, const ByteRange *index, const guint8 *he
 }
 
 static gboolean
-measure_multi_value (const ValueLayout *layout, const ByteRange *index, const LengthTable *lengths,
+measure_multi_value (const ValueLayout *layout, const ByteRange *index, LengthTable *lengths,
                      guint64 *out_size, GError **error)
 {
   guint8 header[ENTRY_DICTIONARY_HEADER_SIZE];
@@ -130,7 +130,7 @@ measure_multi_value (const ValueLayout *layout, const ByteRange *index, const Le
 
 gboolean
 encoded_index_measure (const ValueLayout *layout, const ByteRange *index,
-                       const LengthTable *lengths, guint64 *out_size, GError **error)
+                       LengthTable *lengths, guint64 *out_size, GError **error)
 {
   if (!layout->single_value)
     return measure_multi_value (layout, index, lengths, out_size, error);

@@ -6,4 +6,4 @@
 
 /* The sum of the lengths of all values. @layout knows its rows and, if multi-value, its entries. */
 gboolean encoded_index_measure (const ValueLayout *layout, const ByteRange *index,
-                                const LengthTable *lengths, guint64 *out_size, GError **error);
+                                LengthTable *lengths, guint64 *out_size, GError **error);

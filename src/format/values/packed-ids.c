@@ -5,8 +5,18 @@
 /* Eight ids fill a whole number of bytes, whatever their width. */
 #define GROUP_IDS 8
 
+/* Up to this width, testing each id would take much of the time. The table is padded instead, and
+ * one test for its filler serves two ids. Wider ids spend their time waiting for memory. */
+#define MAX_PADDED_BITS 18
+
 /* FixedBitMVForwardIndexWriter.PREFERRED_NUM_VALUES_PER_CHUNK */
 #define MULTI_VALUE_CHUNK_IDS 2048
+
+#ifdef __x86_64__
+#define HAS_BEXTR __builtin_cpu_supports ("bmi")
+#else
+#define HAS_BEXTR false
+#endif
 
 #define ALWAYS_INLINE static inline __attribute__ ((always_inline))
 
@@ -47,46 +57,74 @@ packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRa
          && packed_ids_init (ids, &packed, count, bits, error);
 }
 
-/* The id that starts @position bits into the 8 bytes at @bytes. */
+/* The id that starts @position bits into the 8 bytes at @bytes. x86's BEXTR does the shift and the
+ * mask in one step, but GCC never chooses it. */
 ALWAYS_INLINE gsize
-unpack (const guint8 *bytes, guint position, guint bits)
+unpack (const guint8 *bytes, guint position, guint bits, G_GNUC_UNUSED bool with_bextr)
 {
-  return load_be64 (bytes) >> (64 - position - bits) & ((G_GUINT64_CONSTANT (1) << bits) - 1);
+  guint64 word = load_be64 (bytes);
+  guint64 shift = 64 - position - bits;
+#ifdef __x86_64__
+  if (with_bextr && position > 0)
+    {
+      guint64 id;
+      __asm__ ("bextr %2, %1, %0" : "=r"(id) : "r"(word), "r"(bits << 8 | shift) : "cc");
+      return id;
+    }
+#endif
+  return word >> shift & ((G_GUINT64_CONSTANT (1) << bits) - 1);
 }
 
-/* With @bits and @narrow constant, every shift is too, and neighbouring ids share one load. */
+/* With @bits and @entry_size constant, every shift is too, and neighbouring ids share one load. */
 ALWAYS_INLINE bool
-sum_groups (const guint8 *bytes, gsize groups, guint bits, bool narrow, const LengthTable *lengths,
-            guint64 *sum)
+sum_groups (const guint8 *bytes, gsize groups, guint bits, guint entry_size, bool with_bextr,
+            const LengthTable *lengths, guint64 *sum)
 {
-  const LengthTable table = { lengths->count, narrow, lengths->lengths };
+  const LengthTable table = { lengths->count, entry_size, lengths->lengths };
+  const bool padded = bits <= MAX_PADDED_BITS;
   guint64 total = 0;
   for (const guint8 *end = bytes + groups * bits; bytes < end; bytes += bits)
     {
       guint word = 0;
+      guint64 pair = 0;
 #pragma GCC unroll 8
       for (guint i = 0; i < GROUP_IDS; i++)
         {
           if ((i + 1) * bits > 8 * word + 64)
             word = i * bits / 8;
-          gsize id = unpack (bytes + word, i * bits - 8 * word, bits);
-          if (G_UNLIKELY (id >= table.count))
+          gsize id = unpack (bytes + word, i * bits - 8 * word, bits, with_bextr);
+          if (G_UNLIKELY (!padded && id >= table.count))
             return false;
-          total += length_table_get (&table, id);
+          pair += length_table_get (&table, id);
+          if (i % 2 == 0)
+            continue;
+          if (G_UNLIKELY (padded && pair >= length_table_filler (&table)))
+            return false;
+          total += pair;
+          pair = 0;
         }
     }
   *sum += total;
   return true;
 }
 
+ALWAYS_INLINE bool
+sum_groups_of_any_table (const guint8 *bytes, gsize groups, guint bits, bool with_bextr,
+                         const LengthTable *table, guint64 *sum)
+{
+  return table->entry_size == 1   ? sum_groups (bytes, groups, bits, 1, with_bextr, table, sum)
+         : table->entry_size == 2 ? sum_groups (bytes, groups, bits, 2, with_bextr, table, sum)
+                                  : sum_groups (bytes, groups, bits, 4, with_bextr, table, sum);
+}
+
 static bool
 sum_groups_of_any_width (const guint8 *bytes, gsize groups, guint bits, const LengthTable *table,
                          guint64 *sum)
 {
-#define WIDTH(n)                                                                                   \
-  case n:                                                                                          \
-    return table->narrow ? sum_groups (bytes, groups, n, true, table, sum)                         \
-                         : sum_groups (bytes, groups, n, false, table, sum);
+#define WIDTH(n) \
+  case n: \
+    return HAS_BEXTR ? sum_groups_of_any_table (bytes, groups, n, true, table, sum) \
+                     : sum_groups_of_any_table (bytes, groups, n, false, table, sum);
   switch (bits)
     {
       /* clang-format off */
@@ -101,12 +139,15 @@ sum_groups_of_any_width (const guint8 *bytes, gsize groups, guint bits, const Le
 }
 
 gboolean
-packed_ids_sum_lengths (const PackedIds *ids, const LengthTable *table, guint64 *out_sum,
+packed_ids_sum_lengths (const PackedIds *ids, LengthTable *table, guint64 *out_sum,
                         GError **error)
 {
   IdReader reader;
   id_reader_init (&reader, ids);
   Cursor *cursor = &reader.cursor;
+
+  if (ids->bits <= MAX_PADDED_BITS)
+    length_table_pad (table, (gsize)1 << ids->bits);
 
   *out_sum = 0;
   while (reader.remaining >= GROUP_IDS)
@@ -143,7 +184,7 @@ id_reader_next (IdReader *reader, guint32 *out_id, GError **error)
   guint end = reader->used_bits + reader->bits;
   if (!cursor_need (&reader->cursor, divide_up (end, 8), error))
     return FALSE;
-  *out_id = unpack (reader->cursor.next, reader->used_bits, reader->bits);
+  *out_id = unpack (reader->cursor.next, reader->used_bits, reader->bits, false);
   reader->cursor.next += end / 8;
   reader->used_bits = end % 8;
   reader->remaining--;

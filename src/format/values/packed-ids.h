@@ -29,8 +29,8 @@ gboolean packed_ids_init (PackedIds *ids, const ByteRange *bytes, guint64 count,
 gboolean packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRange *index,
                                       guint64 rows, guint64 count, gint64 bits, GError **error);
 
-/* The sum of the lengths that @ids stand for. */
-gboolean packed_ids_sum_lengths (const PackedIds *ids, const LengthTable *table, guint64 *out_sum,
+/* The sum of the lengths that @ids stand for. May pad @table. */
+gboolean packed_ids_sum_lengths (const PackedIds *ids, LengthTable *table, guint64 *out_sum,
                                  GError **error);
 
 /* Reads one id at a time. Holds no resources, and must not be copied. */

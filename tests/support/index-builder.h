@@ -1,0 +1,48 @@
+/* Writes Pinot's index formats, for tests and benchmarks. The caller owns every result. */
+#pragma once
+
+#include "format/value-size.h"
+
+/* ChunkCompressionType */
+typedef enum
+{
+  ID_PASS_THROUGH,
+  ID_SNAPPY,
+  ID_ZSTANDARD,
+  ID_LZ4,
+  ID_LZ4_LENGTH_PREFIXED,
+  ID_GZIP,
+} CodecId;
+
+/* An unsorted single-value raw column of which nothing else is known. */
+ValueLayout raw_layout (StoredType type, gint64 rows);
+
+/* An unsorted single-value STRING column. */
+ValueLayout encoded_layout (gint64 rows, gint64 cardinality, gint64 bits, gint64 longest);
+
+void append_be32 (GByteArray *bytes, guint32 value);
+void append_le32 (GByteArray *bytes, guint32 value);
+void append_be64 (GByteArray *bytes, guint64 value);
+void append_packed (GByteArray *bytes, const guint32 *ids, gsize count, guint bits);
+void append_compressed (GByteArray *bytes, CodecId codec, const GByteArray *plain,
+                        bool little_endian);
+
+/* A variable-length dictionary up to its first value. */
+GByteArray *build_dictionary_offsets (const guint32 *lengths, gsize count);
+GByteArray *build_dictionary (const char *const *values);
+
+/* A multi-value index of at most 2048 ids. @row_starts is 1 for the first id of each row. */
+GByteArray *build_multi_value (const guint32 *ids, const guint32 *row_starts, gsize count,
+                               guint bits);
+
+/* A list of GByteArray rows: empty, or those of @strings. */
+GPtrArray *rows_new (const char *const *strings);
+GByteArray *rows_add (GPtrArray *rows);
+
+/* Formats 2 and 3, or with a @width the fixed-width layout of any format. */
+GByteArray *build_raw_by_count (guint32 version, CodecId codec, const GPtrArray *rows,
+                                guint32 rows_per_chunk, guint32 width);
+
+/* Formats 4 to 6. */
+GByteArray *build_raw_by_size (guint32 version, CodecId codec, const GPtrArray *rows,
+                               guint32 chunk_size);

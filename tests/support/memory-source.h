@@ -1,0 +1,33 @@
+/* A ByteSource over memory. A read outside it is a fault in the reader, and aborts. */
+#pragma once
+
+#include "format/byte-source.h"
+
+#include <string.h>
+
+typedef struct
+{
+  ByteSource source;
+  const guint8 *data;
+  gsize length;
+  guint64 bytes_read;
+} MemorySource;
+
+static inline gboolean
+memory_source_read (ByteSource *source, guint64 offset, void *buffer, gsize length,
+                    G_GNUC_UNUSED GError **error)
+{
+  MemorySource *memory = (MemorySource *)source;
+  g_assert_true (offset <= memory->length && length <= memory->length - offset);
+  memcpy (buffer, memory->data + offset, length);
+  memory->bytes_read += length;
+  return TRUE;
+}
+
+/* The range over all of @data, which is borrowed. */
+static inline ByteRange
+memory_source_init (MemorySource *memory, const guint8 *data, gsize length)
+{
+  *memory = (MemorySource){ { memory_source_read }, data, length, 0 };
+  return (ByteRange){ &memory->source, 0, length };
+}
