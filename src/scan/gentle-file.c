@@ -8,8 +8,8 @@
  * read is direct.
  *
  * Some filesystems refuse O_DIRECT, and some accept it and use the cache anyway (ext4 with
- * data=journal, compressed btrfs). So after a direct read, pages that were absent before it are
- * dropped, which usually finds nothing to do. */
+ * data=journal, compressed btrfs). So unless statx() vouches for direct reads, the pages that were
+ * absent before a read are dropped after it. */
 #include "scan/gentle-file.h"
 
 #include "base/error.h"
@@ -64,6 +64,7 @@ struct GentleFile
   guint8 *map; /* for mincore(), never touched; MAP_FAILED if that tells nothing */
   bool direct;
   bool direct_refused;
+  bool direct_vouched_for;
   bool readahead_off;
 };
 
@@ -195,7 +196,7 @@ read_span_past_cache (GentleFile *file, Span span)
   file->readahead_off = true;
 
   guint8 resident[WINDOW_SIZE / MIN_PAGE_SIZE];
-  bool known = read_residency (file, span, resident);
+  bool must_drop = !file->direct_vouched_for && read_residency (file, span, resident);
   gssize length = read_span (file, span, true);
   if (length < 0 && errno == EINVAL && file->direct)
     {
@@ -203,7 +204,7 @@ read_span_past_cache (GentleFile *file, Span span)
       file->direct_refused = true;
       length = read_span (file, span, false);
     }
-  if (known && length > 0)
+  if (must_drop && length > 0)
     drop_absent_pages (file, span, resident);
   return length;
 }
@@ -276,13 +277,14 @@ gentle_file_open (int directory_fd, const char *path, ReadGate gate, gpointer us
                   GError **error)
 {
   auto_fd int fd = fd_open_foreign (directory_fd, path, 0);
-  struct stat status;
-  if (fd < 0 || fstat (fd, &status) < 0)
+  struct statx status;
+  if (fd < 0
+      || statx (fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_SIZE | STATX_DIOALIGN, &status) < 0)
     {
       fail_errno (error, "%s", path);
       return NULL;
     }
-  if (!S_ISREG (status.st_mode))
+  if (!S_ISREG (status.stx_mode))
     {
       fail (error, SEGSTAT_ERROR_MALFORMED, "%s: not a regular file", path);
       return NULL;
@@ -293,10 +295,12 @@ gentle_file_open (int directory_fd, const char *path, ReadGate gate, gpointer us
     .source = { read_bytes },
     .fd = g_steal_fd (&fd),
     .path = g_strdup (path),
-    .size = status.st_size,
+    .size = status.stx_size,
     .page_size = sysconf (_SC_PAGESIZE),
     .gate = gate,
     .user_data = user_data,
+    .direct_vouched_for =
+        status.stx_dio_offset_align > 0 && status.stx_dio_offset_align <= MIN_PAGE_SIZE,
   };
   return file;
 }

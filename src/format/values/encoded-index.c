@@ -129,8 +129,8 @@ measure_multi_value (const ValueLayout *layout, const ByteRange *index, LengthTa
 }
 
 gboolean
-encoded_index_measure (const ValueLayout *layout, const ByteRange *index,
-                       LengthTable *lengths, guint64 *out_size, GError **error)
+encoded_index_measure (const ValueLayout *layout, const ByteRange *index, LengthTable *lengths,
+                       guint64 *out_size, GError **error)
 {
   if (!layout->single_value)
     return measure_multi_value (layout, index, lengths, out_size, error);

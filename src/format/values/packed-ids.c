@@ -68,7 +68,7 @@ unpack (const guint8 *bytes, guint position, guint bits, G_GNUC_UNUSED bool with
   if (with_bextr && position > 0)
     {
       guint64 id;
-      __asm__ ("bextr %2, %1, %0" : "=r"(id) : "r"(word), "r"(bits << 8 | shift) : "cc");
+      __asm__("bextr %2, %1, %0" : "=r"(id) : "r"(word), "r"(bits << 8 | shift) : "cc");
       return id;
     }
 #endif
@@ -121,9 +121,9 @@ static bool
 sum_groups_of_any_width (const guint8 *bytes, gsize groups, guint bits, const LengthTable *table,
                          guint64 *sum)
 {
-#define WIDTH(n) \
-  case n: \
-    return HAS_BEXTR ? sum_groups_of_any_table (bytes, groups, n, true, table, sum) \
+#define WIDTH(n)                                                                                   \
+  case n:                                                                                          \
+    return HAS_BEXTR ? sum_groups_of_any_table (bytes, groups, n, true, table, sum)                \
                      : sum_groups_of_any_table (bytes, groups, n, false, table, sum);
   switch (bits)
     {
@@ -139,8 +139,7 @@ sum_groups_of_any_width (const guint8 *bytes, gsize groups, guint bits, const Le
 }
 
 gboolean
-packed_ids_sum_lengths (const PackedIds *ids, LengthTable *table, guint64 *out_sum,
-                        GError **error)
+packed_ids_sum_lengths (const PackedIds *ids, LengthTable *table, guint64 *out_sum, GError **error)
 {
   IdReader reader;
   id_reader_init (&reader, ids);

@@ -1,0 +1,11 @@
+# What the C tests, fuzz targets and benchmarks share.
+support_dependency = declare_dependency(
+  link_with: static_library(
+    'support',
+    'index-builder.c',
+    'value-checks.c',
+    dependencies: segstat_dependency,
+  ),
+  include_directories: '.',
+  dependencies: segstat_dependency,
+)
