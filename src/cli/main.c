@@ -28,7 +28,7 @@ print_help (FILE *stream)
     fprintf (stream, "  %-10s %s\n", commands[i].name, commands[i].summary);
   fputs ("\n" SOURCE_HELP "\n\n"
          "`segstat COMMAND --help` lists a command's options, and `segstat --version` prints the\n"
-         "version. To mount the same figures as files, see segstatfs(8).\n",
+         "version. To mount the same figures as files, see segstatfs(1).\n",
          stream);
 }
 
