@@ -160,5 +160,6 @@ ColumnFigures *figures_find_column (const Figures *figures, const char *name);
 
 /* The order of Figures.indexes. */
 int index_order (const char *column_a, const char *id_a, const char *column_b, const char *id_b);
+int index_figures_compare (gconstpointer a, gconstpointer b);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Figures, figures_free)

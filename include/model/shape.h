@@ -30,6 +30,8 @@ typedef struct
   ShapeIndex *indexes; /* then the removed ones */
 } Shape;
 
+extern const SharedType SHAPE_TYPE;
+
 /* Returns: (transfer full) */
 Shape *shape_of (const Figures *figures);
 

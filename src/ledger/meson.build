@@ -1,1 +1,9 @@
-library_sources += files()
+library_sources += files(
+  'ledger.c',
+  'read.c',
+  'record.c',
+  'refresh.c',
+  'remember.c',
+  'store.c',
+  'write.c',
+)

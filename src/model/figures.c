@@ -98,8 +98,8 @@ compare_columns (gconstpointer a, gconstpointer b)
   return strcmp (((const ColumnFigures *)a)->name, ((const ColumnFigures *)b)->name);
 }
 
-static int
-compare_indexes (gconstpointer a, gconstpointer b)
+int
+index_figures_compare (gconstpointer a, gconstpointer b)
 {
   const IndexFigures *x = a, *y = b;
   return index_order (x->column, x->id, y->column, y->id);
@@ -132,7 +132,7 @@ figures_sort (Figures *figures, GError **error)
   const ColumnFigures *column = sort_distinct (figures->columns, compare_columns);
   if (column != NULL)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "column %s is there twice", column->name);
-  const IndexFigures *index = sort_distinct (figures->indexes, compare_indexes);
+  const IndexFigures *index = sort_distinct (figures->indexes, index_figures_compare);
   if (index != NULL)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "index %s of %s is there twice", index->id,
                  index->column ?: "the segment");

@@ -46,11 +46,12 @@ clear (Shared *shared)
   g_free (((Shape *)shared)->indexes);
 }
 
+const SharedType SHAPE_TYPE = { sizeof (Shape), decode, clear };
+
 Shape *
 shape_from_bytes (const guint8 *bytes, gsize length)
 {
-  static const SharedType type = { sizeof (Shape), decode, clear };
-  return shared_get (&type, bytes, length);
+  return shared_get (&SHAPE_TYPE, bytes, length);
 }
 
 static void

@@ -1,5 +1,16 @@
 library_sources += files(
+  'completeness.c',
+  'copy.c',
   'data-dir.c',
   'gentle-file.c',
+  'inspect.c',
+  'listing.c',
   'path-map.c',
+  'scanner.c',
+  'sighting.c',
+  'site.c',
+  'trace.c',
+  'walk.c',
+  'watcher.c',
+  'work-area.c',
 )

@@ -1,0 +1,32 @@
+/* The wall clock, in the units and at the grain of file times. */
+#pragma once
+
+#include <glib.h>
+#include <time.h>
+
+#define MILLISECOND_NS ((gint64)1000000)
+#define SECOND_NS (1000 * MILLISECOND_NS)
+#define NEVER G_MAXINT64
+
+static inline gint64
+timespec_ns (struct timespec time)
+{
+  const gint64 limit = G_MAXINT64 / SECOND_NS / 2;
+  return CLAMP (time.tv_sec, -limit, limit) * SECOND_NS + time.tv_nsec;
+}
+
+/* No file that changes after this call gets an earlier time. */
+static inline gint64
+clock_file_ns (void)
+{
+  struct timespec now;
+  clock_gettime (CLOCK_REALTIME_COARSE, &now);
+  return timespec_ns (now);
+}
+
+/* For timers: it never steps. */
+static inline gint64
+clock_steady_ns (void)
+{
+  return g_get_monotonic_time () * 1000;
+}

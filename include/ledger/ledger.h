@@ -1,0 +1,114 @@
+/* What is remembered of a server's segments from one run to the next.
+ *
+ * Everything given to it is held in memory until it has been written, so a ledger that cannot be
+ * written, or has no files at all, loses nothing while the process lives. One thread owns it; any
+ * may call ledger_recall(). */
+#pragma once
+
+#include "ledger/store.h"
+#include "model/change.h"
+#include "scan/trace.h"
+
+/* How long a segment that is gone is remembered. */
+#define LEDGER_KEEPS_GONE_SECONDS (7 * 24 * 3600)
+
+typedef enum
+{
+  LEDGER_READ_ONLY,
+  LEDGER_WRITE_IF_FREE, /* or only read, if a daemon has it */
+  LEDGER_WRITE,
+} LedgerUse;
+
+/* When some files last changed, and a digest of what they showed. */
+typedef struct
+{
+  guint64 digest;
+  gint64 mtime;
+} Dating;
+
+/* What `segstat forget` asks of the daemon. The strings are interned. */
+typedef struct
+{
+  gint64 number;
+  const char *table;
+  const char *column;
+  const char *id;
+} ForgetRequest;
+
+typedef struct
+{
+  const Site *site;
+  CompressionMode mode;
+  Store *store; /* NULL without a directory */
+  bool writer;
+
+  GMutex lock;
+  sqlite3 *db;
+  bool writable;         /* @db is */
+  GHashTable *unwritten; /* rows, by table, name and CRC */
+  GPtrArray *unwritten_in_order;
+  gint has_gone; /* some segment is remembered that is gone */
+
+  GHashTable *tier_directories; /* of interned paths as Pinot spells them */
+  GHashTable *datings;          /* by interned scope */
+  GHashTable *unwritten_scopes;
+  GQueue changes; /* oldest first */
+  guint unwritten_changes;
+  bool has_unwritten_directories;
+
+  char *trouble; /* why it cannot be read, or is not being written; or NULL */
+  char *note;    /* what was set aside; or NULL */
+  bool corrupt;
+  bool was_emptied; /* it lost its rows, so the owner must put every segment again and clear this */
+  bool is_untidy;
+  bool has_unsynced;
+  gint64 retry_ns;
+  GThread *syncer;
+  gint syncing;
+} Ledger;
+
+/* @directory may be NULL. It fails only for a writer: if another has the lock, or if a symbolic
+ * link is in the way. @site must outlive the ledger. */
+Ledger *ledger_open (const char *directory, LedgerUse use, const Site *site, CompressionMode mode,
+                     GError **error);
+void ledger_close (Ledger *ledger);
+
+/* Takes over @segment and @trace, which may be NULL. */
+typedef void (*LedgerFunc) (Segment *segment, Trace *trace, gpointer user_data);
+
+/* Reads the tier directories and datings, and with @with_changes the changes. */
+void ledger_load_history (Ledger *ledger, bool with_changes);
+
+/* Calls @func for each segment that is not gone: of @table, a raw or typed name, and called @name.
+ * Either may be NULL for all. */
+void ledger_load_segments (Ledger *ledger, const char *table, const char *name, LedgerFunc func,
+                           gpointer user_data);
+
+/* Returns: (transfer full) (nullable): a segment that is gone; the latest, if @crc is UNKNOWN. */
+Segment *ledger_recall (Ledger *ledger, const char *table, const char *name, gint64 crc);
+
+/* @trace may be NULL. */
+void ledger_put (Ledger *ledger, Segment *segment, Trace *trace);
+void ledger_put_gone (Ledger *ledger, Segment *segment);
+void ledger_put_tier_directory (Ledger *ledger, const char *spelled);
+void ledger_put_dating (Ledger *ledger, const char *scope, Dating dating);
+void ledger_put_change (Ledger *ledger, Change *change);
+
+/* All zero if there is none. */
+Dating ledger_dating (const Ledger *ledger, const char *scope);
+
+/* Writes what was put, so that it survives a kill. After a failure it tries again only every few
+ * seconds. */
+void ledger_flush (Ledger *ledger);
+
+/* Starts to make what was written survive a power cut, on another thread. */
+void ledger_sync (Ledger *ledger);
+
+/* Has the next flush drop what has been gone for too long. */
+void ledger_tidy (Ledger *ledger);
+
+/* The oldest request, if there is one. */
+bool ledger_peek_request (Ledger *ledger, ForgetRequest *out);
+void ledger_finish_request (Ledger *ledger, const ForgetRequest *request);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Ledger, ledger_close)

@@ -1,0 +1,23 @@
+/* The refresh rule: only a removal removes. These functions touch nothing but their arguments. */
+#pragma once
+
+#include "model/figures.h"
+#include "scan/observation.h"
+
+/* Completes @figures, which has the look's info and problems, with the indexes and columns that
+ * follow from @look and from @memory: the last settled figures for the same CRC, or NULL.
+ *
+ * Returns whether it dropped an index for no better reason than that the copy looks whole without
+ * it, as it would if an eviction had just begun. */
+bool refresh_figures (const Observation *look, const Figures *memory, Figures *figures);
+
+/* Gives @figures the value sizes, codecs and findings of @earlier, other figures for the same CRC,
+ * wherever the index data is still the same. Both must have been derived. */
+void refresh_adopt_values (Figures *figures, const Figures *earlier);
+
+/* Turns the last figures of a segment that cannot be read into what is remembered of it, with
+ * @problems as the cause. */
+void refresh_hold (Figures *figures, const GPtrArray *problems);
+
+/* Drops an index whose bytes cannot be seen, for good. FALSE if there is none such. */
+bool refresh_forget (Figures *figures, const char *column, const char *id);

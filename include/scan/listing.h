@@ -1,0 +1,36 @@
+/* The names in a root or in a place. */
+#pragma once
+
+#include "scan/site.h"
+
+#include <sys/stat.h>
+
+/* @type is a DT_ value. */
+typedef void (*DirentFunc) (const char *name, guint8 type, gpointer user_data);
+
+/* Calls @func for each entry but "." and "..". FALSE with errno set if the reading fails. */
+bool directory_foreach (int fd, DirentFunc func, gpointer user_data);
+
+/* Differs once a file or directory has changed, or another has taken its name. */
+guint64 file_stamp (const struct stat *status);
+
+/* Whether a later change is sure to give a later ctime than @changed_ns, which was seen after
+ * @since_ns. */
+bool stamp_is_reliable (gint64 changed_ns, gint64 since_ns);
+
+/* In Listing.entries of a root, for a table's directory. */
+#define LISTED_TABLE N_PARTS
+
+typedef struct
+{
+  int error; /* an errno value, or 0 */
+  struct stat status;
+  guint64 stamp;    /* 0 if it cannot be relied on */
+  gint64 taken_ns;  /* the wall clock as it began */
+  GString *entries; /* each a Part in a byte, then a terminated name; some may be there twice. NULL
+                       on an error, and if the stamp is the known one. */
+} Listing;
+
+/* Lists a place, or with a NULL @table a root. @pulse is called as the work goes on. */
+void listing_take (Listing *listing, const char *root, const char *table, guint64 known_stamp,
+                   void (*pulse) (void));

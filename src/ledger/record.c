@@ -1,0 +1,224 @@
+#include "ledger/record.h"
+
+#include "base/digest.h"
+#include "base/varint.h"
+
+#define CHECKSUM_SIZE sizeof (guint64)
+
+enum
+{
+  PARTIAL = 1,
+  PROVISIONAL = 2,
+  INSPECTED = 4,
+  HAS_INDEX_STATS = 8,
+};
+
+static void
+append_signed (GString *out, gint64 number)
+{
+  varint_append (out, varint_fold (number));
+}
+
+static gint64
+take_signed (Cursor *cursor)
+{
+  return varint_unfold (cursor_number (cursor));
+}
+
+static gint64
+take_size (Cursor *cursor)
+{
+  gint64 size = take_signed (cursor);
+  cursor->failed |= size < UNKNOWN;
+  return size;
+}
+
+static void
+encode_info (GString *out, const SegmentInfo *info)
+{
+  varint_append (out, info->partial * PARTIAL | info->provisional * PROVISIONAL
+                          | info->inspected * INSPECTED | info->has_index_stats * HAS_INDEX_STATS);
+  varint_append (out, info->version);
+  varint_append (out, info->mode);
+  varint_append (out, info->data_stamp);
+  /* The default tier's name is an option, and may be another next time. */
+  varint_append_string (out, info->tier_root);
+  varint_append_string (out, info->tier_root != NULL ? info->tier : NULL);
+
+  const gint64 numbers[] = { info->created_ms,  info->start_ms,    info->end_ms,
+                             info->crc,         info->rows,        info->disk_size,
+                             info->index_size,  info->remote_size, info->raw_size,
+                             info->on_disk_size };
+  for (gsize i = 0; i < G_N_ELEMENTS (numbers); i++)
+    append_signed (out, numbers[i]);
+}
+
+static void
+decode_info (Cursor *cursor, const RecordContext *context, SegmentInfo *info)
+{
+  guint64 flags = cursor_number (cursor);
+  *info = (SegmentInfo){ .server = context->site->server,
+                         .table = context->table,
+                         .name = context->name,
+                         .partial = flags & PARTIAL,
+                         .provisional = flags & PROVISIONAL,
+                         .inspected = flags & INSPECTED,
+                         .has_index_stats = flags & HAS_INDEX_STATS };
+  info->version = cursor_number_below (cursor, 4);
+  info->mode = cursor_number_below (cursor, COMPRESSION_OFF + 1);
+  info->data_stamp = cursor_number (cursor);
+  info->tier_root = g_intern_string (cursor_string (cursor));
+  info->tier = g_intern_string (cursor_string (cursor)) ?: context->site->default_tier;
+
+  gint64 *times[] = { &info->created_ms, &info->start_ms, &info->end_ms };
+  gint64 *sizes[] = { &info->crc,         &info->rows,     &info->disk_size,   &info->index_size,
+                      &info->remote_size, &info->raw_size, &info->on_disk_size };
+  for (gsize i = 0; i < G_N_ELEMENTS (times); i++)
+    *times[i] = take_signed (cursor);
+  for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++)
+    *sizes[i] = take_size (cursor);
+}
+
+static void
+encode_problems (GString *out, const GPtrArray *problems)
+{
+  varint_append (out, problems != NULL ? problems->len : 0);
+  for (guint i = 0; problems != NULL && i < problems->len; i++)
+    {
+      const Problem *problem = problems->pdata[i];
+      varint_append (out, problem->kind);
+      varint_append (out, problem->in_index_data);
+      varint_append_string (out, problem->path);
+      append_signed (out, problem->size);
+      varint_append_string (out, problem->detail);
+    }
+}
+
+static GPtrArray *
+decode_problems (Cursor *cursor, const SegmentInfo *info)
+{
+  guint n = cursor_count (cursor);
+  GPtrArray *problems = n > 0 ? g_ptr_array_new_full (1, (GDestroyNotify)problem_unref) : NULL;
+  for (guint i = 0; i < n && !cursor->failed; i++)
+    {
+      Problem problem = { .server = info->server, .table = info->table, .segment = info->name };
+      problem.kind = cursor_number_below (cursor, N_PROBLEM_KINDS);
+      problem.in_index_data = cursor_number (cursor);
+      problem.path = cursor_string (cursor);
+      problem.size = take_size (cursor);
+      problem.detail = cursor_required_string (cursor);
+      g_ptr_array_add (problems, problem_new (&problem));
+    }
+  return problems;
+}
+
+static void
+encode_trace (GString *out, const Trace *trace)
+{
+  varint_append (out, trace->fingerprint);
+  varint_append (out, trace->n_charges);
+  for (guint i = 0; i < trace->n_charges; i++)
+    {
+      const Charge *charge = &trace->charges[i];
+      bool as_before = i > 0 && charge->mount_point == charge[-1].mount_point;
+      varint_append_string (out, as_before ? NULL : charge->mount_point);
+      varint_append (out, charge->bucket);
+      varint_append (out, charge->apparent);
+      varint_append (out, charge->allocated);
+    }
+}
+
+static Trace *
+decode_trace (Cursor *cursor, Layout *layout)
+{
+  Charge charges[TRACE_MAX_CHARGES];
+  guint64 fingerprint = cursor_number (cursor);
+  guint n = cursor_number_below (cursor, TRACE_MAX_CHARGES + 1);
+  const char *mount_point = NULL;
+  for (guint i = 0; i < n; i++)
+    {
+      mount_point = g_intern_string (cursor_string (cursor)) ?: mount_point;
+      cursor->failed |= mount_point == NULL;
+      charges[i].mount_point = mount_point;
+      charges[i].bucket = cursor_number_below (cursor, N_BUCKETS);
+      charges[i].apparent = cursor_number (cursor);
+      charges[i].allocated = cursor_number (cursor);
+    }
+  if (cursor->failed)
+    return NULL;
+  Trace *trace = trace_new (layout, charges, n);
+  trace->fingerprint = fingerprint;
+  return trace;
+}
+
+static guint64
+checksum (const guint8 *record, gsize length)
+{
+  return GUINT64_TO_LE (digest_bytes (0, record + CHECKSUM_SIZE, length - CHECKSUM_SIZE));
+}
+
+void
+record_encode (GString *out, const Segment *segment, const Trace *trace)
+{
+  g_string_set_size (out, CHECKSUM_SIZE);
+  encode_info (out, &segment->info);
+  append_signed (out, segment->mtime);
+  varint_append (out, segment->packed_length);
+  g_string_append_len (out, (const char *)segment->packed, segment->packed_length);
+  encode_problems (out, segment->problems);
+  if (trace != NULL)
+    encode_trace (out, trace);
+
+  guint64 sum = checksum ((guint8 *)out->str, out->len);
+  memcpy (out->str, &sum, sizeof sum);
+}
+
+bool
+record_is_intact (const guint8 *bytes, gsize length)
+{
+  if (length < CHECKSUM_SIZE)
+    return false;
+  guint64 sum = checksum (bytes, length);
+  return memcmp (bytes, &sum, sizeof sum) == 0;
+}
+
+/* The sums in a segment's info follow the compression mode. */
+static Segment *
+in_mode (Segment *stored, CompressionMode mode)
+{
+  if (stored->info.mode == mode)
+    return segment_ref (stored);
+  g_autoptr (Figures) figures = figures_new ();
+  segment_unpack (stored, figures);
+  figures->info.mode = mode;
+  return segment_new (figures);
+}
+
+Segment *
+record_decode (const guint8 *bytes, gsize length, const RecordContext *context, Trace **out_trace)
+{
+  *out_trace = NULL;
+  if (length < CHECKSUM_SIZE)
+    return NULL;
+
+  Cursor cursor = { bytes + CHECKSUM_SIZE, bytes + length, false };
+  SegmentInfo info;
+  decode_info (&cursor, context, &info);
+  gint64 mtime = take_size (&cursor);
+  gsize packed_length = cursor_count (&cursor);
+  const guint8 *packed = cursor.at;
+  if (packed_length > (gsize)(cursor.end - packed))
+    return NULL;
+  cursor.at += packed_length;
+
+  g_autoptr (Segment) stored = segment_restore (&info, context->shape, packed, packed_length,
+                                                decode_problems (&cursor, &info));
+  if (context->layout != NULL && !cursor.failed)
+    *out_trace = decode_trace (&cursor, context->layout);
+  if (cursor.failed)
+    return NULL;
+
+  Segment *segment = in_mode (stored, context->mode);
+  segment->mtime = mtime;
+  return segment;
+}

@@ -1,0 +1,100 @@
+/* The parts of the refresh rule that need no look. */
+#include "ledger/refresh.h"
+
+static const IndexFigures *
+find_index (const Figures *figures, const ColumnFigures *column, const char *id)
+{
+  for (guint i = column->first_index; i < column->first_index + column->n_indexes; i++)
+    if (figures_index (figures, i)->id == id)
+      return figures_index (figures, i);
+  return NULL;
+}
+
+/* Under one CRC a column's rows never change, so equal sizes and encoding mean an equal index. */
+static bool
+same_index_data (const Figures *a, const ColumnFigures *x, const Figures *b, const ColumnFigures *y)
+{
+  return x->has_forward_index && y->has_forward_index && x->on_disk_size == y->on_disk_size
+         && x->on_disk_size != UNKNOWN && x->dictionary_encoded == y->dictionary_encoded
+         && x->data_type == y->data_type && x->multi_value == y->multi_value
+         && find_index (a, x, ID_FORWARD_INDEX)->size == find_index (b, y, ID_FORWARD_INDEX)->size;
+}
+
+static void
+adopt_column (const Figures *figures, ColumnFigures *column, const ColumnFigures *earlier)
+{
+  Values *values = &column->known;
+  if (earlier->known.codec != CODEC_UNKNOWN && earlier->known.codec != earlier->key_codec)
+    values->codec = earlier->known.codec; /* from the header, which outranks a key */
+  else if (values->codec == CODEC_UNKNOWN)
+    values->codec = earlier->known.codec;
+  if (values->provenance == PROVENANCE_RECORDED || earlier->known.size == UNKNOWN)
+    return;
+
+  bool local = find_index (figures, column, ID_FORWARD_INDEX)->provenance == PROVENANCE_MEASURED;
+  /* A size that was only ever a key is measured again, where that can be done. */
+  if (local && earlier->known.provenance == PROVENANCE_RECORDED && !figures->info.partial)
+    return;
+  if (values->size == UNKNOWN)
+    values->size = earlier->known.size;
+  values->provenance = local ? PROVENANCE_MEASURED : PROVENANCE_REMEMBERED;
+}
+
+void
+refresh_adopt_values (Figures *figures, const Figures *earlier)
+{
+  for (guint i = 0; i < figures->columns->len; i++)
+    {
+      ColumnFigures *column = figures_column (figures, i);
+      const ColumnFigures *before = i < earlier->columns->len ? figures_column (earlier, i) : NULL;
+      if (before == NULL || before->name != column->name)
+        before = figures_find_column (earlier, column->name);
+      if (before != NULL && same_index_data (figures, column, earlier, before))
+        adopt_column (figures, column, before);
+    }
+
+  if (figures->info.inspected || !earlier->info.inspected
+      || earlier->info.data_stamp != figures->info.data_stamp)
+    return;
+  figures->info.inspected = true;
+  for (guint i = 0; i < earlier->problems->len; i++)
+    if (((Problem *)earlier->problems->pdata[i])->in_index_data)
+      g_ptr_array_add (figures->problems, problem_ref (earlier->problems->pdata[i]));
+}
+
+void
+refresh_hold (Figures *figures, const GPtrArray *problems)
+{
+  for (guint i = 0; i < figures->indexes->len; i++)
+    if (figures_index (figures, i)->size != UNKNOWN)
+      figures_index (figures, i)->provenance = PROVENANCE_REMEMBERED;
+  for (guint i = 0; i < figures->columns->len; i++)
+    if (figures_column (figures, i)->known.provenance == PROVENANCE_MEASURED)
+      figures_column (figures, i)->known.provenance = PROVENANCE_REMEMBERED;
+
+  for (guint i = figures->problems->len; i-- > 0;)
+    {
+      const Problem *problem = figures->problems->pdata[i];
+      if (problem_kind_severity (problem->kind) == SEVERITY_CRITICAL && !problem->in_index_data)
+        g_ptr_array_remove_index (figures->problems, i);
+    }
+  problem_array_extend (figures->problems, problems);
+}
+
+bool
+refresh_forget (Figures *figures, const char *column, const char *id)
+{
+  IndexFigures removed = INDEX_FIGURES_INIT;
+  removed.column = g_intern_string (column);
+  removed.id = g_intern_string (id);
+  guint position;
+  if (!g_array_binary_search (figures->indexes, &removed, index_figures_compare, &position)
+      || figures_index (figures, position)->provenance == PROVENANCE_MEASURED)
+    return false;
+
+  removed.key = figures_index (figures, position)->key;
+  g_array_remove_index (figures->indexes, position);
+  if (removed.key != UNKNOWN)
+    g_array_sort (g_array_append_val (figures->removed, removed), index_figures_compare);
+  return true;
+}

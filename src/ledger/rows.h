@@ -1,0 +1,21 @@
+/* Between the files of the ledger module. */
+#pragma once
+
+#include "ledger/ledger.h"
+
+/* A row of `segments` that is yet to be written. */
+typedef struct
+{
+  Segment *segment;
+  Trace *trace;   /* or NULL */
+  gint64 gone_at; /* in seconds; 0 if it is not gone */
+} Row;
+
+/* Notes a failure, and whether it shows the ledger to be corrupt. */
+void ledger_fail (Ledger *ledger, const GError *error);
+
+/* With the lock held: the row of a segment that is gone, from the database. */
+Segment *ledger_read_gone (Ledger *ledger, const char *table, const char *name, gint64 crc);
+
+/* With the lock held: writes all that is unwritten, in one transaction. */
+gboolean ledger_write (Ledger *ledger, GError **error);

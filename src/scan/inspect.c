@@ -1,0 +1,190 @@
+/* The only code that reads index data. */
+#include "base/clock.h"
+#include "base/error.h"
+#include "scan/copy.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+typedef struct
+{
+  Scanner *scanner;
+  ReadGate gate;
+  gpointer user_data;
+  GentleFile *packed; /* opened when first needed */
+  bool interrupted;
+  bool blamed;
+} Inspection;
+
+typedef struct
+{
+  GentleFile *file; /* NULL if it is part of columns.psf */
+  ByteRange range;
+} OpenIndex;
+
+static void
+open_index_clear (OpenIndex *index)
+{
+  g_clear_pointer (&index->file, gentle_file_close);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (OpenIndex, open_index_clear)
+
+/* Whether the file at @path in the copy is still the one that the walk saw. */
+static bool
+is_unchanged (const Scanner *scanner, const char *path, gint64 size)
+{
+  struct stat status;
+  return fstatat (scanner->copy->fd, path, &status, 0) == 0 && status.st_size == size
+         && timespec_ns (status.st_ctim)
+                <= walk_top_entry (scanner->walk, scanner->copy)->changed_ns;
+}
+
+static GentleFile *
+open_file (Inspection *inspection, const char *path, gint64 size, GError **error)
+{
+  Scanner *scanner = inspection->scanner;
+  GentleFile *file =
+      gentle_file_open (scanner->copy->fd, path, inspection->gate, inspection->user_data, error);
+  inspection->interrupted |= !is_unchanged (scanner, path, size);
+  return file;
+}
+
+static ByteSource *
+packed_source (Inspection *inspection, GError **error)
+{
+  const Scanner *scanner = inspection->scanner;
+  const Entry *entry = scanner->files[ROLE_PACKED];
+  if (inspection->packed == NULL)
+    inspection->packed =
+        open_file (inspection, walk_path (scanner->walk, entry), entry->usage.apparent, error);
+  return inspection->packed != NULL ? gentle_file_source (inspection->packed) : NULL;
+}
+
+static bool
+open_index (Inspection *inspection, const IndexState *index, OpenIndex *out, GError **error)
+{
+  if (index->file == NULL)
+    out->range = (ByteRange){ packed_source (inspection, error), index->offset + PACKED_MARKER_SIZE,
+                              index->local_size - PACKED_MARKER_SIZE };
+  else if ((out->file = open_file (inspection, index->file, index->local_size, error)) != NULL)
+    out->range = (ByteRange){ gentle_file_source (out->file), 0, index->local_size };
+  return out->range.source != NULL;
+}
+
+static void
+handle_failure (Inspection *inspection, const IndexFacts *index, const GError *error)
+{
+  Scanner *scanner = inspection->scanner;
+  const Entry *packed = scanner->files[ROLE_PACKED];
+  const char *file = index->now.file ?: walk_path (scanner->walk, packed);
+  inspection->interrupted |=
+      g_error_matches (error, SEGSTAT_ERROR, SEGSTAT_ERROR_CANCELLED)
+      || g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_MFILE)
+      || g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_NFILE)
+      || g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_NOMEM)
+      || !is_unchanged (scanner, file,
+                        index->now.file != NULL ? index->now.local_size : packed->usage.apparent);
+
+  /* What is beyond this release is no fault of the segment's: its size just stays unknown. */
+  bool malformed = g_error_matches (error, SEGSTAT_ERROR, SEGSTAT_ERROR_MALFORMED);
+  if (inspection->interrupted || inspection->blamed
+      || (!malformed && error->domain != G_FILE_ERROR))
+    return;
+  g_autofree char *path = g_build_filename (scanner->observation.path, file, NULL);
+  figures_add_problem (scanner->figures, malformed ? PROBLEM_DAMAGED : PROBLEM_UNREADABLE, path,
+                       UNKNOWN, "%s: %s of %s: %s", strrchr (path, '/') + 1, index->id,
+                       index->column->name, error->message)
+      ->in_index_data = true;
+  inspection->blamed = true;
+}
+
+static gboolean
+check_marker (Inspection *inspection, const IndexFacts *index, GError **error)
+{
+  char marker[PACKED_MARKER_SIZE];
+  ByteSource *source = packed_source (inspection, error);
+  return source != NULL && source->read (source, index->now.offset, marker, sizeof marker, error)
+         && (memcmp (marker, PACKED_MARKER, sizeof marker) == 0
+             || fail (error, SEGSTAT_ERROR_MALFORMED, "it does not start with Pinot's marker"));
+}
+
+/* NULL unless all of it is here. */
+static const IndexFacts *
+find_local_index (const Facts *facts, const ColumnFacts *column, const char *id)
+{
+  for (const IndexFacts *index = column->indexes; index != NULL; index = index->next)
+    if (index->id == id && index->generation == facts->generation)
+      return index->now.local_size != UNKNOWN && !index->now.fragment ? index : NULL;
+  return NULL;
+}
+
+static gboolean
+read_values (Inspection *inspection, const IndexFacts *forward, Values *values, GError **error)
+{
+  const ValueLayout *layout = &forward->column->now.layout;
+  const IndexFacts *dictionary =
+      find_local_index (inspection->scanner->facts, forward->column, ID_DICTIONARY);
+  if (layout->dictionary_encoded && (values->size != UNKNOWN || dictionary == NULL))
+    return TRUE;
+
+  g_auto (OpenIndex) ids = { 0 };
+  g_auto (OpenIndex) entries = { 0 };
+  if (!open_index (inspection, &forward->now, &ids, error)
+      || !(layout->dictionary_encoded
+               ? open_index (inspection, &dictionary->now, &entries, error)
+               : raw_index_read_codec (layout, &ids.range, &values->codec, error)))
+    return FALSE;
+  if (values->size != UNKNOWN || inspection->interrupted)
+    return TRUE;
+
+  gint64 size;
+  if (!value_size_measure (layout, &ids.range, layout->dictionary_encoded ? &entries.range : NULL,
+                           &size, error))
+    return FALSE;
+  if (size > SIZE_LIMIT)
+    return fail (error, SEGSTAT_ERROR_MALFORMED, "its values would be larger than 1 PiB");
+  values->size = size;
+  values->provenance = PROVENANCE_MEASURED;
+  return TRUE;
+}
+
+bool
+copy_inspect (Scanner *scanner, bool only_missing, ReadGate gate, gpointer user_data)
+{
+  Inspection inspection = { scanner, gate, user_data, NULL, false, false };
+  const Facts *facts = scanner->facts;
+  Figures *figures = scanner->figures;
+
+  for (guint i = 0; i < scanner->entries->len && !only_missing && !inspection.interrupted; i++)
+    {
+      g_autoptr (GError) error = NULL;
+      if (!check_marker (&inspection, scanner->entries->pdata[i], &error))
+        handle_failure (&inspection, scanner->entries->pdata[i], error);
+    }
+
+  /* The figures' columns are the facts', in their order, give or take unlisted ones. */
+  for (guint i = 0, j = 0; i < facts->columns->len && !inspection.interrupted; i++)
+    {
+      const ColumnFacts *column = facts->columns->pdata[i];
+      const IndexFacts *forward = find_local_index (facts, column, ID_FORWARD_INDEX);
+      if (!column->now.listed || forward == NULL || figures->info.rows == 0)
+        continue;
+      while (figures_column (figures, j)->name != column->name)
+        j++;
+
+      Values *known = &figures_column (figures, j)->known;
+      Values values = *known;
+      g_autoptr (GError) error = NULL;
+      if (only_missing && known->size != UNKNOWN && known->codec != CODEC_UNKNOWN)
+        continue;
+      if (!read_values (&inspection, forward, &values, &error))
+        handle_failure (&inspection, forward, error);
+      if (!inspection.interrupted)
+        *known = values;
+    }
+
+  g_clear_pointer (&inspection.packed, gentle_file_close);
+  figures->info.inspected |= !inspection.interrupted && !only_missing;
+  return !inspection.interrupted;
+}
