@@ -339,6 +339,71 @@ The latest 10,000 changes, oldest first, one JSON object a line.
 	Its *state* (*ok*, *off* or *notWriting*), its *path*, and a *detail* if it
 	cannot be written or was set aside.
 
+## report.html
+
+What *segstat report* shows, as charts in one page that has no script and
+fetches nothing. It follows the browser's light or dark setting.
+
+# GAUGES
+
+_metrics.prom_ and _status.prom_ are in Prometheus' text format. The number of
+series does not depend on the number of segments or columns. A series whose
+value is unknown is left out.
+
+## metrics.prom
+
+Every series has the labels *table*, *table_type* and *database*, with the
+values that Pinot's own gauges have: *table* is the raw name, database included.
+All three are empty for what belongs to no table. In a label, the bytes of a
+character that is not printable are written as *\\xNN*.
+
+*segstat_tier_bytes*, *segstat_tier_remote_bytes* {*tier*}
+	Size per replica, and its remote part.
+
+*segstat_index_bytes* {*tier*, *index*}
+	Size of an index type per replica.
+
+*segstat_segments*, *segstat_segments_with_index_stats* {*tier*}
+	Segments, and those whose index sizes are all known. While the two differ,
+	the sizes above are lower bounds.
+
+*segstat_raw_ingest_bytes*, *segstat_on_disk_bytes*, *segstat_compression_ratio* (c)
+	As in _compressionStats.json_.
+
+*segstat_segments_with_compression_stats* (c)
+	The segments that those three cover.
+
+*segstat_recent_compression_ratio* (c)
+	The ratio of the segments created within a day of the table's newest.
+
+*segstat_disk_bytes* {*bucket*}
+	The allocated bytes of _diskUsage.json_, and absent when that is.
+
+*segstat_problems* {*kind*, *severity*}
+	Entries in _problems.json_. A table has a series only for the kinds that it
+	has. The series for no table are always there, so a sum by kind is never
+	empty.
+
+## status.prom
+
+These have no labels, and repeat _status.json_.
+
+*segstat_last_check_timestamp_seconds*
+	The heartbeat. It moves at least once a minute. A dead mount's cached files
+	still read, so alert on this.
+
+*segstat_start_timestamp_seconds*
+	When the daemon started.
+
+*segstat_pending_segments*, *segstat_pending_value_sizes*
+	The backlog.
+
+*segstat_ledger_writing*
+	1, or 0 if the ledger should be written and is not. Absent under *no-state*.
+
+*segstat_segment_reads_total*, *segstat_index_read_bytes_total*
+	Counters of the work done.
+
 # SEE ALSO
 
 *segstat*(1), *segstatfs*(8), *jq*(1)

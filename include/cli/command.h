@@ -52,8 +52,10 @@ Snapshot *command_load (const Invocation *call, char *const *sources, const Need
   "`tables` directory from a mount, an export or a backup. Several sources are several\n"          \
   "servers, and give the cluster's figures."
 
+gboolean command_report (Invocation *call, GError **error);
 gboolean command_cat (Invocation *call, GError **error);
 gboolean command_export (Invocation *call, GError **error);
 gboolean command_inventory (Invocation *call, GError **error);
 gboolean command_diff (Invocation *call, GError **error);
+gboolean command_check (Invocation *call, GError **error);
 gboolean command_forget (Invocation *call, GError **error);

@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 static const Command commands[] = {
+  { "report", "SOURCE...", "Show where the bytes go, on one screen", 1, ANY_NUMBER, true,
+    command_report },
   { "cat", "PATH SOURCE...", "Print one file of the tree", 2, ANY_NUMBER, true, command_cat },
   { "export", "--to DIR SOURCE...", "Write the tree as plain files, in DIR/tables", 1, ANY_NUMBER,
     true, command_export },
@@ -13,6 +15,8 @@ static const Command commands[] = {
     command_inventory },
   { "diff", "OLD NEW", "Show what grew, shrank, came and went between two sources", 2, 2, true,
     command_diff },
+  { "check", "DIR", "Tell Nagios whether a tree is alive, fresh and free of damage", 1, 1, false,
+    command_check },
   { "forget", "DATA_DIR TABLE COLUMN INDEX",
     "Tell the ledger that an index which it cannot see was dropped", 4, 4, true, command_forget },
 };

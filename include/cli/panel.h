@@ -1,0 +1,25 @@
+/* One chart as lines of a terminal: a title, then a name, a figure, a bar and a note on each. */
+#pragma once
+
+#include "cli/screen.h"
+#include "tree/chart.h"
+
+typedef struct
+{
+  const Chart *chart;
+  guint n_shown;
+  int width;
+
+  /* The cells that each part of a line has. */
+  int name_width;
+  int within_width;
+  int figure_width;
+  int bar_width;
+  int note_width;
+} Panel;
+
+/* Shares out @width cells among the parts of @chart's first @n_shown bars. */
+Panel panel_new (const Chart *chart, guint n_shown, int width);
+
+/* Writes line @number, of which 0 is the title, from where @pen is. There may be nothing on it. */
+void panel_write_line (const Panel *panel, guint number, Pen *pen);

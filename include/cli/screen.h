@@ -1,0 +1,38 @@
+/* Lines of text for a terminal, measured in its cells. All text is valid, printable UTF-8. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Parameters of the "select graphic rendition" sequence. The eight basic colours follow the user's
+ * theme, light or dark. */
+#define STYLE_PLAIN NULL
+#define STYLE_BOLD "1"
+#define STYLE_FAINT "2"
+#define STYLE_RED "31"
+#define STYLE_GREEN "32"
+#define STYLE_YELLOW "33"
+#define STYLE_BLUE "34"
+#define STYLE_MAGENTA "35"
+#define STYLE_CYAN "36"
+
+/* Writes a line from left to right. Whatever passes @limit is cut, and marked with "…". */
+typedef struct
+{
+  GString *out;
+  bool styled;
+  int limit;
+  int column;  /* where the next text goes */
+  int written; /* the cells written so far: spaces wait for text, so no line ends in them */
+} Pen;
+
+int text_width (const char *text);
+
+void pen_write (Pen *pen, const char *style, const char *text);
+
+/* As pen_write(), in at most @width cells. Names mostly differ at their ends, so a long one loses
+ * its middle. */
+void pen_write_name (Pen *pen, const char *style, const char *name, int width);
+
+void pen_move_to (Pen *pen, int column);
+void pen_end_line (Pen *pen);
