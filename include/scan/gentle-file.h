@@ -1,5 +1,5 @@
 /* Reads index data beside a busy server: nothing is added to the page cache, nothing that is there
- * is evicted, and nothing is mapped for reading, so a file may shrink at any time. */
+ * is evicted, and a file may shrink at any time. */
 #pragma once
 
 #include "format/byte-source.h"

@@ -9,7 +9,8 @@
  *
  * Some filesystems refuse O_DIRECT, and some accept it and use the cache anyway (ext4 with
  * data=journal, compressed btrfs). So unless statx() vouches for direct reads, the pages that were
- * absent before a read are dropped after it. */
+ * absent before a read are dropped after it. A reader who is not told what was absent has to leave
+ * them. */
 #include "scan/gentle-file.h"
 
 #include "base/error.h"
@@ -22,6 +23,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 /* Linux 6.5; older headers lack it. MIPS and Alpha number it otherwise, and answer ENOSYS. */
 #ifndef SYS_cachestat
@@ -61,7 +63,7 @@ struct GentleFile
   guint64 last_end;  /* of the caller's last read */
   Span cached_ahead; /* seen to be cached, for earlier reads */
 
-  guint8 *map; /* for mincore(), never touched; MAP_FAILED if that tells nothing */
+  guint8 *map; /* only the kernel touches it; MAP_FAILED if mincore() tells nothing */
   bool direct;
   bool direct_refused;
   bool direct_vouched_for;
@@ -90,7 +92,7 @@ map_size (const GentleFile *file)
 static void
 map_for_mincore (GentleFile *file)
 {
-  file->map = mmap (NULL, map_size (file), PROT_NONE, MAP_SHARED, file->fd, 0);
+  file->map = mmap (NULL, map_size (file), PROT_READ, MAP_SHARED, file->fd, 0);
   if (file->map == MAP_FAILED)
     return;
 
@@ -104,15 +106,19 @@ map_for_mincore (GentleFile *file)
     }
 }
 
-/* One byte for each page of @span, which is no larger than the window. False if there is no
- * telling. */
+/* 1 or 0 for each page of @span, which is no larger than the window. False if there is no telling.
+ */
 static bool
 read_residency (GentleFile *file, Span span, guint8 *resident)
 {
   if (file->map == NULL)
     map_for_mincore (file);
-  return file->map != MAP_FAILED
-         && mincore (file->map + span.start, span.end - span.start, resident) == 0;
+  if (file->map == MAP_FAILED
+      || mincore (file->map + span.start, span.end - span.start, resident) < 0)
+    return false;
+  for (gsize page = 0; page < count_pages (file, span); page++)
+    resident[page] &= 1;
+  return true;
 }
 
 static bool
@@ -132,11 +138,9 @@ is_cached (GentleFile *file, Span span)
     {
       Span piece = { start, MIN (start + WINDOW_SIZE, span.end) };
       guint8 resident[WINDOW_SIZE / MIN_PAGE_SIZE];
-      if (!read_residency (file, piece, resident))
+      if (!read_residency (file, piece, resident)
+          || memchr (resident, 0, count_pages (file, piece)) != NULL)
         return false;
-      for (gsize page = 0; page < count_pages (file, piece); page++)
-        if (!(resident[page] & 1))
-          return false;
     }
   return true;
 }
@@ -180,12 +184,42 @@ drop_absent_pages (GentleFile *file, Span span, const guint8 *resident)
   gsize pages = count_pages (file, span);
   for (gsize first = 0, end; first < pages; first = end + 1)
     {
-      for (end = first; end < pages && !(resident[end] & 1);)
+      for (end = first; end < pages && !resident[end];)
         end++;
       if (end > first)
         posix_fadvise (file->fd, span.start + first * file->page_size,
                        (end - first) * file->page_size, POSIX_FADV_DONTNEED);
     }
+}
+
+/* Without O_DIRECT, only a map with MADV_RANDOM reads a marked page and starts no readahead. The
+ * kernel does the copying, so a file that has shrunk gives an error and no SIGBUS. */
+static gssize
+copy_span_from_map (GentleFile *file, Span span)
+{
+  struct iovec from = { file->map + span.start, span.end - span.start };
+  struct iovec to = { file->window, from.iov_len };
+  madvise (file->map, map_size (file), MADV_RANDOM);
+  posix_fadvise (file->fd, span.start, from.iov_len, POSIX_FADV_WILLNEED);
+  gssize length = process_vm_readv (getpid (), &to, 1, &from, 1, 0);
+  madvise (file->map, map_size (file), MADV_DONTNEED);
+
+  /* A map shows zeros between the end of a file and the end of its last page. */
+  if (length < 0 || lseek (file->fd, 0, SEEK_END) < (off_t)span.start + length)
+    return -1;
+  return length;
+}
+
+static gssize
+read_span_directly (GentleFile *file, Span span)
+{
+  gssize length = read_span (file, span, true);
+  if (length >= 0 || errno != EINVAL || !file->direct)
+    return length;
+
+  /* The filesystem wants a coarser alignment than a page, or no direct reads at all. */
+  file->direct_refused = true;
+  return read_span (file, span, false);
 }
 
 static gssize
@@ -196,15 +230,14 @@ read_span_past_cache (GentleFile *file, Span span)
   file->readahead_off = true;
 
   guint8 resident[WINDOW_SIZE / MIN_PAGE_SIZE];
-  bool must_drop = !file->direct_vouched_for && read_residency (file, span, resident);
-  gssize length = read_span (file, span, true);
-  if (length < 0 && errno == EINVAL && file->direct)
-    {
-      /* The filesystem wants a coarser alignment than a page, or no direct reads at all. */
-      file->direct_refused = true;
-      length = read_span (file, span, false);
-    }
-  if (must_drop && length > 0)
+  if (file->direct_vouched_for || !read_residency (file, span, resident))
+    return read_span_directly (file, span);
+
+  bool may_be_marked = memchr (resident, 1, count_pages (file, span)) != NULL;
+  gssize length = may_be_marked ? copy_span_from_map (file, span) : -1;
+  if (length < 0)
+    length = read_span_directly (file, span);
+  if (length > 0)
     drop_absent_pages (file, span, resident);
   return length;
 }

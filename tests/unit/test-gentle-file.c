@@ -28,6 +28,29 @@ typedef struct
   bool cancelled;
 } Fixture;
 
+/* While this is set, the two functions below make any filesystem one that refuses O_DIRECT. */
+static bool refuse_direct;
+
+int
+fcntl (int fd, int command, ...) /* NOLINT(readability-inconsistent-declaration-parameter-name) */
+{
+  va_list arguments;
+  va_start (arguments, command);
+  long argument = va_arg (arguments, long);
+  va_end (arguments);
+  if (!refuse_direct || command != F_SETFL || !(argument & O_DIRECT))
+    return syscall (SYS_fcntl, fd, command, argument);
+  errno = EINVAL;
+  return -1;
+}
+
+int /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+statx (int fd, const char *path, int flags, unsigned int mask, struct statx *status)
+{
+  return syscall (SYS_statx, fd, path, flags, refuse_direct ? mask & ~STATX_DIOALIGN : mask,
+                  status);
+}
+
 /* Makes a file with nothing cached, in /var/tmp because /tmp may be memory. */
 static void
 set_up (Fixture *fixture, gconstpointer size)
@@ -46,8 +69,16 @@ set_up (Fixture *fixture, gconstpointer size)
 }
 
 static void
+set_up_without_direct (Fixture *fixture, gconstpointer size)
+{
+  set_up (fixture, size);
+  refuse_direct = true;
+}
+
+static void
 tear_down (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
+  refuse_direct = false;
   unlink (fixture->path);
   close (fixture->fd);
   g_free (fixture->path);
@@ -289,10 +320,10 @@ test_shrinking (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
   for (int round = 1; round <= 2; round++)
     {
       gsize kept = fixture->size >> round;
-      if (round == 2)
-        warm (fixture, 2 * kept - 4096);
       g_autoptr (GentleFile) file = open_file (fixture);
       g_assert_no_errno (ftruncate (fixture->fd, kept));
+      if (round == 2)
+        warm (fixture, kept);
 
       const gsize lost[] = { kept - 7, kept, kept + 9000 };
       for (gsize i = 0; i < G_N_ELEMENTS (lost); i++)
@@ -353,6 +384,15 @@ add (const char *name, gsize size, void (*test) (Fixture *, gconstpointer))
   g_test_add (path, Fixture, GSIZE_TO_POINTER (size), set_up, test, tear_down);
 }
 
+static void
+add_with_and_without_direct (const char *name, gsize size, void (*test) (Fixture *, gconstpointer))
+{
+  g_autofree char *path = g_strdup_printf ("/gentle-file/%s-without-direct/%s",
+                                           size == SMALL ? "small" : "large", name);
+  add (name, size, test);
+  g_test_add (path, Fixture, GSIZE_TO_POINTER (size), set_up_without_direct, test, tear_down);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -360,12 +400,13 @@ main (int argc, char **argv)
   static const gsize sizes[] = { SMALL, LARGE };
   for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++)
     {
-      add ("cold-stays-cold", sizes[i], test_cold_stays_cold);
-      add ("warm-stays-warm", sizes[i], test_warm_stays_warm);
-      add ("half-warm-stays-half-warm", sizes[i], test_half_warm_stays_half_warm);
+      add_with_and_without_direct ("cold-stays-cold", sizes[i], test_cold_stays_cold);
+      add_with_and_without_direct ("warm-stays-warm", sizes[i], test_warm_stays_warm);
+      add_with_and_without_direct ("half-warm-stays-half-warm", sizes[i],
+                                   test_half_warm_stays_half_warm);
       add ("cold-stays-cold-for-another-user", sizes[i], test_cold_stays_cold_for_another_user);
-      add ("any-order", sizes[i], test_any_order);
-      add ("shrinking", sizes[i], test_shrinking);
+      add_with_and_without_direct ("any-order", sizes[i], test_any_order);
+      add_with_and_without_direct ("shrinking", sizes[i], test_shrinking);
     }
   add ("is-read-once", SMALL, test_small_file_is_read_once);
   add ("gate-cancels", SMALL, test_gate_cancels);
