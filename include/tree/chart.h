@@ -11,19 +11,19 @@
  * own chart, and the last shade is for all the rest. */
 #define N_SHADES 8
 
-/* In the order of the story. */
+/* In the order of the story: where the bytes are, then what they are. */
 typedef enum
 {
   CHART_TABLES,
   CHART_TIERS,
-  CHART_INDEX_TYPES,
-  CHART_COLUMNS,
-  CHART_INDEXES,
-  CHART_CODECS,
-  CHART_RATIOS,
   CHART_SEGMENTS,
   CHART_BUCKETS,
   CHART_FILESYSTEMS,
+  CHART_CODECS,
+  CHART_INDEX_TYPES,
+  CHART_COLUMNS,
+  CHART_INDEXES,
+  CHART_RATIOS,
   N_CHARTS
 } ChartId;
 

@@ -21,6 +21,14 @@ widen (int *width, char *text)
   g_free (text);
 }
 
+static char *
+note_lead (const Chart *chart, const Bar *bar)
+{
+  char *note = chart_describe_note (chart, bar);
+  *(strstr (note, ", ") ?: strchr (note, '\0')) = '\0';
+  return note;
+}
+
 static int
 take (int *room, int wanted)
 {
@@ -39,8 +47,12 @@ panel_new (const Chart *chart, guint n_shown, int width)
       widen (&wish.name_width, name_text (bar->name));
       widen (&wish.within_width, name_text (bar->within));
       widen (&wish.figure_width, chart_describe_figure (chart, bar));
-      widen (&wish.note_width, chart_describe_note (chart, bar));
+      g_autofree char *lead = note_lead (chart, bar);
+      g_autofree char *note = chart_describe_note (chart, bar);
+      wish.lead_width = MAX (wish.lead_width, text_width (lead));
+      wish.note_width = MAX (wish.note_width, text_width (note + strlen (lead)));
     }
+  wish.note_width += wish.lead_width;
 
   /* In order of need: figures, names, a bar to compare by, notes, and then a longer bar. */
   Panel panel = wish;
@@ -50,8 +62,7 @@ panel_new (const Chart *chart, guint n_shown, int width)
   panel.within_width = take (&room, wish.within_width);
   panel.name_width += take (&room, wish.name_width - panel.name_width);
   panel.bar_width += take (&room, SHORT_BAR - panel.bar_width);
-  panel.note_width =
-      room >= GAP + MIN (wish.note_width, 6) ? take (&room, GAP + wish.note_width) : 0;
+  panel.note_width = room >= GAP + wish.lead_width ? take (&room, GAP + wish.note_width) : 0;
   panel.bar_width += take (&room, LONGEST_BAR - panel.bar_width);
   return panel;
 }
@@ -84,7 +95,10 @@ static void
 write_note (const Panel *panel, const Bar *bar, Pen *pen)
 {
   g_autofree char *note = chart_describe_note (panel->chart, bar);
-  while (*note != '\0' && text_width (note) > panel->note_width - GAP)
+  g_autofree char *lead = note_lead (panel->chart, bar);
+  int indent = panel->lead_width - text_width (lead);
+  pen_move_to (pen, pen->column + indent);
+  while (*note != '\0' && indent + text_width (note) > panel->note_width - GAP)
     *(g_strrstr (note, ", ") ?: note) = '\0';
   pen_write (pen, STYLE_FAINT, note);
 }

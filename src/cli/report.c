@@ -9,68 +9,88 @@
 #include <unistd.h>
 
 #define GUTTER 3
-#define NARROWEST_PANEL 36
-#define WIDEST_PANEL 100
+#define TWO_STACKS_FROM 75
+#define WIDEST_SCREEN 200
+#define MOST_PROBLEMS 10
 
 /* A pipe has no edges, so nothing in it is cut. */
 #define UNLIMITED 1000000
-#define PIPED_BARS 10
+#define PIPED_ROWS 10
 
-/* Charts go in bands, side by side, and the problems under them. */
+/* A blank line and a title. */
+#define PANEL_OVERHEAD 2
+
+/* Panels, one above another. */
 typedef struct
 {
-  const Chart *charts[N_CHARTS];
-  guint n_charts;
-  guint across;
-  guint rows[N_CHARTS]; /* for each band: the bars shown, or 0 if it does not fit at all */
-  guint problem_rows;
-} Layout;
+  Panel panels[N_CHARTS];
+  guint n_panels;
+  guint height;
+} Stack;
 
-static guint
-band_count (const Layout *layout)
+/* Deals out @lines among the charts from @first up to @end, a row at a time. */
+static Stack
+stack_charts (const Overview *overview, ChartId first, ChartId end, int width, int lines,
+              guint most_rows)
 {
-  return (layout->n_charts + layout->across - 1) / layout->across;
-}
-
-static guint
-band_wish (const Layout *layout, guint band)
-{
-  guint wish = 0;
-  for (guint i = band * layout->across; i < MIN ((band + 1) * layout->across, layout->n_charts);
-       i++)
-    wish = MAX (wish, layout->charts[i]->n_bars);
-  return wish;
-}
-
-/* Deals out @lines a row at a time. A band's first row also costs a blank line and a title. */
-static Layout
-plan (const Overview *overview, guint across, int lines, guint most_rows)
-{
-  Layout layout = { .across = across };
-  for (ChartId id = 0; id < N_CHARTS; id++)
-    if (overview->charts[id].n_bars > 0)
-      layout.charts[layout.n_charts++] = &overview->charts[id];
-
-  for (guint row = 0; row < most_rows; row++)
-    {
-      /* Problems that are only information get what the charts leave of the first rounds. */
-      guint pressing =
-          overview->problem_counts[SEVERITY_CRITICAL] + overview->problem_counts[SEVERITY_WARNING];
-      if (lines > 0 && layout.problem_rows < overview->n_problems
-          && (layout.problem_rows < pressing || row >= 4))
-        {
-          layout.problem_rows++;
-          lines--;
-        }
-      int cost = row == 0 ? 3 : 1;
-      for (guint band = 0; band < band_count (&layout); band++)
-        if (lines >= cost && layout.rows[band] == row && row < band_wish (&layout, band))
+  guint rows[N_CHARTS] = { 0 };
+  for (guint round = 0; round < most_rows; round++)
+    for (ChartId id = first; id < end; id++)
+      {
+        /* df tells of filesystems too, so they wait until the others have a few rows. */
+        bool waits = id == CHART_FILESYSTEMS && round < 5;
+        int cost = rows[id] == 0 ? PANEL_OVERHEAD + 1 : 1;
+        if (!waits && lines >= cost && rows[id] < overview->charts[id].n_bars)
           {
-            layout.rows[band]++;
+            rows[id]++;
             lines -= cost;
           }
+      }
+
+  Stack stack = { 0 };
+  for (ChartId id = first; id < end; id++)
+    if (rows[id] > 0)
+      {
+        stack.panels[stack.n_panels++] = panel_new (&overview->charts[id], rows[id], width);
+        stack.height += PANEL_OVERHEAD + rows[id];
+      }
+  return stack;
+}
+
+static void
+stack_write_line (const Stack *stack, guint line, Pen *pen)
+{
+  for (guint i = 0; i < stack->n_panels && line > 0; i++)
+    {
+      panel_write_line (&stack->panels[i], line - 1, pen);
+      line -= MIN (line, PANEL_OVERHEAD + stack->panels[i].n_shown);
     }
-  return layout;
+}
+
+/* Returns the number of lines. */
+static int
+write_charts (const Overview *overview, int lines, Pen *pen)
+{
+  bool piped = pen->limit == UNLIMITED;
+  bool split = !piped && pen->limit >= TWO_STACKS_FROM;
+  guint most_rows = piped ? PIPED_ROWS : CHART_MAX_BARS;
+
+  /* The charts on the right name a table beside each column, so they get more. */
+  int left_width = split ? (pen->limit - GUTTER) * 46 / 100 : pen->limit;
+  ChartId middle = split ? CHART_INDEX_TYPES : N_CHARTS;
+  Stack left = stack_charts (overview, 0, middle, left_width, lines, most_rows);
+  Stack right =
+      stack_charts (overview, middle, N_CHARTS, pen->limit - GUTTER - left_width, lines, most_rows);
+
+  guint height = MAX (left.height, right.height);
+  for (guint line = 0; line < height; line++)
+    {
+      stack_write_line (&left, line, pen);
+      pen_move_to (pen, left_width + GUTTER);
+      stack_write_line (&right, line, pen);
+      pen_end_line (pen);
+    }
+  return (int)height;
 }
 
 /* The headlines share a line while they fit. Returns the number of lines. */
@@ -86,7 +106,7 @@ write_heading (const Overview *overview, Pen *pen)
       g_autofree char *note = g_strconcat (" (", headline->note, ")", NULL);
       int width = text_width (label) + text_width (headline->figure) + text_width (note);
       pen_move_to (pen, pen->column + GUTTER);
-      if (pen->column + width > MIN (pen->limit, 2 * WIDEST_PANEL) || pen->limit == UNLIMITED)
+      if (pen->column + width > pen->limit || pen->limit == UNLIMITED)
         {
           pen_end_line (pen);
           lines++;
@@ -97,31 +117,6 @@ write_heading (const Overview *overview, Pen *pen)
     }
   pen_end_line (pen);
   return lines;
-}
-
-static void
-write_band (const Layout *layout, guint band, Pen *pen)
-{
-  int pitch = (pen->limit + GUTTER) / (int)layout->across;
-  if (pen->limit != UNLIMITED)
-    pitch = MIN (pitch, WIDEST_PANEL);
-
-  Panel panels[N_CHARTS];
-  guint first = band * layout->across;
-  guint n = MIN (layout->across, layout->n_charts - first);
-  for (guint i = 0; i < n; i++)
-    panels[i] = panel_new (layout->charts[first + i], layout->rows[band], pitch - GUTTER);
-
-  pen_end_line (pen);
-  for (guint line = 0; line <= layout->rows[band]; line++)
-    {
-      for (guint i = 0; i < n; i++)
-        {
-          pen_move_to (pen, (int)i * pitch);
-          panel_write_line (&panels[i], line, pen);
-        }
-      pen_end_line (pen);
-    }
 }
 
 static void
@@ -171,16 +166,21 @@ write_report (const Overview *overview, GString *out)
     .out = out,
     .styled = terminal && (no_color == NULL || *no_color == '\0')
               && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0,
-    .limit = terminal ? window.ws_col ?: 80 : UNLIMITED,
+    .limit = terminal ? MIN (window.ws_col > 0 ? window.ws_col : 80, WIDEST_SCREEN) : UNLIMITED,
   };
 
-  /* The problems' title takes two lines, and the next prompt one. */
-  int lines = (terminal ? window.ws_row ?: 24 : UNLIMITED) - write_heading (overview, &pen) - 3;
-  guint across = terminal && pen.limit >= 2 * NARROWEST_PANEL + GUTTER ? 2 : 1;
-  Layout layout = plan (overview, across, lines, terminal ? CHART_MAX_BARS : PIPED_BARS);
-  for (guint band = 0; band < band_count (&layout) && layout.rows[band] > 0; band++)
-    write_band (&layout, band, &pen);
-  write_problems (overview, layout.problem_rows, &pen);
+  int height = terminal ? window.ws_row ?: 24 : UNLIMITED;
+
+  /* The last line is for the next prompt. */
+  int lines = height - 1 - write_heading (overview, &pen) - PANEL_OVERHEAD;
+
+  /* Problems that are only information get no more than the charts leave. */
+  guint pressing =
+      overview->problem_counts[SEVERITY_CRITICAL] + overview->problem_counts[SEVERITY_WARNING];
+  int listed = (int)MIN (overview->n_problems, MOST_PROBLEMS);
+  int reserved = CLAMP (lines / 6, 0, (int)MIN (pressing, (guint)listed));
+  lines -= write_charts (overview, lines - reserved, &pen);
+  write_problems (overview, CLAMP (lines, 0, listed), &pen);
 }
 
 gboolean

@@ -124,14 +124,18 @@ describe_count (gint64 count, const char *noun)
   return g_string_free (text, FALSE);
 }
 
+static char *
+describe_bar_ratio (const Bar *bar)
+{
+  g_autofree char *ratio = describe_ratio (bar->raw_size, bar->on_disk_size);
+  return g_strconcat (bar->ratio_segments < bar->segments ? "~" : "", ratio, NULL);
+}
+
 char *
 chart_describe_figure (const Chart *chart, const Bar *bar)
 {
-  if (chart->id != CHART_RATIOS)
-    return describe_size (bar->size, bar->at_least);
-
-  g_autofree char *ratio = describe_ratio (bar->raw_size, bar->on_disk_size);
-  return g_strconcat (bar->ratio_segments < bar->segments ? "~" : "", ratio, NULL);
+  return chart->id == CHART_RATIOS ? describe_bar_ratio (bar)
+                                   : describe_size (bar->size, bar->at_least);
 }
 
 /* Takes over @phrase. */
@@ -150,13 +154,13 @@ chart_describe_note (const Chart *chart, const Bar *bar)
   if (chart->id == CHART_RATIOS)
     add_phrase (note, "", describe_size (bar->size, false), "");
   else if (has_ratio)
-    add_phrase (note, "", describe_ratio (bar->raw_size, bar->on_disk_size), "");
+    add_phrase (note, "", describe_bar_ratio (bar), "");
   if (bar->codec != NULL)
     add_phrase (note, "", g_strdup (bar->codec), "");
 
   if (has_ratio && bar->ratio_segments < bar->segments)
     {
-      add_phrase (note, "ratio from ", describe_count (bar->ratio_segments, NULL), " of ");
+      add_phrase (note, "from ", describe_count (bar->ratio_segments, NULL), " of ");
       g_autofree char *segments = describe_count (bar->segments, "segment");
       g_string_append (note, segments);
     }

@@ -141,9 +141,10 @@ rank_columns (Chart *charts, Chart *largest, const TierTotals *totals, const cha
       for (; next_column < totals->columns->len; next_column++)
         {
           const ColumnTotal *total = &g_array_index (totals->columns, ColumnTotal, next_column);
-          if (total->column != bar.name)
+          if (total->column == bar.name)
+            add_compression (&bar, total);
+          else if (strcmp (total->column, bar.name) > 0)
             break;
-          add_compression (&bar, total);
         }
       if (!present)
         continue;
