@@ -8,6 +8,7 @@ typedef struct DataView DataView;
 /* The session's user data. */
 typedef struct
 {
+  struct fuse_session *session;
   NodeTable *nodes;
   DataView *data;      /* NULL without `-o data` */
   gint sizes_foreseen; /* how many more of the segments' files a listing should look up unasked */

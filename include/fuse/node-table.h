@@ -34,6 +34,12 @@ double node_table_stat (NodeTable *table, fuse_ino_t id, struct stat *out);
 /* Returns: (transfer full) */
 GBytes *node_table_read (NodeTable *table, fuse_ino_t file, gsize offset, gsize size);
 
+/* Calls @func with the whole of each file in @directory that was rendered for a lookup, and has not
+ * been read since. */
+typedef void (*UnreadFunc) (fuse_ino_t file, GBytes *bytes, gpointer user_data);
+void node_table_take_unread (NodeTable *table, fuse_ino_t directory, UnreadFunc func,
+                             gpointer user_data);
+
 /* The inode number that a lookup would give, or with a NULL @name that of the directory's parent.
  * It depends only on the path. */
 ino_t node_table_inode (NodeTable *table, fuse_ino_t directory, const char *name);

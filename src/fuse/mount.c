@@ -23,7 +23,6 @@
 struct Mount
 {
   Filesystem filesystem;
-  struct fuse_session *session;
   Announcer *announcer;
   char *path;
   dev_t device;
@@ -74,7 +73,8 @@ new_session (Filesystem *filesystem, const MountPoint *point, const Options *opt
 static gboolean
 attach (Mount *mount, const MountPoint *point, GError **error)
 {
-  if (mount->session == NULL || fuse_session_mount (mount->session, point->path) != 0)
+  if (mount->filesystem.session == NULL
+      || fuse_session_mount (mount->filesystem.session, point->path) != 0)
     return fail (error, SEGSTAT_ERROR_FAILED, "cannot mount on %s" WITHOUT_FUSE, point->path);
 
   /* fusermount3 takes a path, and would follow a symlink that was put there since we looked. */
@@ -94,7 +94,7 @@ serve (void *data)
   struct fuse_loop_config *config = fuse_loop_cfg_create ();
   fuse_loop_cfg_set_max_threads (config, MAX_THREADS);
   fuse_loop_cfg_set_idle_threads (config, MAX_IDLE_THREADS);
-  fuse_session_loop_mt (mount->session, config);
+  fuse_session_loop_mt (mount->filesystem.session, config);
   fuse_loop_cfg_destroy (config);
 
   g_mutex_lock (&mount->lock);
@@ -117,13 +117,13 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
       && (filesystem->data = data_view_new (point->data_dir, options->settings, error)) == NULL)
     return NULL;
 
-  mount->session = new_session (filesystem, point, options);
+  filesystem->session = new_session (filesystem, point, options);
   if (!mount_point_prepare (point, error) || !attach (mount, point, error))
     return NULL;
   if (options->data)
-    passthrough_install (mount->session);
+    passthrough_install (filesystem->session);
 
-  mount->announcer = announcer_new (mount->session, filesystem->nodes);
+  mount->announcer = announcer_new (filesystem->session, filesystem->nodes);
   errno = pthread_create (&mount->loop, NULL, serve, mount);
   mount->looping = errno == 0 || fail_errno (error, "cannot start a thread");
   return mount->looping ? g_steal_pointer (&mount) : NULL;
@@ -167,8 +167,8 @@ mount_free (Mount *mount)
 
   /* The connection has ended, so libfuse only closes the device. */
   if (mount->looping)
-    fuse_session_unmount (mount->session);
-  g_clear_pointer (&mount->session, fuse_session_destroy);
+    fuse_session_unmount (mount->filesystem.session);
+  g_clear_pointer (&mount->filesystem.session, fuse_session_destroy);
   g_clear_pointer (&mount->announcer, announcer_free);
   g_clear_pointer (&mount->filesystem.data, data_view_free);
   node_table_free (mount->filesystem.nodes);

@@ -290,6 +290,38 @@ node_table_read (NodeTable *table, fuse_ino_t file, gsize offset, gsize size)
   return render_cache_read (table->renders, version, offset, size);
 }
 
+/* Needs the lock, and releases it meanwhile. */
+static void
+offer (NodeTable *table, Node *node, UnreadFunc func, gpointer user_data)
+{
+  g_mutex_unlock (&table->lock);
+  g_autoptr (GBytes) bytes = render_cache_take (table->renders, node->file);
+  if (bytes != NULL)
+    func (node_id (table, node), bytes, user_data);
+  g_mutex_lock (&table->lock);
+}
+
+void
+node_table_take_unread (NodeTable *table, fuse_ino_t directory, UnreadFunc func, gpointer user_data)
+{
+  g_autoptr (GPtrArray) files = g_ptr_array_new ();
+  g_mutex_lock (&table->lock);
+  for (Node *node = node_from_id (table, directory)->children; node != NULL; node = node->next)
+    if (!node->is_directory)
+      {
+        node->holds++;
+        g_ptr_array_add (files, node);
+      }
+  for (guint i = 0; i < files->len; i++)
+    {
+      Node *node = files->pdata[i];
+      offer (table, node, func, user_data);
+      node->holds--;
+      node_collect (table, node);
+    }
+  g_mutex_unlock (&table->lock);
+}
+
 ino_t
 node_table_inode (NodeTable *table, fuse_ino_t directory, const char *name)
 {

@@ -183,3 +183,18 @@ render_cache_read (RenderCache *cache, TreeNode *file, gsize offset, gsize size)
   g_mutex_unlock (&cache->lock);
   return part;
 }
+
+GBytes *
+render_cache_take (RenderCache *cache, TreeNode *file)
+{
+  GBytes *bytes = NULL;
+  g_mutex_lock (&cache->lock);
+  Rendered *rendered = g_hash_table_lookup (cache->by_file, file);
+  if (rendered != NULL && rendered->shelf == UNREAD)
+    {
+      bytes = g_bytes_ref (rendered->bytes);
+      rendered_free (take (cache, rendered));
+    }
+  g_mutex_unlock (&cache->lock);
+  return bytes;
+}

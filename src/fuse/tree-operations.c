@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <limits.h>
 
-/* A listing that gives the sizes of a segment's files saves a backup two requests, but makes `find`
- * render them for nothing. So it gives them only this many times after one was asked for. */
-#define SIZES_TO_FORESEE 32
+/* A listing that gives the sizes of a segment's files saves a backup half its requests, but makes
+ * `find` render them for nothing. So it gives them only this many times after one was asked for. */
+#define SIZES_TO_FORESEE 64
 
 typedef struct
 {
@@ -87,7 +87,6 @@ static void
 on_read (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
          struct fuse_file_info *file G_GNUC_UNUSED)
 {
-  note_interest (request, id);
   g_autoptr (GBytes) part = node_table_read (nodes_of (request), id, offset, size);
   fuse_reply_buf (request, g_bytes_get_data (part, NULL), g_bytes_get_size (part));
 }
@@ -137,6 +136,16 @@ describe (fuse_req_t request, fuse_ino_t directory, const char *name, bool is_di
   return true;
 }
 
+/* Unlike an invalidation, this is safe while serving a request: it locks only the file's pages, and
+ * another thread answers any read that holds one. If it fails, the kernel just asks. */
+static void
+store (fuse_ino_t file, GBytes *bytes, gpointer session)
+{
+  struct fuse_bufvec whole = FUSE_BUFVEC_INIT (g_bytes_get_size (bytes));
+  whole.buf[0].mem = (gpointer)g_bytes_get_data (bytes, NULL);
+  fuse_lowlevel_notify_store (session, file, 0, &whole, 0);
+}
+
 static void
 on_readdirplus (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                 struct fuse_file_info *file)
@@ -144,6 +153,10 @@ on_readdirplus (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
   NodeTable *nodes = nodes_of (request);
   OpenDirectory *open = (OpenDirectory *)(uintptr_t)file->fh;
   node_table_list (nodes, id, &open->listing, &open->version);
+
+  /* The kernel now has the files that the first answer foresaw, and can be given their bytes. */
+  if (offset > 0 && node_table_is_of_segment (nodes, id))
+    node_table_take_unread (nodes, id, store, ((Filesystem *)fuse_req_userdata (request))->session);
 
   struct stat attributes;
   node_table_stat (nodes, id, &attributes);
