@@ -16,6 +16,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.mount import Mount, WatchedExport, unmount_under, why_fuse_is_unavailable  # noqa: E402
+from harness.mounting import Namespace  # noqa: E402
 from harness.programs import CHECKOUT, sanitizer_environment  # noqa: E402
 from harness.recordings import Recording  # noqa: E402
 from harness.servers import Cluster, Server, unpack_once  # noqa: E402
@@ -135,6 +136,13 @@ def mount(fuse, cleanup):
         return cleanup.enter_context(contextlib.closing(Mount(*arguments, **options))).start()
 
     return start
+
+
+@pytest.fixture
+def namespace(fuse, public_path):
+    """A private mount Namespace, which needs root."""
+    with contextlib.closing(Namespace(public_path / "dev")) as namespace:
+        yield namespace
 
 
 @pytest.fixture

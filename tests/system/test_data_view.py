@@ -1,0 +1,249 @@
+"""segstatfs -o data: the data directory, read-only, with `tables` in it."""
+
+import errno
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness.mount import mounts_under
+from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root, replace_and_wait
+from harness.programs import run, wait_until
+
+MEGABYTE = 1 << 20
+PAYLOAD = random.Random(1).randbytes(3 * MEGABYTE + 5)
+
+
+@pytest.fixture
+def data(public_path):
+    fill(public_path / "data", 2)
+    (public_path / "view").mkdir()
+    run("chmod", "-R", "a+rX", public_path)
+    return public_path / "data"
+
+
+@pytest.fixture
+def view(data, mount):
+    """view(OPTION...) mounts the view of `data`."""
+
+    def start(*arguments, **options):
+        return mount("-o", "data", *arguments, data, at=data.parent / "view", **options)
+
+    return start
+
+
+def describe(root):
+    def one(path):
+        s = path.lstat()
+        target = os.readlink(path) if path.is_symlink() else None
+        times = s.st_mtime_ns, s.st_ctime_ns
+        return s.st_mode, s.st_uid, s.st_gid, s.st_ino, s.st_nlink, s.st_blocks, times, target
+
+    paths = {path.relative_to(root): path for path in [root, *root.rglob("*")]}
+    return {name: one(path) for name, path in paths.items() if name.parts[:1] != ("tables",)}
+
+
+def open_files(daemon):
+    targets = []
+    for link in Path(f"/proc/{daemon.pid}/fd").iterdir():
+        try:
+            targets.append(os.readlink(link))
+        except FileNotFoundError:
+            continue
+    return targets
+
+
+@needs_root
+def test_keeps_modes_owners_times_and_links(data, view):
+    odd = data / os.fsdecode(b"odd \n\xff" + b"x" * 249)
+    odd.write_bytes(PAYLOAD)
+    os.chown(odd, 1, 2)
+    odd.chmod(0o2640)
+    os.utime(odd, ns=(1, 1_234_567_890_123_456_789))
+    os.link(odd, data / TABLE / "hard")
+    os.mkfifo(data / "fifo")
+    (data / "relative").symlink_to(TABLE)
+    (data / "dangling").symlink_to("/no/such/file")
+    root = view("--no-state").root
+    assert describe(root) == describe(data)
+    assert (root / odd.name).read_bytes() == PAYLOAD
+
+
+def test_keeps_holes(data, view):
+    with open(data / "sparse", "wb") as file:
+        file.seek(8 * MEGABYTE)
+        file.write(b"x" * 4096)
+        file.truncate(16 * MEGABYTE)
+    daemon = view()
+
+    def layout(path):
+        with open(path, "rb") as file:
+            start = os.lseek(file.fileno(), 0, os.SEEK_DATA)
+            return start, os.lseek(file.fileno(), start, os.SEEK_HOLE)
+
+    assert layout(daemon.tables / "README") == (0, len(daemon.read("README")))
+    assert layout(daemon.root / "sparse") == layout(data / "sparse")
+
+
+def test_is_read_only(data, view):
+    root = view().root
+    metadata = root / TABLE / "t_0/v3/metadata.properties"
+    for attempt in (lambda: metadata.open("r+"), metadata.unlink, (root / "new").mkdir):
+        with pytest.raises(OSError) as refusal:
+            attempt()
+        assert refusal.value.errno == errno.EROFS
+
+
+def test_follows_changes_underneath(data, view):
+    (data / "file").write_text("one")
+    daemon = view()
+    root = daemon.root
+    assert (root / "file").read_text() == "one"
+    assert not (root / "new").exists()
+
+    (data / "new").write_text("longer")
+    assert (root / "new").read_text() == "longer"
+    (data / "new").rename(data / "file")
+    assert (root / "file").read_text() == "longer"
+    assert "new" not in os.listdir(root)
+
+    (data / "file").write_text("rewritten in place")
+    wait_until(lambda: (root / "file").read_text() == "rewritten in place")
+    replace_and_wait(daemon, data / TABLE / "t_0", 1000)
+    run("diff", "-r", data / TABLE, root / TABLE)
+
+
+def test_reader_outlives_a_rename_and_a_deletion_and_then_frees_the_space(data, view):
+    segment = data / TABLE / "t_0"
+    (segment / "big").write_bytes(PAYLOAD)
+    daemon = view()
+    directory = os.open(daemon.root / TABLE / "t_0", os.O_RDONLY)
+    segment = segment.rename(data.parent / "data" / TABLE / "t_0.segment.tmp")
+    with open(os.open("big", os.O_RDONLY, dir_fd=directory), "rb") as file:
+        os.close(directory)
+        shutil.rmtree(segment)
+        wait_until(lambda: os.fstat(file.fileno()).st_nlink == 0)
+        assert file.read() == PAYLOAD
+    wait_until(lambda: not any("t_0" in target for target in open_files(daemon)))
+
+
+def test_reaches_nothing_outside(data, view, public_path, cleanup):
+    (public_path / "outside/inner").mkdir(parents=True)
+    (public_path / "outside/inner/secret").write_text("secret")
+    (data / "swapped/inner").mkdir(parents=True)
+    root = view().root
+    held = os.open(root / "swapped/inner", os.O_PATH)
+    cleanup.callback(os.close, held)
+
+    (data / "swapped").rename(data / "moved")
+    (data / "swapped").symlink_to(public_path / "outside")
+    with pytest.raises(OSError) as refusal:
+        os.open("secret", os.O_RDONLY, dir_fd=held)
+    assert refusal.value.errno in (errno.ESTALE, errno.ENOENT)
+    wait_until((root / "swapped").is_symlink)
+
+
+@needs_root
+def test_others_get_what_the_modes_allow(data, view):
+    (data / "public").write_text("public")
+    (data / "private").write_text("private")
+    (data / "public").chmod(0o644)
+    (data / "private").chmod(0o600)
+    root = view("-o", "allow_other,umask=0").root
+    assert (root / "private").read_text() == "private"
+    assert run(*as_user(), "cat", root / "public").stdout == "public"
+    assert "Permission denied" in run(*as_user(), "cat", root / "private", status=1).stderr
+
+
+def test_tables_shadows_the_datas_own_and_other_mounts_are_left_out(data, view, mount, public_path):
+    mount("--no-state", "--server=in-place", data)
+    fill(public_path / "other", 1)
+    (data / "nested").mkdir()
+    mount(public_path / "other", at=data / "nested")
+    daemon = view("--no-state", "--server=view")
+    assert sorted(os.listdir(daemon.root)) == [TABLE, "tables"]
+    assert not (daemon.root / "nested").exists()
+    assert daemon.json("status.json")["server"] == "view"
+
+
+def test_walk_needs_few_descriptors(data, view):
+    for number in range(1500):
+        (data / "many" / str(number)).mkdir(parents=True)
+        (data / "many" / str(number) / "file").write_text(str(number))
+    daemon = view(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128)))
+    run("diff", "-r", data / "many", daemon.root / "many")
+
+
+def test_reading_the_ledger_leaves_the_daemon_its_locks(data, view):
+    daemon = view().wait_idle()
+
+    def locks():
+        rows = (line.split() for line in Path("/proc/locks").read_text().splitlines())
+        return {row[5] for row in rows if row[4] == str(daemon.pid)}
+
+    before = locks()
+    assert before
+    for path in (daemon.root / ".segstat").iterdir():
+        path.read_bytes()
+    os.statvfs(daemon.root)
+    replace_and_wait(daemon, data / TABLE / "t_0", 1000)
+    assert locks() >= before
+
+
+@needs_root
+def test_reads_bypass_the_daemon_where_the_kernel_can(data, view):
+    if "fuse_passthrough_open" not in Path("/proc/kallsyms").read_text():
+        pytest.skip("this kernel has no FUSE passthrough")
+    (data / "big").write_bytes(PAYLOAD)
+    daemon = view()
+    script = f"""
+import mmap, os, signal, sys
+files = [open(sys.argv[1], "rb") for _ in range(2)]
+os.kill({daemon.pid}, signal.SIGSTOP)
+half = os.pread(files[0].fileno(), {MEGABYTE}, 0)
+rest = mmap.mmap(files[1].fileno(), 0, prot=mmap.PROT_READ)[{MEGABYTE}:]
+os.kill({daemon.pid}, signal.SIGCONT)
+sys.stdout.buffer.write(half + rest)
+"""
+    assert run(sys.executable, "-c", script, daemon.root / "big", text=False).stdout == PAYLOAD
+
+
+@needs_root
+def test_unprivileged_view_copies_the_data(data, namespace):
+    (data / "big").write_bytes(PAYLOAD)
+    root = data.parent / "view"
+    run("chown", "-R", f"{NOBODY}:{NOBODY}", data, root)
+    namespace.run(*as_user(), "segstatfs", "--data", data, root)
+    assert namespace.run(*as_user(), "cat", root / "big", text=False).stdout == PAYLOAD
+    namespace.run(*as_user(), "diff", "-r", data / TABLE, root / TABLE)
+
+
+def test_hung_disk_stops_neither_the_statistics_nor_sigterm(data, mount, public_path, cleanup):
+    disk, root = public_path / "disk", public_path / "view"
+    disk.mkdir()
+    uncached = "attr_timeout=0,entry_timeout=0"
+    bindfs = subprocess.Popen(["bindfs", "-f", "--no-allow-other", "-o", uncached, data, disk])
+    cleanup.callback(bindfs.wait)
+    cleanup.callback(bindfs.terminate)
+    wait_until(lambda: mounts_under(disk))
+    daemon = mount("-o", "data", "--no-state", disk, at=root).wait_idle()
+
+    bindfs.send_signal(signal.SIGSTOP)
+    readers = [
+        subprocess.Popen(["stat", root / str(i)], stderr=subprocess.DEVNULL) for i in range(40)
+    ]
+    for reader in readers:
+        cleanup.callback(reader.wait)
+    cleanup.callback(bindfs.send_signal, signal.SIGCONT)
+    wait_until(lambda: len(os.listdir(f"/proc/{daemon.pid}/task")) > len(readers))
+
+    run("stat", "--cached=never", root)
+    run("stat", "--file-system", root)
+    assert "t_1" in run("cat", daemon.tables / TABLE / "segments/t_1/stats.json").stdout
+    daemon.stop()
+    assert mounts_under(root) == []

@@ -1,0 +1,160 @@
+"""Who may read the tree and mount it, and what a daemon run by root refuses to follow."""
+
+import os
+import stat
+
+import pytest
+from harness.mount import mounts_under
+from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root
+from harness.programs import parse_json, run, segstatfs, wait_until
+from harness.segments import Segment, write_tier_file
+
+pytestmark = needs_root
+
+DAEMON = 1
+STATS = f"{TABLE}/segments/t_0/stats.json"
+
+
+@pytest.fixture
+def data(public_path):
+    fill(public_path / "data", 1)
+    run("chmod", "-R", "a+rX", public_path)
+    return public_path / "data"
+
+
+def can_read(path, **user):
+    return run(*as_user(**user), "cat", path, status=None).returncode == 0
+
+
+def styles(tables):
+    found = (path.stat() for path in [tables, *tables.rglob("*")])
+    return {(s.st_uid, s.st_gid, stat.filemode(s.st_mode)) for s in found}
+
+
+def test_others_read_the_tree_of_a_public_directory(data, mount):
+    os.chown(data, DAEMON, DAEMON)
+    daemon = mount(data)
+    assert can_read(daemon.tables / STATS)
+    assert styles(daemon.tables) == {(DAEMON, DAEMON, "dr-xr-xr-x"), (DAEMON, DAEMON, "-r--r--r--")}
+
+
+@pytest.mark.parametrize("private", [".", TABLE])
+@pytest.mark.parametrize("options", ["allow_other", "allow_other,data"])
+def test_others_are_kept_out_of_a_private_one(data, mount, public_path, private, options):
+    run("chown", "-R", str(DAEMON), data)
+    (data / private).chmod(0o700)
+    (public_path / "x").mkdir()
+    daemon = mount("-o", options, data, at=public_path / "x")
+    for path in ("summary.json", STATS):
+        assert can_read(daemon.tables / path, uid=DAEMON)
+        assert not can_read(daemon.tables / path)
+    run(*as_user(), "ls", daemon.tables, status=2)
+
+
+def test_mount_elsewhere_is_the_mounters_alone_by_default(data, mount, public_path):
+    (public_path / "x").mkdir()
+    daemon = mount(data, at=public_path / "x")
+    assert daemon.read("README")
+    assert not can_read(daemon.tables / "README")
+
+
+def test_chmod_and_chown_take_effect_while_mounted(data, mount):
+    daemon = mount(data)
+    assert can_read(daemon.tables / STATS)
+    assert styles(daemon.tables) == {(0, 0, "dr-xr-xr-x"), (0, 0, "-r--r--r--")}
+
+    (data / TABLE).chmod(0o700)
+    os.chown(data, DAEMON, DAEMON)
+    private = {(DAEMON, DAEMON, "dr-x------"), (DAEMON, DAEMON, "-r--------")}
+    daemon.wait_until(lambda: styles(daemon.tables) == private)
+    assert not can_read(daemon.tables / STATS)
+
+    (data / TABLE).chmod(0o755)
+    daemon.wait_until(lambda: can_read(daemon.tables / STATS))
+
+
+def test_uid_gid_and_umask_override(data, mount):
+    daemon = mount("-o", f"uid=daemon,gid={NOBODY}", "--umask=027", data)
+    assert styles(daemon.tables) == {(DAEMON, NOBODY, "dr-xr-x---"), (DAEMON, NOBODY, "-r--r-----")}
+    assert can_read(daemon.tables / STATS)
+    assert not can_read(daemon.tables / STATS, gid=DAEMON)
+
+
+@pytest.mark.parametrize("point", [None, "data/tables", "data/tables/", "link", "link/."])
+def test_follows_no_symlink_at_the_mount_point(data, fuse, public_path, point):
+    (public_path / "target").mkdir()
+    for link in (data / "tables", public_path / "link"):
+        link.symlink_to(public_path / "target")
+    arguments = [f"{public_path}/{point}"] if point else []
+    assert "symbolic link" in segstatfs(data, *arguments, status=1).stderr
+    assert mounts_under(public_path) == []
+
+
+def test_follows_no_symlink_in_place_of_the_ledger(data, mount, public_path):
+    target = public_path / "target"
+    target.mkdir()
+    daemon = mount(data).wait_idle()
+    names = os.listdir(data / ".segstat")
+    daemon.stop()
+
+    def try_to_mount():
+        if segstatfs(data, status=None).returncode == 0:
+            assert daemon.json("status.json")["ledger"]["state"] != "ok" or not any(
+                path.is_symlink() for path in [data / ".segstat", *(data / ".segstat").iterdir()]
+            )
+            pid = daemon.json("status.json")["pid"]
+            run("umount", daemon.tables)
+            wait_until(lambda: not os.path.exists(f"/proc/{pid}/cwd"))
+        assert os.listdir(target) == []
+
+    assert names
+    for name in names:
+        (data / ".segstat" / name).unlink(missing_ok=True)
+        (data / ".segstat" / name).symlink_to(target / name)
+    try_to_mount()
+
+    (data / ".segstat").rename(public_path / "old")
+    (data / ".segstat").symlink_to(target)
+    try_to_mount()
+
+
+def test_follows_no_tier_path_to_another_table_or_segment(data, mount, public_path):
+    strays = {
+        "t_1": Segment("t_1").write(public_path / "cold/other_OFFLINE"),
+        "t_2": Segment("other").write(public_path / "cold" / TABLE),
+    }
+    for name, path in strays.items():
+        write_tier_file(data / TABLE / f"{name}.tier", "cold", path)
+    daemon = mount(data).wait_idle()
+    sizes = daemon.json(f"{TABLE}/indexSizeBreakdown.json")["indexSizeBreakdown"]
+    assert sizes["bloom_filter"]["sizePerReplicaInBytes"] == 128
+    blamed = {problem["segmentName"] for problem in daemon.json("problems.json")["problems"]}
+    assert set(strays) <= blamed
+
+
+@pytest.mark.parametrize("restored", [False, True])
+def test_unprivileged_user_mounts_and_unmounts(data, namespace, restored):
+    if restored:
+        (data / "tables").mkdir(mode=0o555)
+        (data / "tables/summary.json").touch()
+    run("chown", "-R", f"{NOBODY}:{NOBODY}", data)
+
+    def start():
+        namespace.run(*as_user(), "segstatfs", data)
+        assert namespace.mounts() == [str(data / "tables")]
+        status = namespace.run(*as_user(), "cat", data / "tables/status.json").stdout
+        return parse_json(status)["pid"]
+
+    pid = start()
+    stats = parse_json(namespace.run(*as_user(), "cat", data / "tables" / STATS).stdout)
+    assert stats["totalDocs"] == 100
+    namespace.run("kill", "-KILL", str(pid))
+    wait_until(lambda: not os.path.exists(f"/proc/{pid}/cwd"))
+    namespace.run("kill", "-TERM", str(start()))
+    wait_until(lambda: namespace.mounts() == [])
+
+
+def test_user_who_may_not_open_the_device_is_told(data, namespace):
+    namespace.path(data.parent / "dev/fuse").chmod(0o600)
+    complaint = namespace.run(*as_user(), "segstatfs", data, status=1).stderr
+    assert "/dev/fuse: Permission denied" in complaint
