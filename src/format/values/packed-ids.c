@@ -117,26 +117,27 @@ sum_groups_of_any_table (const guint8 *bytes, gsize groups, guint bits, bool wit
                                   : sum_groups (bytes, groups, bits, 4, with_bextr, table, sum);
 }
 
-static bool
-sum_groups_of_any_width (const guint8 *bytes, gsize groups, guint bits, const LengthTable *table,
-                         guint64 *sum)
-{
-#define WIDTH(n)                                                                                   \
-  case n:                                                                                          \
-    return HAS_BEXTR ? sum_groups_of_any_table (bytes, groups, n, true, table, sum)                \
-                     : sum_groups_of_any_table (bytes, groups, n, false, table, sum);
-  switch (bits)
-    {
-      /* clang-format off */
-      WIDTH (1) WIDTH (2) WIDTH (3) WIDTH (4) WIDTH (5) WIDTH (6) WIDTH (7) WIDTH (8)
-      WIDTH (9) WIDTH (10) WIDTH (11) WIDTH (12) WIDTH (13) WIDTH (14) WIDTH (15) WIDTH (16)
-      WIDTH (17) WIDTH (18) WIDTH (19) WIDTH (20) WIDTH (21) WIDTH (22) WIDTH (23) WIDTH (24)
-      WIDTH (25) WIDTH (26) WIDTH (27) WIDTH (28) WIDTH (29) WIDTH (30) WIDTH (31)
-          /* clang-format on */
-          default : g_assert_not_reached ();
-    }
-#undef WIDTH
-}
+/* clang-format off */
+#define FOR_EACH_WIDTH(DO)                                                                         \
+  DO (1) DO (2) DO (3) DO (4) DO (5) DO (6) DO (7) DO (8) DO (9) DO (10) DO (11) DO (12) DO (13)   \
+  DO (14) DO (15) DO (16) DO (17) DO (18) DO (19) DO (20) DO (21) DO (22) DO (23) DO (24) DO (25)  \
+  DO (26) DO (27) DO (28) DO (29) DO (30) DO (31)
+/* clang-format on */
+
+/* A function for each width: as one switch, they take far longer to compile. */
+#define DEFINE_SUM(bits)                                                                           \
+  static bool sum_groups_##bits (const guint8 *bytes, gsize groups, const LengthTable *table,      \
+                                 guint64 *sum)                                                     \
+  {                                                                                                \
+    return (bits) <= MAX_PADDED_BITS && HAS_BEXTR                                                  \
+               ? sum_groups_of_any_table (bytes, groups, bits, true, table, sum)                   \
+               : sum_groups_of_any_table (bytes, groups, bits, false, table, sum);                 \
+  }
+FOR_EACH_WIDTH (DEFINE_SUM)
+
+#define LIST_SUM(bits) [bits] = sum_groups_##bits,
+static bool (*const sum_groups_by_width[]) (const guint8 *, gsize, const LengthTable *,
+                                            guint64 *) = { FOR_EACH_WIDTH (LIST_SUM) };
 
 gboolean
 packed_ids_sum_lengths (const PackedIds *ids, LengthTable *table, guint64 *out_sum, GError **error)
@@ -154,7 +155,7 @@ packed_ids_sum_lengths (const PackedIds *ids, LengthTable *table, guint64 *out_s
       if (!cursor_need (cursor, ids->bits, error))
         return FALSE;
       gsize groups = MIN (cursor_buffered (cursor) / ids->bits, reader.remaining / GROUP_IDS);
-      if (!sum_groups_of_any_width (cursor->next, groups, ids->bits, table, out_sum))
+      if (!sum_groups_by_width[ids->bits](cursor->next, groups, table, out_sum))
         return fail_unknown_id (error, table->count);
       cursor->next += groups * ids->bits;
       reader.remaining -= groups * GROUP_IDS;
