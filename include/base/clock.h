@@ -24,6 +24,13 @@ clock_file_ns (void)
   return timespec_ns (now);
 }
 
+/* Until time() gives another answer. */
+static inline gint64
+clock_until_next_second_ns (void)
+{
+  return SECOND_NS - clock_file_ns () % SECOND_NS + MILLISECOND_NS;
+}
+
 /* For timers: it never steps. */
 static inline gint64
 clock_steady_ns (void)

@@ -19,6 +19,9 @@ typedef struct
 Settings *settings_new (void);
 void settings_free (Settings *settings);
 
+/* Returns: (transfer full) (nullable): where the ledger of @data_dir is; NULL with no-state. */
+char *settings_state_dir (const Settings *settings, const char *data_dir);
+
 /* Whether @name, such as "read-rate", is a setting. Letter case does not matter. */
 bool settings_has (const char *name);
 

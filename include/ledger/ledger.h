@@ -26,7 +26,7 @@ typedef struct
   gint64 mtime;
 } Dating;
 
-/* What `segstat forget` asks of the daemon. The strings are interned. */
+/* What `segstat forget` asks of the daemon. */
 typedef struct
 {
   gint64 number;
@@ -67,8 +67,7 @@ typedef struct
   gint syncing;
 } Ledger;
 
-/* @directory may be NULL. It fails only for a writer: if another has the lock, or if a symbolic
- * link is in the way. @site must outlive the ledger. */
+/* @directory may be NULL. It fails only for a writer: if another has the lock, if a symbolic link is in the way, or if the ledger is there but cannot be read. @site must outlive the ledger. */
 Ledger *ledger_open (const char *directory, LedgerUse use, const Site *site, CompressionMode mode,
                      GError **error);
 void ledger_close (Ledger *ledger);
@@ -92,7 +91,9 @@ void ledger_put (Ledger *ledger, Segment *segment, Trace *trace);
 void ledger_put_gone (Ledger *ledger, Segment *segment);
 void ledger_put_tier_directory (Ledger *ledger, const char *spelled);
 void ledger_put_dating (Ledger *ledger, const char *scope, Dating dating);
-void ledger_put_change (Ledger *ledger, Change *change);
+
+/* As changes_between(). */
+void ledger_log_changes (Ledger *ledger, const Segment *before, const Segment *after);
 
 /* All zero if there is none. */
 Dating ledger_dating (const Ledger *ledger, const char *scope);
@@ -106,6 +107,9 @@ void ledger_sync (Ledger *ledger);
 
 /* Has the next flush drop what has been gone for too long. */
 void ledger_tidy (Ledger *ledger);
+
+/* Leaves @request for the daemon that has the ledger, and gives it its number. */
+gboolean ledger_send_request (Ledger *ledger, ForgetRequest *request, GError **error);
 
 /* The oldest request, if there is one. */
 bool ledger_peek_request (Ledger *ledger, ForgetRequest *out);

@@ -62,6 +62,7 @@ typedef struct
   const char *server;
   const char *default_tier;
   GPtrArray *path_maps;
+  guint64 paths_digest; /* differs if the same files would be found under other paths */
 
   GMutex lock;
   GHashTable *excluded;
@@ -78,6 +79,7 @@ const char *site_root (const Site *site, const char *spelled);
 
 /* Keeps walks from counting a directory that is ours, or is a root and counts by itself. */
 void site_exclude (Site *site, const char *path);
+void site_exclude_resolved (Site *site, const char *path);
 bool site_excludes (Site *site, const char *path);
 
 typedef struct
@@ -92,3 +94,5 @@ Tier site_guess_tier (Site *site, const char *root);
 
 /* The interned mount point of the filesystem @device, which holds @path. */
 const char *site_mount_point (Site *site, dev_t device, const char *path);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Site, site_free)

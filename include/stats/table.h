@@ -49,6 +49,7 @@ typedef struct TableDraft TableDraft;
 
 /* @base is NULL for a new table. */
 TableDraft *table_draft_new (const char *name, Table *base);
+void table_draft_free (TableDraft *draft);
 
 /* @before is the segment of that name as the draft has it. Either may be NULL. */
 void table_draft_replace (TableDraft *draft, Segment *before, Segment *after);

@@ -1,6 +1,7 @@
 #include "engine/settings.h"
 
 #include "base/error.h"
+#include "scan/data-dir.h"
 #include "scan/path-map.h"
 
 /* A hard disk can spare this, and a 100 GB server's string columns still take under an hour. */
@@ -146,6 +147,14 @@ settings_free (Settings *settings)
   g_free (settings->server);
   g_free (settings->default_tier);
   g_free (settings);
+}
+
+char *
+settings_state_dir (const Settings *settings, const char *data_dir)
+{
+  if (settings->no_state)
+    return NULL;
+  return g_strdup (settings->state_dir) ?: g_build_filename (data_dir, STATE_DIR_NAME, NULL);
 }
 
 bool

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/error.h"
 #include "rows.h"
 
 #define RETRY_NS (2 * SECOND_NS)
@@ -95,14 +96,19 @@ open_to_write (Ledger *ledger, bool patient, GError **error)
   return ledger->writable = ledger->db != NULL;
 }
 
-static void
-open_to_read (Ledger *ledger)
+/* FALSE if there is a ledger that might be readable another time. */
+static gboolean
+open_to_read (Ledger *ledger, GError **error)
 {
-  g_autoptr (GError) error = NULL;
+  g_autoptr (GError) cause = NULL;
   if (ledger->db == NULL)
-    ledger->db = store_open_to_read (ledger->store, &error);
-  if (error != NULL && error->code != STORE_ERROR_ABSENT && ledger->trouble == NULL)
-    ledger_fail (ledger, error);
+    ledger->db = store_open_to_read (ledger->store, &cause);
+  if (cause == NULL || cause->code == STORE_ERROR_ABSENT)
+    return TRUE;
+  if (ledger->trouble == NULL)
+    ledger_fail (ledger, cause);
+  return cause->code != STORE_ERROR_FAILED || !g_file_test (ledger->store->path, G_FILE_TEST_IS_REGULAR)
+         || fail (error, SEGSTAT_ERROR_FAILED, "cannot read the ledger %s: %s", ledger->store->path, cause->message);
 }
 
 Ledger *
@@ -135,7 +141,10 @@ ledger_open (const char *directory, LedgerUse use, const Site *site, Compression
       if ((ledger->writer = cause->code != STORE_ERROR_LOCKED))
         ledger_fail (ledger, cause);
     }
-  open_to_read (ledger);
+
+  /* A writer that went on without its memory would later overwrite it. */
+  if (!open_to_read (ledger, ledger->writer ? error : NULL) && ledger->writer)
+    return NULL;
   return g_steal_pointer (&ledger);
 }
 
@@ -250,12 +259,15 @@ ledger_dating (const Ledger *ledger, const char *scope)
 }
 
 void
-ledger_put_change (Ledger *ledger, Change *change)
+ledger_log_changes (Ledger *ledger, const Segment *before, const Segment *after)
 {
-  g_queue_push_tail (&ledger->changes, change_ref (change));
-  if (ledger->changes.length > CHANGES_KEPT)
+  g_autoptr (GPtrArray) changes = g_ptr_array_new ();
+  changes_between (before, after, g_get_real_time () / 1000, changes);
+  for (guint i = 0; i < changes->len; i++)
+    g_queue_push_tail (&ledger->changes, changes->pdata[i]);
+  while (ledger->changes.length > CHANGES_KEPT)
     change_unref (g_queue_pop_head (&ledger->changes));
-  ledger->unwritten_changes = MIN (ledger->unwritten_changes + 1, CHANGES_KEPT);
+  ledger->unwritten_changes = MIN (ledger->unwritten_changes + changes->len, CHANGES_KEPT);
 }
 
 static bool
@@ -292,7 +304,7 @@ ledger_flush (Ledger *ledger)
     {
       bool was_corrupt = ledger->corrupt;
       ledger_fail (ledger, error);
-      open_to_read (ledger);
+      open_to_read (ledger, NULL);
       ledger->retry_ns = ledger->corrupt && !was_corrupt ? 0 : clock_steady_ns () + RETRY_NS;
       return;
     }

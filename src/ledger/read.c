@@ -147,8 +147,11 @@ ledger_load_segments (Ledger *ledger, const char *table, const char *name, Ledge
       store_bind (rows, table == NULL ? "" : name == NULL ? "ss" : "sss", offline, realtime, name);
       load_rows (&reader, rows, func, user_data);
     }
-  if (reader.error != NULL)
-    ledger_fail (ledger, reader.error);
+  if (reader.error == NULL)
+    return;
+  /* Whatever the cause, rows that were not read must not be written over. */
+  ledger_fail (ledger, reader.error);
+  ledger->corrupt = true;
 }
 
 Segment *
@@ -235,7 +238,7 @@ ledger_peek_request (Ledger *ledger, ForgetRequest *out)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&ledger->lock);
   const char *sql =
       "SELECT id, table_name, column_name, index_id FROM requests ORDER BY id LIMIT 1";
-  g_autoptr (sqlite3_stmt) row = ledger->writable ? store_prepare (ledger->db, sql, NULL) : NULL;
+  g_autoptr (sqlite3_stmt) row = ledger->db != NULL ? store_prepare (ledger->db, sql, NULL) : NULL;
   if (row == NULL || !store_next_row (row, NULL))
     return false;
   *out =

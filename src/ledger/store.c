@@ -58,6 +58,12 @@ store_free (Store *store)
   g_free (store);
 }
 
+static bool
+is_in_data_dir (const Store *store)
+{
+  return g_str_has_suffix (store->directory, "/" STATE_DIR_NAME);
+}
+
 static gboolean
 fail_on_file (GError **error, const char *directory, const char *name)
 {
@@ -243,7 +249,8 @@ store_lock (Store *store, bool patient, GError **error)
     return TRUE;
 
   fd_clear (&store->lock_fd);
-  if (mkdir (store->directory, 0755) < 0 && errno != EEXIST)
+  /* A data directory that has gone is not ours to make again. */
+  if ((is_in_data_dir (store) ? mkdir (store->directory, 0755) : g_mkdir_with_parents (store->directory, 0755)) < 0 && errno != EEXIST)
     return fail_on_file (error, store->directory, NULL);
   if (!open_directory (store, error))
     return FALSE;
@@ -382,7 +389,7 @@ store_share (Store *store, uid_t uid, gid_t gid, mode_t mode)
   /* So that the owner can remove it, or run the next daemon. A directory that the user chose may
    * hold more than ours. */
   struct stat status;
-  if (geteuid () == 0 && g_str_has_suffix (store->directory, "/" STATE_DIR_NAME)
+  if (geteuid () == 0 && is_in_data_dir (store)
       && fstat (store->directory_fd, &status) == 0 && status.st_uid != uid
       && fchown (store->directory_fd, uid, gid) < 0)
     g_debug ("%s keeps its owner: %s", store->directory, g_strerror (errno));

@@ -131,6 +131,20 @@ ledger_write (Ledger *ledger, GError **error)
   return FALSE;
 }
 
+gboolean
+ledger_send_request (Ledger *ledger, ForgetRequest *request, GError **error)
+{
+  g_autoptr (sqlite3) db = store_open_to_write (ledger->store, error);
+  g_autoptr (sqlite3_stmt) insert = db != NULL ? store_prepare (db, "INSERT INTO requests VALUES (NULL, ?, ?, ?)", error) : NULL;
+  if (insert == NULL)
+    return FALSE;
+  store_bind (insert, "sss", request->table, request->column, request->id);
+  if (!store_run (insert, error))
+    return FALSE;
+  request->number = sqlite3_last_insert_rowid (db);
+  return TRUE;
+}
+
 void
 ledger_finish_request (Ledger *ledger, const ForgetRequest *request)
 {

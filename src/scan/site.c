@@ -1,5 +1,6 @@
 #include "scan/site.h"
 
+#include "base/digest.h"
 #include "scan/data-dir.h"
 #include "scan/path-map.h"
 
@@ -69,6 +70,12 @@ site_new (const char *data_dir, const char *server, const char *default_tier, GP
   site->server = g_intern_string (server);
   site->default_tier = g_intern_string (default_tier);
   site->path_maps = g_ptr_array_ref (path_maps);
+  site->paths_digest = digest_string (0, data_dir);
+  for (guint i = 0; i < path_maps->len; i++)
+    {
+      const PathMap *map = path_maps->pdata[i];
+      site->paths_digest = digest_string (digest_string (site->paths_digest, map->from), map->to);
+    }
   g_mutex_init (&site->lock);
   site->excluded = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   site->tiers = g_hash_table_new_full (NULL, NULL, NULL, g_free);
@@ -100,6 +107,17 @@ site_exclude (Site *site, const char *path)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&site->lock);
   g_hash_table_add (site->excluded, g_strdup (path));
+}
+
+void
+site_exclude_resolved (Site *site, const char *path)
+{
+  /* The last name is left alone: it may not exist yet, or be a mount that does not answer. */
+  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
+  g_autofree char *parent = g_path_get_dirname (absolute);
+  g_autofree char *real_parent = realpath (parent, NULL);
+  g_autofree char *resolved = g_build_filename (real_parent ?: parent, strrchr (absolute, '/'), NULL);
+  site_exclude (site, resolved);
 }
 
 bool

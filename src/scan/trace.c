@@ -126,7 +126,7 @@ trace_of_walk (const Walk *walk, Site *site, const Places *places, const char *t
                const char *name, gint64 started_ns)
 {
   g_autoptr (GString) bytes = g_string_sized_new (walk->text->len + 2 * walk->n_entries + 200);
-  guint64 fingerprint = 0;
+  guint64 fingerprint = site->paths_digest;
   bool reliable = !walk->unlisted;
   for (const Top *top = walk->tops; top < walk->tops + walk->n_tops; top++)
     {
@@ -184,7 +184,7 @@ find_place (const Places *places, const char *root)
 }
 
 bool
-trace_holds (const Trace *trace, const Places *places, Presence presence, const char *table,
+trace_holds (const Trace *trace, const Site *site, const Places *places, Presence presence, const char *table,
              const char *name, RootGate gate, gpointer user_data)
 {
   if (trace->expires_ns <= clock_file_ns ())
@@ -192,7 +192,7 @@ trace_holds (const Trace *trace, const Places *places, Presence presence, const 
 
   g_autoptr (GString) path = g_string_sized_new (NAME_MAX);
   auto_fd int top_fd = -1;
-  guint64 fingerprint = 0;
+  guint64 fingerprint = site->paths_digest;
   Presence found = 0;
   Cursor cursor = layout_cursor (trace->layout);
   for (Item item; take_item (&cursor, &item);)

@@ -60,6 +60,25 @@ compare_usage (gconstpointer a, gconstpointer b)
              ?: strcmp (x->mount_point, y->mount_point) ?: g_strcmp0 (x->table, y->table);
 }
 
+/* Several roots may have files outside every table on one filesystem. */
+static void
+sort_usage (GArray *usage)
+{
+  g_array_sort (usage, compare_usage);
+  TableUsage *all = (TableUsage *)usage->data;
+  guint kept = 0;
+  for (guint i = 0; i < usage->len; i++)
+    if (kept == 0 || compare_usage (&all[kept - 1], &all[i]) != 0)
+      all[kept++] = all[i];
+    else
+      for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
+        {
+          all[kept - 1].buckets[bucket].apparent += all[i].buckets[bucket].apparent;
+          all[kept - 1].buckets[bucket].allocated += all[i].buckets[bucket].allocated;
+        }
+  g_array_set_size (usage, kept);
+}
+
 void
 snapshot_sort (Snapshot *snapshot)
 {
@@ -67,7 +86,7 @@ snapshot_sort (Snapshot *snapshot)
   g_ptr_array_sort (snapshot->tables, compare_tables);
   g_ptr_array_sort (snapshot->problems, problem_compare_indirect);
   if (snapshot->usage != NULL)
-    g_array_sort (snapshot->usage, compare_usage);
+    sort_usage (snapshot->usage);
 }
 
 Table *

@@ -198,6 +198,17 @@ table_draft_new (const char *name, Table *base)
 }
 
 void
+table_draft_free (TableDraft *draft)
+{
+  table_unref (draft->base);
+  tally_free (draft->added);
+  tally_free (draft->removed);
+  g_hash_table_unref (draft->arrivals);
+  g_hash_table_unref (draft->departures);
+  g_free (draft);
+}
+
+void
 table_draft_replace (TableDraft *draft, Segment *before, Segment *after)
 {
   if (before != NULL)
@@ -250,11 +261,6 @@ table_draft_finish (TableDraft *draft)
         break;
       }
 
-  table_unref (draft->base);
-  tally_free (draft->added);
-  tally_free (draft->removed);
-  g_hash_table_unref (draft->arrivals);
-  g_hash_table_unref (draft->departures);
-  g_free (draft);
+  table_draft_free (draft);
   return table_complete (table);
 }

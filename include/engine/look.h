@@ -1,0 +1,78 @@
+/* One look at one name, on a thread of the pool: from what is on disk and what was known to what the
+ * tree should show, or to how long to wait before that can be told. */
+#pragma once
+
+#include "engine/pool.h"
+#include "engine/throttle.h"
+#include "ledger/ledger.h"
+#include "scan/sighting.h"
+#include "scan/watcher.h"
+
+/* What all looks at one server share. */
+typedef struct
+{
+  Site *site;
+  Ledger *ledger;
+  CompressionMode mode;
+  bool inspect_at_once; /* read index data as part of every look */
+  Watcher *watcher;     /* NULL outside a daemon */
+  Throttle throttle;
+} LookContext;
+
+typedef enum
+{
+  PATIENCE_NONE,  /* a command: take what is there */
+  PATIENCE_START, /* a daemon's first scan: wait only where a size could be lost */
+  PATIENCE_FULL,
+} Patience;
+
+/* What was on disk at the last look, and since when. */
+typedef struct
+{
+  guint64 digest;
+  gint64 since_ns; /* steady clock */
+} Stillness;
+
+typedef struct
+{
+  LookContext *context;
+  Subject subject;
+  Segment *previous; /* or NULL, as is the next; both owned */
+  Trace *previous_trace;
+  bool changed;  /* known to have, so the trace is not worth checking */
+  bool reloaded; /* a reload's backup came or went since the previous figures */
+  bool watch;
+  Patience patience;
+  gint64 waited_ns; /* since it was first known to have changed */
+  Stillness stillness; /* updated */
+
+  /* Results. */
+  bool unchanged;    /* then none of the others counts but @recheck_ns */
+  bool was_read;     /* its metadata */
+  bool has_trace;    /* the next four count */
+  Trace *trace;      /* owned, and NULL if nothing goes by the name */
+  Places places;     /* the subject's, and perhaps one more */
+  Presence presence;
+  const char *tier_root;
+  gint64 wait_ns;    /* above 0 if it is too early to say; else the next two count */
+  Segment *segment;  /* owned, and NULL if there is none */
+  bool kept;         /* it is the previous one, since the copy on disk is not to be trusted */
+  gint64 recheck_ns; /* above 0 if a change could go unnoticed unless it is checked again then */
+  DiskState disk;    /* the worst that it met */
+} Look;
+
+void look_run (Look *look, Scanner *scanner);
+
+/* Reads the index data of the copy that @look's previous segment describes, within the rate limit.
+ * Its result is that segment's figures with the value sizes, or none if the copy has changed. */
+void look_inspect (Look *look, Scanner *scanner);
+
+void look_clear (Look *look);
+
+/* What stands for the disk of a place in pool_enter(). A table directory may be a mount of its own;
+ * a tier is one disk as a rule, for many tables. */
+static inline const void *
+disk_of_place (const Site *site, const char *root, const char *table)
+{
+  return root == site->data_dir && table != NULL ? table : root;
+}

@@ -1,0 +1,32 @@
+/* From what a tracker knows to editions, with mtimes that move to a later second with each version,
+ * never run ahead of the clock, and survive a restart. Only the tracker's thread uses it. */
+#pragma once
+
+#include "engine/tracker.h"
+#include "stats/edition.h"
+
+typedef struct
+{
+  Tracker *tracker;
+  GHashTable *served; /* by table name: what its files show */
+  Dating top_dating;  /* of @top, or at first of the last run's */
+  Snapshot *top;      /* these three are NULL until there is one */
+  Snapshot *tables;
+  Snapshot *segments;
+  guint unpublished; /* changed segments that some file does not show yet */
+  bool is_behind;    /* something waits for the next second */
+  gint64 updated_at;
+  Access shared; /* who may read the ledger */
+} Publisher;
+
+Publisher *publisher_new (Tracker *tracker);
+void publisher_free (Publisher *publisher);
+
+/* Brings the snapshots as far up to date as the clock allows, once the ledger has what they show.
+ * Returns whether there are new ones. */
+bool publisher_update (Publisher *publisher);
+
+/* Writes what the ledger lacks. */
+void publisher_save (Publisher *publisher);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Publisher, publisher_free)

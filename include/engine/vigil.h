@@ -1,0 +1,22 @@
+/* How a daemon learns of changes: inotify's events, and a slow sweep for what they miss. Only the
+ * tracker's thread uses it. */
+#pragma once
+
+#include "engine/tracker.h"
+
+typedef struct
+{
+  Tracker *tracker;
+  gint64 sweep_rate;
+  guint next_shelf;
+  guint ticks;
+  gint64 overflows;
+} Vigil;
+
+/* Has the newest segments watched, as far as the budget goes, once the first scan is served. */
+void vigil_begin (Vigil *vigil);
+
+void vigil_read_events (Vigil *vigil);
+
+/* Once a second. */
+void vigil_sweep (Vigil *vigil);

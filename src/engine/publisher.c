@@ -1,0 +1,299 @@
+#include "engine/publisher.h"
+
+#include "base/digest.h"
+#include "model/table-name.h"
+
+#include <unistd.h>
+
+typedef struct
+{
+  Table *table; /* NULL if it has not been served in this run, or has gone */
+  Dating dating;
+} Served;
+
+static void
+served_free (Served *served)
+{
+  g_clear_pointer (&served->table, table_unref);
+  g_free (served);
+}
+
+Publisher *
+publisher_new (Tracker *tracker)
+{
+  Publisher *publisher = g_new0 (Publisher, 1);
+  publisher->tracker = tracker;
+  publisher->served = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify)served_free);
+  publisher->top_dating = ledger_dating (tracker->context.ledger, TOP_SCOPE);
+  return publisher;
+}
+
+void
+publisher_free (Publisher *publisher)
+{
+  g_hash_table_unref (publisher->served);
+  g_clear_pointer (&publisher->top, snapshot_unref);
+  g_clear_pointer (&publisher->tables, snapshot_unref);
+  g_clear_pointer (&publisher->segments, snapshot_unref);
+  g_free (publisher);
+}
+
+static Served *
+find_served (Publisher *publisher, const char *table)
+{
+  Served *served = g_hash_table_lookup (publisher->served, table);
+  if (served == NULL)
+    {
+      served = g_new0 (Served, 1);
+      served->dating = ledger_dating (publisher->tracker->context.ledger, table);
+      g_hash_table_insert (publisher->served, (gpointer)table, served);
+    }
+  return served;
+}
+
+/* The mtime of a version that follows one dated @last. If the clock was set back, so are the files. */
+static gint64
+next_mtime (const Publisher *publisher, gint64 last, gint64 now)
+{
+  const Tracker *tracker = publisher->tracker;
+  bool taken = last == now || (tracker->epoch == now && publisher->top != NULL);
+  return taken && tracker->patience != PATIENCE_NONE ? now + 1 : now;
+}
+
+/* A raw name shows both halves of a hybrid table under the later of their mtimes. */
+static gint64
+last_mtime_of_halves (Publisher *publisher, const char *table, gint64 now)
+{
+  g_autofree char *raw = table_name_raw (table);
+  gint64 last = 0;
+  for (TableType type = 0; type < N_TABLE_TYPES; type++)
+    {
+      g_autofree char *half = table_name_typed (raw, type);
+      const Served *served = g_hash_table_lookup (publisher->served, half);
+      if (served != NULL && served->dating.mtime <= now)
+        last = MAX (last, served->dating.mtime);
+    }
+  return last;
+}
+
+static void
+finish_table (Publisher *publisher, Shelf *shelf, gint64 now)
+{
+  TableDraft *draft = g_steal_pointer (&shelf->draft) ?: table_draft_new (shelf->table, NULL);
+  Table *table = table_draft_finish (draft);
+  const Served *served = find_served (publisher, shelf->table);
+  if (table->digest == served->dating.digest && served->dating.mtime != 0 && served->dating.mtime <= now)
+    table->mtime = served->dating.mtime;
+  else
+    table->mtime = next_mtime (publisher, last_mtime_of_halves (publisher, shelf->table, now), now);
+  g_clear_pointer (&shelf->latest, table_unref);
+  shelf->latest = table;
+}
+
+/* The tree is as private as the most private of the data's directories. */
+static Access
+find_access (const Publisher *publisher)
+{
+  const GPtrArray *shelves = publisher->tracker->shelves;
+  const struct stat *top = &((Shelf *)shelves->pdata[0])->states[0].status;
+  if (top->st_mode == 0)
+    return publisher->tables != NULL ? publisher->tables->access : (Access){ geteuid (), getegid (), 0500 };
+
+  Access access = { top->st_uid, top->st_gid, 0555 };
+  for (guint i = 0; i < shelves->len; i++)
+    {
+      const Shelf *shelf = shelves->pdata[i];
+      const struct stat *status = &shelf->states[0].status;
+      if (shelf->is_data_dir || (shelf_is_table (shelf) && status->st_mode != 0))
+        access_narrow (&access, status->st_gid, status->st_mode);
+      else if (shelf_is_table (shelf) && publisher->tables != NULL)
+        access.mode &= publisher->tables->access.mode;
+    }
+  return access;
+}
+
+static Snapshot *
+begin_snapshot (const Publisher *publisher, Access access)
+{
+  const Tracker *tracker = publisher->tracker;
+  Snapshot *snapshot = snapshot_new (tracker->context.mode);
+  snapshot->epoch = snapshot->mtime = tracker->epoch;
+  snapshot->access = access;
+  g_ptr_array_add (snapshot->servers, (gpointer)tracker->context.site->server);
+  return snapshot;
+}
+
+static void
+serve_table (Publisher *publisher, Shelf *shelf, gint64 now)
+{
+  Served *served = find_served (publisher, shelf->table);
+  Table *table = shelf_is_table (shelf) ? shelf->latest : NULL;
+  if (table == served->table)
+    return;
+  if (table != NULL && table->mtime == now + 1)
+    {
+      publisher->is_behind = true;
+      return;
+    }
+
+  g_clear_pointer (&served->table, table_unref);
+  if (table == NULL)
+    return;
+  served->table = table_ref (table);
+  served->dating = (Dating){ table->digest, table->mtime };
+  if (publisher->tracker->needs.segment == NULL)
+    ledger_put_dating (publisher->tracker->context.ledger, table->name, served->dating);
+}
+
+static guint64
+digest_top (const Snapshot *top)
+{
+  guint64 digest = 0;
+  for (guint i = 0; i < top->tables->len; i++)
+    digest += digest_string (((Table *)top->tables->pdata[i])->digest, ((Table *)top->tables->pdata[i])->name);
+  for (guint i = 0; i < top->problems->len; i++)
+    digest += problem_digest (top->problems->pdata[i]);
+  for (guint i = 0; i < top->usage->len; i++)
+    {
+      const TableUsage *usage = &g_array_index (top->usage, TableUsage, i);
+      digest += digest_bytes (digest_string (digest_string (0, usage->mount_point), usage->table), usage->buckets, sizeof usage->buckets);
+    }
+  if (top->changes != NULL && top->changes->len > 0)
+    digest += digest_numbers (top->changes->len, ((Change *)top->changes->pdata[top->changes->len - 1])->time_ms);
+  return digest + (top->changes != NULL);
+}
+
+static Snapshot *
+make_top (const Publisher *publisher)
+{
+  const Tracker *tracker = publisher->tracker;
+  const Ledger *ledger = tracker->context.ledger;
+  Snapshot *top = begin_snapshot (publisher, publisher->tables->access);
+  for (guint i = 0; i < publisher->tables->tables->len; i++)
+    g_ptr_array_add (top->tables, table_ref (publisher->tables->tables->pdata[i]));
+
+  top->usage = g_array_new (FALSE, FALSE, sizeof (TableUsage));
+  for (guint i = 0; i < tracker->shelves->len; i++)
+    {
+      const Shelf *shelf = tracker->shelves->pdata[i];
+      g_array_append_vals (top->usage, shelf->usage->data, shelf->usage->len);
+      shelf_list_problems (shelf, tracker->context.site->server, top->problems);
+    }
+
+  if (tracker->needs.changes && (ledger->db != NULL || ledger->writer))
+    {
+      top->changes = g_ptr_array_new_full (ledger->changes.length, (GDestroyNotify)change_unref);
+      for (const GList *link = ledger->changes.head; link != NULL; link = link->next)
+        g_ptr_array_add (top->changes, change_ref (link->data));
+    }
+  snapshot_sort (top);
+  return top;
+}
+
+static void
+update_top (Publisher *publisher, gint64 now)
+{
+  gint64 mtime = next_mtime (publisher, publisher->top_dating.mtime, now);
+  if (mtime > now && publisher->top != NULL)
+    {
+      publisher->is_behind = true;
+      return;
+    }
+
+  g_autoptr (Snapshot) top = make_top (publisher);
+  Dating dating = { digest_top (top), mtime };
+  if (dating.digest == publisher->top_dating.digest && publisher->top_dating.mtime != 0)
+    dating.mtime = MIN (publisher->top_dating.mtime, now);
+  if ((publisher->is_behind |= dating.mtime > now) && publisher->top == NULL)
+    return;
+
+  top->mtime = dating.mtime;
+  publisher->top_dating = dating;
+  g_clear_pointer (&publisher->top, snapshot_unref);
+  publisher->top = g_steal_pointer (&top);
+  if (publisher->tracker->needs.table == NULL)
+    ledger_put_dating (publisher->tracker->context.ledger, TOP_SCOPE, dating);
+}
+
+static void
+refill_ledger (Tracker *tracker)
+{
+  tracker->context.ledger->was_emptied = false;
+  for (guint i = 0; i < tracker->shelves->len; i++)
+    {
+      GHashTableIter iterator;
+      g_hash_table_iter_init (&iterator, ((Shelf *)tracker->shelves->pdata[i])->slots);
+      for (gpointer value; g_hash_table_iter_next (&iterator, NULL, &value);)
+        {
+          Slot *slot = value;
+          if (slot->segment != NULL)
+            ledger_put (tracker->context.ledger, slot->segment, slot->stale_trace ? NULL : slot->trace);
+        }
+    }
+}
+
+void
+publisher_save (Publisher *publisher)
+{
+  Ledger *ledger = publisher->tracker->context.ledger;
+  ledger_flush (ledger);
+  if (ledger->was_emptied)
+    {
+      refill_ledger (publisher->tracker);
+      ledger_flush (ledger);
+      publisher->shared.mode = 0;
+    }
+
+  const Access *access = publisher->tables != NULL ? &publisher->tables->access : NULL;
+  if (ledger->writable && access != NULL && memcmp (access, &publisher->shared, sizeof *access) != 0)
+    {
+      store_share (ledger->store, access->uid, access->gid, access->mode);
+      publisher->shared = *access;
+    }
+}
+
+bool
+publisher_update (Publisher *publisher)
+{
+  Tracker *tracker = publisher->tracker;
+  gint64 now = time (NULL);
+  if (!tracker->changed && (!publisher->is_behind || publisher->updated_at == now))
+    return false;
+  publisher->unpublished += tracker->changed_segments;
+  publisher->updated_at = now;
+  publisher->is_behind = tracker->changed = false;
+  tracker->changed_segments = 0;
+
+  Access access = find_access (publisher);
+  Snapshot *tables = begin_snapshot (publisher, access), *segments = begin_snapshot (publisher, access);
+  for (guint i = 0; i < tracker->shelves->len; i++)
+    {
+      Shelf *shelf = tracker->shelves->pdata[i];
+      if (shelf->draft != NULL || (shelf->latest == NULL && shelf_is_table (shelf)))
+        finish_table (publisher, shelf, now);
+    }
+  for (guint i = 0; i < tracker->shelves->len; i++)
+    {
+      Shelf *shelf = tracker->shelves->pdata[i];
+      if (shelf->table == NULL)
+        continue;
+      serve_table (publisher, shelf, now);
+      Table *served = find_served (publisher, shelf->table)->table;
+      if (served == NULL)
+        continue;
+      g_ptr_array_add (tables->tables, table_ref (served));
+      g_ptr_array_add (segments->tables, table_ref (shelf->latest));
+    }
+  snapshot_sort (tables);
+  snapshot_sort (segments);
+  g_clear_pointer (&publisher->tables, snapshot_unref);
+  g_clear_pointer (&publisher->segments, snapshot_unref);
+  publisher->tables = tables;
+  publisher->segments = segments;
+
+  update_top (publisher, now);
+  if (!publisher->is_behind)
+    publisher->unpublished = 0;
+  publisher_save (publisher);
+  return publisher->top != NULL;
+}

@@ -1,0 +1,50 @@
+#include "engine/survey.h"
+
+#include "engine/publisher.h"
+#include "scan/data-dir.h"
+
+#include <poll.h>
+
+static void
+report_progress (const Tracker *tracker, ProgressFunc progress, gpointer user_data)
+{
+  guint64 total = 0;
+  for (guint i = 0; i < tracker->shelves->len; i++)
+    total += g_hash_table_size (((Shelf *)tracker->shelves->pdata[i])->slots);
+  progress (total - tracker->uncounted, total, user_data);
+}
+
+Snapshot *
+survey_data_dir (const char *data_dir, const Settings *settings, const char *server,
+                 const Needs *needs, ProgressFunc progress, gpointer user_data, GError **error)
+{
+  g_autofree char *real = data_dir_check (data_dir, error);
+  if (real == NULL)
+    return NULL;
+  g_autoptr (Tracker) tracker = tracker_new (
+      real, settings, server, needs, settings->state_dir != NULL ? LEDGER_WRITE_IF_FREE : LEDGER_READ_ONLY, error);
+  if (tracker == NULL)
+    return NULL;
+
+  Ledger *ledger = tracker->context.ledger;
+  tracker->needs.changes |= ledger->writer;
+  tracker->context.inspect_at_once = needs->value_sizes && settings->compression == COMPRESSION_FULL;
+  tracker_start (tracker);
+  /* A new ledger in place of a corrupt one must have every table. */
+  ledger->writer &= !ledger->corrupt || needs->table == NULL;
+
+  g_autoptr (Publisher) publisher = publisher_new (tracker);
+  for (tracker_step (tracker); !tracker_has_caught_up (tracker, false); tracker_step (tracker))
+    {
+      if (progress != NULL)
+        report_progress (tracker, progress, user_data);
+      poll (&(struct pollfd){ pool_fd (tracker->pool), POLLIN, 0 }, 1,
+            MIN (tracker_rest_ns (tracker), SECOND_NS) / MILLISECOND_NS + 1);
+    }
+
+  tracker->changed = true;
+  publisher_update (publisher);
+  if (ledger->trouble != NULL || ledger->note != NULL)
+    g_message ("ledger %s: %s", ledger->store->path, ledger->trouble ?: ledger->note);
+  return snapshot_ref (publisher->top);
+}
