@@ -21,5 +21,4 @@ segstat = executable(
     'screen.c',
   ),
   dependencies: segstat_dependency,
-  build_by_default: false,
 )

@@ -1,4 +1,16 @@
 library_sources += files(
+  'backfill.c',
+  'daemon.c',
+  'forget.c',
+  'look.c',
+  'places.c',
+  'pool.c',
+  'publisher.c',
   'service.c',
   'settings.c',
+  'shelf.c',
+  'survey.c',
+  'throttle.c',
+  'tracker.c',
+  'vigil.c',
 )

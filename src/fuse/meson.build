@@ -19,5 +19,4 @@ segstatfs = executable(
     'tree-operations.c',
   ),
   dependencies: [segstat_dependency, dependency('fuse3', version: '>= 3.14', include_type: 'system')],
-  build_by_default: false,
 )
