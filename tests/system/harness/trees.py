@@ -1,0 +1,25 @@
+"""Exports the tree, and reads its files."""
+
+from harness.programs import read_json, segstat
+
+
+def export(directory, *arguments):
+    """`segstat export`, which returns the `tables` directory."""
+    segstat("export", "--to", directory, *arguments)
+    return directory / "tables"
+
+
+def table_dirs(tables):
+    return sorted(path for path in tables.iterdir() if path.is_dir())
+
+
+def all_stats(tables):
+    """Every parsed stats.json, by (table, segment)."""
+    paths = tables.glob("*/segments/*/stats.json")
+    return {(path.parts[-4], path.parts[-2]): read_json(path) for path in paths}
+
+
+def parse_tsv(text):
+    """A dict for each row, with its cells still escaped."""
+    header, *rows = (line.split("\t") for line in text.removesuffix("\n").split("\n"))
+    return [dict(zip(header, row, strict=True)) for row in rows]
