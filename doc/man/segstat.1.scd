@@ -159,8 +159,10 @@ It sets *column.*_C_*.indexSizeInBytes.*_ID_, Pinot 1.6's compression keys, and
 *segment.indexSizeInBytes.*_ID_ for an index with no column. It clears the keys
 that the metadata rules out, and leaves every other byte alone, the CRC
 included. The file is replaced atomically, with the same owner and mode. A
-segment is refused if it is being changed, or if a process has it open or
-mapped. No other command writes inside a table directory.
+segment is refused if it is being changed or is damaged, or if a process has it
+open or mapped; the other segments are still stamped, and the exit status is 1.
+Telling that takes a file lease, so run it as the files' owner or as root, on a
+local filesystem. No other command writes inside a table directory.
 
 *--dry-run*
 	Say what would change, and write nothing.

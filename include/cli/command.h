@@ -58,4 +58,5 @@ gboolean command_export (Invocation *call, GError **error);
 gboolean command_inventory (Invocation *call, GError **error);
 gboolean command_diff (Invocation *call, GError **error);
 gboolean command_check (Invocation *call, GError **error);
+gboolean command_stamp (Invocation *call, GError **error);
 gboolean command_forget (Invocation *call, GError **error);

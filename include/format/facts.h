@@ -61,6 +61,7 @@ typedef struct
   gint64 dictionary_value_key;
   gint64 pinot_length;
   ValueLayout layout;
+  const PropertyKey *type_key; /* its dataType key */
 } ColumnState;
 
 struct ColumnFacts

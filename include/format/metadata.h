@@ -21,7 +21,8 @@ typedef struct
   const char *column; /* NULL for a key of the segment as a whole */
   const char *name;   /* one of the KEY_ strings */
   const char *id;     /* after KEY_INDEX_SIZE; else NULL */
-  const char *start;  /* its whole line, line end included */
+  const char *value;
+  const char *start; /* its whole line, line end included */
   const char *end;
 } SizeKeyLine;
 
@@ -30,3 +31,6 @@ typedef void (*SizeKeyFunc) (const SizeKeyLine *line, gpointer user_data);
 /* Calls @func for each such key in @text, which metadata_read() has just read into @facts. */
 void metadata_foreach_size_key (Facts *facts, const char *text, gsize length, SizeKeyFunc func,
                                 gpointer user_data);
+
+/* Appends "column.NAME." as that file spells it, since the charset of a key depends on the JVM. */
+void metadata_append_column_prefix (const Facts *facts, const char *column, GString *out);

@@ -45,6 +45,7 @@ typedef struct
 
   /* What only the refresh rule needs. Other makers of figures use INDEX_FIGURES_INIT. */
   bool in_fresh_map;
+  bool unfamiliar; /* a directory that did not look like a whole Lucene index when measured */
   gint64 key;      /* the indexSizeInBytes key at the last look, or UNKNOWN */
   gint64 built_at; /* for a directory, its newest file's mtime in nanoseconds; else 0 */
 } IndexFigures;
@@ -157,6 +158,8 @@ figures_index (const Figures *figures, guint position)
 
 /* NULL if there is none. */
 ColumnFigures *figures_find_column (const Figures *figures, const char *name);
+const IndexFigures *figures_column_index (const Figures *figures, const ColumnFigures *column,
+                                          const char *id);
 
 /* The order of Figures.indexes. */
 int index_order (const char *column_a, const char *id_a, const char *column_b, const char *id_b);

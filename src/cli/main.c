@@ -17,6 +17,8 @@ static const Command commands[] = {
     command_diff },
   { "check", "DIR", "Tell Nagios whether a tree is alive, fresh and free of damage", 1, 1, false,
     command_check },
+  { "stamp", "SEGMENT_DIR...", "Write a built segment's sizes into its metadata.properties", 1,
+    ANY_NUMBER, false, command_stamp },
   { "forget", "DATA_DIR TABLE COLUMN INDEX",
     "Tell the ledger that an index which it cannot see was dropped", 4, 4, true, command_forget },
 };

@@ -18,6 +18,7 @@ segstat = executable(
     'progress.c',
     'report.c',
     'rows.c',
+    'stamp.c',
     'screen.c',
   ),
   dependencies: segstat_dependency,

@@ -5,6 +5,7 @@ library_sources += files(
   'index-map.c',
   'metadata.c',
   'properties.c',
+  'size-keys.c',
   'tier-file.c',
 )
 

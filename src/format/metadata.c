@@ -202,6 +202,7 @@ read_column_text (Reading *reading, ColumnFacts *column, const Property *propert
     {
     case DATA_TYPE:
       read_data_type (column, text, length);
+      now->type_key = property->key;
       break;
     case COLUMN_TYPE:
       now->complex = TEXT_IS (text, length, "COMPLEX");
@@ -478,9 +479,25 @@ metadata_foreach_size_key (Facts *facts, const char *text, gsize length, SizeKey
       if (index == NULL && (field < RAW_VALUE_SIZE || field >= INDEX_SIZE))
         continue;
       const ColumnFacts *column = index != NULL ? index->column : property.key->target;
+      gsize value_length;
+      const char *value = property_decode_first (&property, facts->scratch, &value_length);
       func (&(SizeKeyLine){ column != facts->whole ? column->text : NULL, field_names[field],
-                            index != NULL ? index->id : NULL, property.line, reader.at },
+                            index != NULL ? index->id : NULL, value, property.line, reader.at },
             user_data);
     }
   facts_close (facts, &reader, NULL);
+}
+
+void
+metadata_append_column_prefix (const Facts *facts, const char *column, GString *out)
+{
+  const char *ending = "dataType =";
+  const PropertyKey *key = facts_find_column (facts, column)->now.type_key;
+  if (key != NULL && g_str_has_suffix (key->text, ending))
+    g_string_append_len (out, key->text, key->length - strlen (ending));
+  else
+    {
+      properties_append_key (g_string_append (out, "column."), column);
+      g_string_append_c (out, '.');
+    }
 }

@@ -77,10 +77,10 @@ is_fragment (const Evidence *index, IndexFigures *result)
   const IndexState *now = index->now;
   bool not_rebuilt =
       now->built_at != 0 && index->known != NULL && now->built_at <= index->known->built_at;
-  return (now->fragment || not_rebuilt)
+  bool incomplete = now->fragment && (index->known == NULL || !index->known->unfamiliar);
+  return (incomplete || (not_rebuilt && index->known->size > now->local_size))
          && (apply_key (index, result) || apply_memory (index, result))
-         && result->size > now->local_size
-         && (now->fragment || index->known->size > now->local_size);
+         && result->size > now->local_size;
 }
 
 static bool
@@ -109,6 +109,7 @@ decide (Rule *rule, const Evidence *index, IndexFigures *result)
       result->size = now->local_size;
       result->provenance = PROVENANCE_MEASURED;
       result->built_at = now->built_at;
+      result->unfamiliar = now->fragment && now->built_at != 0;
       return true;
     }
   if (is_ruled_out (rule, index))
@@ -141,6 +142,7 @@ refresh_index (Rule *rule, const char *column, const Evidence *index, Figures *f
     .packed = index_has_entry (now)
               || (now->file == NULL && index->known != NULL && index->known->packed),
     .in_fresh_map = index_has_entry (now) && rule->look->map_is_fresh,
+    .unfamiliar = index->known != NULL && index->known->unfamiliar,
     .key = now->key,
     .built_at = index->known != NULL ? index->known->built_at : 0,
   };

@@ -1,15 +1,6 @@
 /* The parts of the refresh rule that need no look. */
 #include "ledger/refresh.h"
 
-static const IndexFigures *
-find_index (const Figures *figures, const ColumnFigures *column, const char *id)
-{
-  for (guint i = column->first_index; i < column->first_index + column->n_indexes; i++)
-    if (figures_index (figures, i)->id == id)
-      return figures_index (figures, i);
-  return NULL;
-}
-
 /* Under one CRC a column's rows never change, so equal sizes and encoding mean an equal index. */
 static bool
 same_index_data (const Figures *a, const ColumnFigures *x, const Figures *b, const ColumnFigures *y)
@@ -17,7 +8,8 @@ same_index_data (const Figures *a, const ColumnFigures *x, const Figures *b, con
   return x->has_forward_index && y->has_forward_index && x->on_disk_size == y->on_disk_size
          && x->on_disk_size != UNKNOWN && x->dictionary_encoded == y->dictionary_encoded
          && x->data_type == y->data_type && x->multi_value == y->multi_value
-         && find_index (a, x, ID_FORWARD_INDEX)->size == find_index (b, y, ID_FORWARD_INDEX)->size;
+         && figures_column_index (a, x, ID_FORWARD_INDEX)->size
+                == figures_column_index (b, y, ID_FORWARD_INDEX)->size;
 }
 
 static void
@@ -31,7 +23,8 @@ adopt_column (const Figures *figures, ColumnFigures *column, const ColumnFigures
   if (values->provenance == PROVENANCE_RECORDED || earlier->known.size == UNKNOWN)
     return;
 
-  bool local = find_index (figures, column, ID_FORWARD_INDEX)->provenance == PROVENANCE_MEASURED;
+  bool local =
+      figures_column_index (figures, column, ID_FORWARD_INDEX)->provenance == PROVENANCE_MEASURED;
   /* A size that was only ever a key is measured again, where that can be done. */
   if (local && earlier->known.provenance == PROVENANCE_RECORDED && !figures->info.partial)
     return;

@@ -255,3 +255,12 @@ figures_find_column (const Figures *figures, const char *name)
     return NULL;
   return figures_column (figures, position);
 }
+
+const IndexFigures *
+figures_column_index (const Figures *figures, const ColumnFigures *column, const char *id)
+{
+  for (guint i = column->first_index; i < column->first_index + column->n_indexes; i++)
+    if (figures_index (figures, i)->id == id)
+      return figures_index (figures, i);
+  return NULL;
+}

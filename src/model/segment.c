@@ -24,6 +24,7 @@ enum
   INDEX_REMOTE_FOLLOWS = 1 << 6,
   INDEX_KEY_FOLLOWS = 1 << 7,
   INDEX_BUILT_AT_FOLLOWS = 1 << 8,
+  INDEX_UNFAMILIAR = 1 << 9,
 };
 
 #define MAX_ROW_LENGTH (5 * VARINT_MAX_LENGTH)
@@ -107,7 +108,8 @@ pack_indexes (guint8 *out, const GArray *indexes)
     {
       const IndexFigures *index = &g_array_index (indexes, IndexFigures, i);
       guint flags = index->provenance | index->packed * INDEX_PACKED
-                    | index->in_fresh_map * INDEX_IN_FRESH_MAP;
+                    | index->in_fresh_map * INDEX_IN_FRESH_MAP
+                    | index->unfamiliar * INDEX_UNFAMILIAR;
       if (index->remote_size != 0)
         flags |= index->remote_size == index->size ? INDEX_ALL_REMOTE : INDEX_REMOTE_FOLLOWS;
       if (index->key != UNKNOWN)
@@ -140,6 +142,7 @@ unpack_indexes (Cursor *cursor, const ShapeIndex *listed, guint n, GArray *index
       index->provenance = flags & PROVENANCE_MASK;
       index->packed = flags & INDEX_PACKED;
       index->in_fresh_map = flags & INDEX_IN_FRESH_MAP;
+      index->unfamiliar = flags & INDEX_UNFAMILIAR;
       index->remote_size = flags & INDEX_ALL_REMOTE ? size_or_zero (index->size) : 0;
       index->key = flags & INDEX_KEY_IS_SIZE ? index->size : UNKNOWN;
       index->built_at = 0;

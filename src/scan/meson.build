@@ -6,6 +6,7 @@ library_sources += files(
   'inspect.c',
   'listing.c',
   'path-map.c',
+  'replace.c',
   'scanner.c',
   'sighting.c',
   'site.c',
