@@ -40,4 +40,9 @@ library_dependencies = [
 headers = include_directories('include')
 
 subdir('src')
+subdir('doc')
+subdir('contrib')
 subdir('tests')
+
+# Everything that is installed, for builds that have no use for the tests.
+alias_target('product', segstat, segstatfs, man_pages)

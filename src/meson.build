@@ -11,6 +11,10 @@ subdir('engine')
 subdir('tree')
 subdir('source')
 
+if get_option('b_sanitize') == 'thread'
+  library_sources += files('../tests/tsan/glib-sync.c')
+endif
+
 libsegstat = static_library(
   'segstat',
   library_sources,

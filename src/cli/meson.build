@@ -22,4 +22,5 @@ segstat = executable(
     'screen.c',
   ),
   dependencies: segstat_dependency,
+  install: true,
 )

@@ -19,4 +19,5 @@ segstatfs = executable(
     'tree-operations.c',
   ),
   dependencies: [segstat_dependency, dependency('fuse3', version: '>= 3.14', include_type: 'system')],
+  install: true,
 )
