@@ -406,4 +406,4 @@ These have no labels, and repeat _status.json_.
 
 # SEE ALSO
 
-*segstat*(1), *segstatfs*(8), *jq*(1)
+*segstat*(1), *segstatfs*(1), *jq*(1)
