@@ -313,7 +313,7 @@ limit is refused.
 	Set by systemd, for *export --watch*.
 
 The locale is ignored. Output is UTF-8, and in messages the bytes that a terminal
-would act on are shown as *\\x*_NN_.
+would act on are shown as *\\xNN*.
 
 # EXAMPLES
 

@@ -59,7 +59,8 @@ part_path (GString *out, const char *root, const char *table, const char *name, 
 bool
 name_is_ours (const char *name)
 {
-  return g_str_equal (name, TREE_DIR_NAME) || g_str_equal (name, STATE_DIR_NAME);
+  return g_str_equal (name, TREE_DIR_NAME) || g_str_equal (name, STATE_DIR_NAME)
+         || g_str_equal (name, EXPORT_DIR_NAME);
 }
 
 Site *

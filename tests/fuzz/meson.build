@@ -1,5 +1,6 @@
 # Each fuzz-NAME.c has its seeds and past finds in corpus/NAME, which a test replays.
 fuzz_targets = [
+  'inventory',
   'values',
 ]
 

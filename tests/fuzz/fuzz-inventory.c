@@ -1,0 +1,71 @@
+/* Whatever is accepted as an inventory must render as a tree, and survive being written out and
+ * read again. */
+#include "base/fd.h"
+#include "fuzz.h"
+#include "source/inventory.h"
+#include "tree/tree.h"
+
+#include <sys/mman.h>
+
+static GString *written;
+
+static gboolean
+collect (const char *data, gsize length, GError **error G_GNUC_UNUSED)
+{
+  g_string_append_len (written, data, (gssize)length);
+  return TRUE;
+}
+
+static GString *
+write_inventory (const Snapshot *snapshot)
+{
+  written = g_string_new (NULL);
+  inventory_write (snapshot, collect, NULL);
+  return g_steal_pointer (&written);
+}
+
+static Snapshot *
+read_inventory (const void *data, gsize size, GError **error)
+{
+  auto_fd int fd = memfd_create ("inventory", MFD_CLOEXEC);
+  gssize stored = pwrite (fd, data, size, 0);
+  g_assert_cmpint (stored, ==, size);
+  return inventory_read (fd, &(Needs){ .value_sizes = true }, &(Errand){ 0 }, error);
+}
+
+static void
+render (const char *name, bool is_directory, gpointer directory)
+{
+  g_assert_null (strchr (name, '/'));
+  g_autoptr (TreeNode) node = tree_child (directory, name);
+  g_assert_nonnull (node);
+  if (is_directory)
+    {
+      tree_list (node, render, node);
+      return;
+    }
+  g_autoptr (GBytes) bytes = tree_node_render (node);
+  g_assert_true (
+      g_utf8_validate_len (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), NULL));
+}
+
+int
+LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (Snapshot) snapshot = read_inventory (data, size, &error);
+  g_assert_true ((snapshot == NULL) == (error != NULL));
+  if (snapshot == NULL)
+    return 0;
+
+  g_autoptr (Edition) edition = edition_new (snapshot, snapshot, snapshot, NULL);
+  g_autoptr (TreeNode) root = tree_root (edition);
+  tree_list (root, render, root);
+
+  g_autoptr (GString) first = write_inventory (snapshot);
+  g_autoptr (Snapshot) again = read_inventory (first->str, first->len, &error);
+  g_assert_no_error (error);
+  g_autoptr (GString) second = write_inventory (again);
+  g_assert_cmpstr (first->str, ==, second->str);
+  return 0;
+}
