@@ -87,9 +87,6 @@ find_file (Snapshot *snapshot, char **names, GError **error)
 
   if (node == NULL && *name == NULL)
     fail_absent (file_at (names), error);
-  else if (node == NULL && name - names == 3)
-    fail (error, SEGSTAT_ERROR_FAILED, "%s has no segment %s; %s/segments.tsv lists those it has",
-          names[0], names[2], names[0]);
   else if (node == NULL)
     fail (error, SEGSTAT_ERROR_FAILED, "%s is a file; add _OFFLINE or _REALTIME to name the table",
           names[0]);

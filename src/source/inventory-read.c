@@ -178,6 +178,7 @@ read_lines (Reader *reader, int fd, GError **error)
       if (start != text->str)
         g_string_erase (text, 0, start - text->str);
     }
+  reader->line -= text->len == 0;
   return read_line (reader, text->str, text->str + text->len, error)
          && (reader->server == NULL || fail_unclosed (reader, error));
 }

@@ -209,22 +209,23 @@ check_servers (const Job *job, GError **error)
   return TRUE;
 }
 
-/* Drops the tables that were not asked for, after adding their names to @others. */
+/* Drops the tables that have nothing that was asked for, after adding their names to @others. */
 static void
-keep_needed_tables (Snapshot *snapshot, const char *wanted, GTree *others)
+keep_needed_tables (Snapshot *snapshot, const Needs *needs, GTree *others)
 {
   for (guint i = snapshot->tables->len; i-- > 0;)
     {
-      const char *name = ((Table *)snapshot->tables->pdata[i])->name;
-      if (table_name_covers (wanted, name))
+      const Table *table = snapshot->tables->pdata[i];
+      if (table_name_covers (needs->table, table->name)
+          && (needs->segment == NULL || table->segments->len > 0))
         continue;
-      g_tree_insert (others, (gpointer)name, NULL);
+      g_tree_insert (others, (gpointer)table->name, NULL);
       g_ptr_array_remove_index (snapshot->tables, i);
     }
 }
 
 static gboolean
-fail_no_table (const Job *job, GTree *tables, GError **error)
+fail_not_found (const Job *job, GTree *tables, GError **error)
 {
   for (guint i = 0; i < job->n_sources; i++)
     if (job->sources[i].kind == SOURCE_DATA_DIR)
@@ -234,16 +235,20 @@ fail_no_table (const Job *job, GTree *tables, GError **error)
           g_tree_insert (tables, (gpointer)g_intern_string (names->pdata[j]), NULL);
       }
 
-  g_autoptr (GString) list = g_string_new (g_tree_nnodes (tables) > 0 ? "there are" : NULL);
-  int named = 0;
-  for (GTreeNode *node = g_tree_node_first (tables); node != NULL && named < MAX_TABLES_NAMED;
-       node = g_tree_node_next (node))
-    g_string_append_printf (list, "%s %s", named++ > 0 ? "," : "", (char *)g_tree_node_key (node));
-  if (g_tree_nnodes (tables) > named)
-    g_string_append_printf (list, " and %d more, which summary.json lists",
-                            g_tree_nnodes (tables) - named);
-  return fail (error, SEGSTAT_ERROR_FAILED, "there is no table %s; %s", job->needs->table,
-               named > 0 ? list->str : "there are no tables at all");
+  const Needs *needs = job->needs;
+  g_autoptr (GString) list = g_string_new (NULL);
+  int n = 0;
+  for (GTreeNode *node = g_tree_node_first (tables); node != NULL; node = g_tree_node_next (node))
+    if (needs->segment != NULL && table_name_covers (needs->table, g_tree_node_key (node)))
+      return fail (error, SEGSTAT_ERROR_FAILED,
+                   "%s has no segment %s; %s/segments.tsv lists those it has", needs->table,
+                   needs->segment, needs->table);
+    else if (++n <= MAX_TABLES_NAMED)
+      g_string_append_printf (list, "%s%s", n > 1 ? ", " : "", (char *)g_tree_node_key (node));
+  if (n > MAX_TABLES_NAMED)
+    g_string_append_printf (list, " and %d more, which summary.json lists", n - MAX_TABLES_NAMED);
+  return fail (error, SEGSTAT_ERROR_FAILED, "there is no table %s; there are %s", needs->table,
+               n > 0 ? list->str : "no tables at all");
 }
 
 static gboolean
@@ -255,10 +260,10 @@ select_tables (const Job *job, GError **error)
   bool found = false;
   for (guint i = 0; i < job->n_sources; i++)
     {
-      keep_needed_tables (job->sources[i].snapshot, job->needs->table, others);
+      keep_needed_tables (job->sources[i].snapshot, job->needs, others);
       found |= job->sources[i].snapshot->tables->len > 0;
     }
-  return found || fail_no_table (job, others, error);
+  return found || fail_not_found (job, others, error);
 }
 
 Snapshot *
