@@ -6,6 +6,7 @@
 #include "index-builder.h"
 #include "memory-source.h"
 
+#include <endian.h>
 #include <lz4.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -36,7 +37,7 @@ be32 (const guint8 *bytes)
 {
   guint32 value;
   memcpy (&value, bytes, sizeof value);
-  return GUINT32_FROM_BE (value);
+  return be32toh (value);
 }
 
 static guint64
@@ -81,7 +82,7 @@ plain_loop (const Column *column)
     {
       guint64 word;
       memcpy (&word, ids + position / 8, sizeof word);
-      guint64 id = GUINT64_FROM_BE (word) >> (64 - bits - position % 8) & mask;
+      guint64 id = be64toh (word) >> (64 - bits - position % 8) & mask;
       g_assert_true (id < cardinality);
       sum += lengths[id];
     }
@@ -157,10 +158,10 @@ random_below (guint32 limit)
 
 /* Ids are uniformly random, which is the worst case for the processor's caches. */
 static Column
-make_encoded_column (guint bits)
+make_encoded_column (guint bits, gsize min_rows)
 {
   guint32 cardinality = MAX (2, 3u << MIN (bits, MAX_DICTIONARY_BITS) >> 2);
-  gsize rows = MAX (MIN_IDS, cardinality);
+  gsize rows = MAX (min_rows, cardinality);
   g_autofree guint32 *numbers = g_new (guint32, rows);
 
   Column column = { .layout = encoded_layout (rows, cardinality, bits, LONGEST_VALUE) };
@@ -256,7 +257,7 @@ read_repeating (ByteSource *source, guint64 offset, void *buffer, gsize length,
 static void
 measure_repeated_ids (guint64 index_bytes)
 {
-  g_auto (Column) column = make_encoded_column (8);
+  g_auto (Column) column = make_encoded_column (8, 1 << 16);
   g_autoptr (GByteArray) head = g_byte_array_new ();
   RepeatingSource index = { { read_repeating }, head, column.forward };
   column.layout.rows = index_bytes;
@@ -332,7 +333,7 @@ main (int argc, char **argv)
       g_autofree char *name = g_strdup_printf ("ids/%02u-bit", bits);
       if (!g_str_has_prefix (name, wanted_prefix))
         continue;
-      g_auto (Column) column = make_encoded_column (bits);
+      g_auto (Column) column = make_encoded_column (bits, MIN_IDS);
       compare (name, &column, plain_loop);
     }
 

@@ -4,6 +4,7 @@
 
 #include "format/byte-source.h"
 
+#include <endian.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -64,12 +65,13 @@ cursor_take (Cursor *cursor, gsize length, GError **error)
   return cursor->next - length;
 }
 
+/* Not GUINT32_FROM_BE(): its inline assembly keeps loops from using vectors. */
 static inline guint32
 load_be32 (const guint8 *bytes)
 {
   guint32 value;
   memcpy (&value, bytes, sizeof value);
-  return GUINT32_FROM_BE (value);
+  return be32toh (value);
 }
 
 static inline guint32
@@ -83,7 +85,7 @@ load_be64 (const guint8 *bytes)
 {
   guint64 value;
   memcpy (&value, bytes, sizeof value);
-  return GUINT64_FROM_BE (value);
+  return be64toh (value);
 }
 
 static inline guint64

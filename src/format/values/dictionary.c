@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/size.h"
 #include "cursor.h"
+#include "processor.h"
 
 /* VarLengthValueWriter: magic, version, number of entries, position of the offsets. */
 #define HEADER_SIZE 16
@@ -15,22 +16,28 @@ is_variable_length (const ByteRange *dictionary, const guint8 *header)
          && memcmp (header, MAGIC_AND_VERSION, sizeof MAGIC_AND_VERSION - 1) == 0;
 }
 
-/* Stores the differences between @count + 1 offsets. False if one is negative or above @longest. */
-static bool
-store_differences (const guint8 *offsets, gsize count, guint64 longest, LengthTable table,
+/* Stores the differences between @count + 1 offsets. False if one is negative or above @longest.
+ * The loop has no exit, so that the compiler can use vectors. */
+ALWAYS_INLINE bool
+store_differences (const guint8 *restrict offsets, gsize count, guint32 longest, LengthTable table,
                    gsize first_id)
 {
-  guint64 start = load_be32 (offsets);
-#pragma GCC unroll 8
+  guint32 wrong = 0;
   for (gsize i = 0; i < count; i++)
     {
-      guint64 end = load_be32 (offsets + 4 * (i + 1));
-      if (G_UNLIKELY (end - start > longest))
-        return false;
+      guint32 start = load_be32 (offsets + 4 * i);
+      guint32 end = load_be32 (offsets + 4 * i + 4);
+      wrong |= (end < start) | (end - start > longest);
       length_table_set (&table, first_id + i, end - start);
-      start = end;
     }
-  return true;
+  return wrong == 0;
+}
+
+FOR_AVX2 static bool
+store_differences_avx2 (const guint8 *offsets, gsize count, guint32 longest, LengthTable table,
+                        gsize first_id)
+{
+  return store_differences (offsets, count, longest, table, first_id);
 }
 
 static gboolean
@@ -54,7 +61,9 @@ read_offsets (const ByteRange *dictionary, const guint8 *header, guint32 longest
       if (!cursor_need (&cursor, 8, error))
         return FALSE;
       gsize batch = cursor_buffered (&cursor) / 4 - 1;
-      if (!store_differences (cursor.next, batch, longest, *table, id))
+      bool stored = HAS_AVX2 ? store_differences_avx2 (cursor.next, batch, longest, *table, id)
+                             : store_differences (cursor.next, batch, longest, *table, id);
+      if (!stored)
         return fail (error, SEGSTAT_ERROR_MALFORMED,
                      "the length of an entry is not between 0 and %u", longest);
       cursor.next += 4 * batch;

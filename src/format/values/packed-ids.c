@@ -1,6 +1,7 @@
 #include "packed-ids.h"
 
 #include "base/error.h"
+#include "processor.h"
 
 /* Eight ids fill a whole number of bytes, whatever their width. */
 #define GROUP_IDS 8
@@ -11,14 +12,6 @@
 
 /* FixedBitMVForwardIndexWriter.PREFERRED_NUM_VALUES_PER_CHUNK */
 #define MULTI_VALUE_CHUNK_IDS 2048
-
-#ifdef __x86_64__
-#define HAS_BEXTR __builtin_cpu_supports ("bmi")
-#else
-#define HAS_BEXTR false
-#endif
-
-#define ALWAYS_INLINE static inline __attribute__ ((always_inline))
 
 gboolean
 fail_unknown_id (GError **error, guint32 count)
@@ -129,9 +122,8 @@ sum_groups_of_any_table (const guint8 *bytes, gsize groups, guint bits, bool wit
   static bool sum_groups_##bits (const guint8 *bytes, gsize groups, const LengthTable *table,      \
                                  guint64 *sum)                                                     \
   {                                                                                                \
-    return (bits) <= MAX_PADDED_BITS && HAS_BEXTR                                                  \
-               ? sum_groups_of_any_table (bytes, groups, bits, true, table, sum)                   \
-               : sum_groups_of_any_table (bytes, groups, bits, false, table, sum);                 \
+    return HAS_BEXTR ? sum_groups_of_any_table (bytes, groups, bits, true, table, sum)             \
+                     : sum_groups_of_any_table (bytes, groups, bits, false, table, sum);           \
   }
 FOR_EACH_WIDTH (DEFINE_SUM)
 

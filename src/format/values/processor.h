@@ -1,0 +1,14 @@
+/* Lets a hot loop, written once, be compiled again for instructions that not every x86-64 has. */
+#pragma once
+
+#define ALWAYS_INLINE static inline __attribute__ ((always_inline))
+
+#ifdef __x86_64__
+#define HAS_BEXTR __builtin_cpu_supports ("bmi")
+#define HAS_AVX2 __builtin_cpu_supports ("avx2")
+#define FOR_AVX2 __attribute__ ((target ("avx2")))
+#else
+#define HAS_BEXTR 0
+#define HAS_AVX2 0
+#define FOR_AVX2
+#endif
