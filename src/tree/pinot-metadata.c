@@ -62,6 +62,15 @@ disk_size (const Counts *counts)
                                          : sum_to_size (counts->size - counts->remote_size);
 }
 
+/* A segment known to be empty has index stats, so no rows and no stats means that none is known. */
+static gint64
+row_count (const Counts *counts)
+{
+  if (counts->segments > 0 && counts->rows == 0 && counts->segments_with_index_stats == 0)
+    return UNKNOWN;
+  return sum_to_size (counts->rows);
+}
+
 void
 render_pinot_metadata (GString *out, const Subject *subject)
 {
@@ -75,7 +84,7 @@ render_pinot_metadata (GString *out, const Subject *subject)
                         &(Subject){ .table_name = table->name, .servers = subject->servers });
   json_put_integer (&json, "diskSizeInBytes", disk_size (&table->counts));
   json_put_integer (&json, "numSegments", table->counts.segments);
-  json_put_size (&json, "numRows", table->counts.rows);
+  json_put_integer (&json, "numRows", row_count (&table->counts));
   json_put_index_types (&json, breakdown->index_types);
   json_put_storage (&json, breakdown);
   put_column_maps (&json, totals);

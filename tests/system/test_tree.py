@@ -285,3 +285,9 @@ def test_damage_shows_and_costs_no_other_segment(damage, server, tmp_path):
     for table in table_dirs(before):
         if table.name != "events_OFFLINE":
             assert contents(after / table.name) == contents(table)
+
+
+def test_unknown_row_count_is_not_zero(empty_server):
+    empty_metadata(Segment("s").write(empty_server.data / "t_OFFLINE") / "v3")
+    assert cat_json("t/metadata.json", *empty_server.source)["numRows"] == -1
+    assert [row["rows"] for row in cat_tsv("t/segments.tsv", *empty_server.source)] == [r"\N"]
