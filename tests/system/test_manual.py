@@ -11,14 +11,15 @@ PAGES = sorted(path.stem for path in (CHECKOUT / "doc/man").glob("*.scd"))
 
 
 @functools.cache
-def render(page):
-    env = {"MANWIDTH": "80", "LC_ALL": "C.UTF-8"}
+def render(page, width=80):
+    env = {"MANWIDTH": str(width), "LC_ALL": "C.UTF-8"}
     options = ["--warnings=w", "--no-hyphenation", "--no-justification", "--local-file"]
     return run("man", *options, BUILD / "doc" / page, env=env)
 
 
 def unmentioned(names, page):
-    text = render(page).stdout
+    # Wide enough that no name is broken at a hyphen.
+    text = render(page, width=1000).stdout
     return [name for name in names if not re.search(rf"(?<!\w){re.escape(name)}(?![\w-])", text)]
 
 

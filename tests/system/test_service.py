@@ -14,13 +14,12 @@ import yaml
 
 from harness.mount import Daemon, mounts_under
 from harness.programs import (
-    BUILD,
     CHECKOUT,
     DEADLINE_SECONDS,
     SEGSTAT,
     SEGSTATFS,
     cat_json,
-    read_json,
+    parse_json,
     run,
     wait_until,
 )
@@ -89,10 +88,13 @@ def test_the_fstab_line_mounts(fuse, server, tmp_path):
     fstab = tmp_path / "fstab"
     text = (CHECKOUT / "contrib/fstab").read_text()
     fstab.write_text(text.replace("/var/pinot/server/data/index", str(server.data)))
-    path = f"{BUILD}/src/fuse:{os.environ['PATH']}"
-    run("mount", "--fstab", fstab, server.data / "tables", env={"PATH": path})
-    assert read_json(server.data / "tables" / BREAKDOWN) == cat_json(BREAKDOWN, *server.source)
-    run("umount", server.data / "tables")
+    (server.data / "tables").mkdir()
+    # mount(8) looks for its helper only in the system's directories, so one is borrowed.
+    script = """mount -n --bind "$0" /usr/local/sbin && mount --fstab "$1" "$2" || exit
+                cat "$2/$3"; umount "$2" """
+    arguments = [SEGSTATFS.parent, fstab, server.data / "tables", BREAKDOWN]
+    served = run("unshare", "--mount", "sh", "-c", script, *arguments).stdout
+    assert parse_json(served) == cat_json(BREAKDOWN, *server.source)
 
 
 @needs_root

@@ -71,8 +71,8 @@ def _sample_delays(
     pick = random.Random(2)
     samples = []
     for segment in pick.choices(segments, k=count // 2) * 2:
-        # A random wait keeps the reloads out of step with the daemon's timers.
-        time.sleep(pause + pick.random() / 4)
+        # A random wait keeps the reloads out of step with the daemon's one version a second.
+        time.sleep(pause + pick.random())
         samples.append(reload_and_wait(mount, segment))
     return {file: [sample[file] for sample in samples] for file in ("segment", "table")}
 
@@ -114,6 +114,7 @@ def idle(bench: Bench) -> Rows:
     period = bench.scaled(IDLE_SECONDS)
     for tree in map(bench.tree, bench.sizes_or(100_000)):
         with bench.idle_mount(tree) as mount:
+            time.sleep(period / 10)
             cpu, written = mount.cpu_seconds(), mount.written_bytes()
             time.sleep(period)
             cpu, written = mount.cpu_seconds() - cpu, mount.written_bytes() - written
