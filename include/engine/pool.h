@@ -24,7 +24,8 @@ struct Job
   void (*finish) (Job *job, bool given_up);
   void (*free) (Job *job);
   JobClass class;
-  bool given_up; /* this and the next are the pool's */
+  gint64 took_ns; /* this and the rest are set by the pool */
+  bool given_up;
   GList link;
 };
 

@@ -12,6 +12,8 @@
 /* Enough requests in flight to keep a cold disk busy. */
 #define MAX_WAITING_THREADS 32
 
+/* A look at cached files is quicker than this. */
+#define WAITING_NS (MILLISECOND_NS / 5)
 #define SLOW_NS SECOND_NS
 #define RETIRE_NS (5 * SECOND_NS)
 #define STOP_NS (500 * MILLISECOND_NS)
@@ -47,7 +49,7 @@ struct Pool
   Site *site;
   int event_fd;
   GMutex lock;
-  GCond change; /* of @stopping, or a worker's @exited */
+  GCond change;  /* of @stopping, or a worker's @exited */
   Lane lanes[2]; /* by Worker.idle */
   GQueue done;
   GPtrArray *workers;
@@ -57,8 +59,8 @@ struct Pool
   _Atomic bool stopping;
 
   gint64 reviewed_ns;
-  long switches; /* the process's waits, at the last review */
-  guint finished; /* since then */
+  guint finished; /* jobs since the last review */
+  guint waited;   /* those of them that waited on the disk */
 };
 
 static _Thread_local Worker *self;
@@ -66,7 +68,8 @@ static _Thread_local Worker *self;
 void
 pool_pulse (void)
 {
-  atomic_store_explicit (&self->pulses, atomic_load_explicit (&self->pulses, memory_order_relaxed) + 1,
+  atomic_store_explicit (&self->pulses,
+                         atomic_load_explicit (&self->pulses, memory_order_relaxed) + 1,
                          memory_order_relaxed);
 }
 
@@ -117,8 +120,10 @@ take_job (Worker *worker)
   while (!pool->stopping && g_queue_is_empty (&lane->waiting))
     {
       if (retire_ns == 0)
-        retire_ns = clock_steady_ns () + (pool->workers->len > pool->base_threads + 1 ? REVIEW_NS * 20 : RETIRE_NS);
-      if (!g_cond_wait_until (&lane->arrival, &pool->lock, retire_ns / 1000) && g_queue_is_empty (&lane->waiting))
+        retire_ns = clock_steady_ns ()
+                    + (pool->workers->len > pool->base_threads + 1 ? REVIEW_NS * 20 : RETIRE_NS);
+      if (!g_cond_wait_until (&lane->arrival, &pool->lock, retire_ns / 1000)
+          && g_queue_is_empty (&lane->waiting))
         return NULL;
     }
   return pool->stopping ? NULL : g_queue_pop_head_link (&lane->waiting)->data;
@@ -141,6 +146,17 @@ hand_back (Worker *worker)
     eventfd_write (pool->event_fd, 1);
 }
 
+/* Whether this thread has waited on something several times since the last call. Being put off the
+ * processor does not count: more threads would not help that. */
+static bool
+has_slept (long *switches)
+{
+  struct rusage usage;
+  getrusage (RUSAGE_THREAD, &usage);
+  long before = *switches;
+  return (*switches = usage.ru_nvcsw) > before + 1;
+}
+
 static gpointer
 work (gpointer worker)
 {
@@ -149,16 +165,22 @@ work (gpointer worker)
   if (self->idle)
     gentle_thread_become_idle ();
   Scanner *scanner = scanner_new (pool->site, pool_pulse);
+  long switches = 0;
 
   g_mutex_lock (&pool->lock);
   while ((self->job = take_job (self)) != NULL)
     {
       pool_pulse ();
       g_mutex_unlock (&pool->lock);
+      gint64 started_ns = clock_steady_ns ();
       self->job->run (self->job, scanner);
+      self->job->took_ns = clock_steady_ns () - started_ns;
+      bool waited = self->job->took_ns > WAITING_NS && has_slept (&switches);
       /* An open directory would keep its disk from being unmounted. */
       walk_reset (scanner->walk);
       g_mutex_lock (&pool->lock);
+      pool->finished++;
+      pool->waited += waited && !self->idle;
       hand_back (self);
     }
   self->exited = true;
@@ -253,17 +275,20 @@ add_threads (Pool *pool, bool idle)
   for (guint i = 0; i < pool->workers->len; i++)
     {
       const Worker *worker = pool->workers->pdata[i];
-      bool counts = worker->idle == idle && !worker->exited && (idle ? !worker->given_up : worker->state == DISK_OPEN);
+      bool counts = worker->idle == idle && !worker->exited
+                    && (idle ? !worker->given_up : worker->state == DISK_OPEN);
       working += counts;
       resting += counts && worker->job == NULL;
     }
 
-  for (; working < (idle ? 1 : pool->wanted_threads) && resting < pool->lanes[idle].waiting.length; working++, resting++)
+  for (; working < (idle ? 1 : pool->wanted_threads) && resting < pool->lanes[idle].waiting.length;
+       working++, resting++)
     {
       Worker *worker = g_new0 (Worker, 1);
       worker->pool = pool;
       worker->idle = idle;
-      if ((worker->thread = g_thread_try_new (idle ? "value-sizes" : "scan", work, worker, NULL)) == NULL)
+      if ((worker->thread = g_thread_try_new (idle ? "value-sizes" : "scan", work, worker, NULL))
+          == NULL)
         {
           g_free (worker);
           return;
@@ -278,7 +303,8 @@ pool_submit (Pool *pool, Job *job)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
   Lane *lane = &pool->lanes[job->class == JOB_IDLE];
   job->link = (GList){ .data = job };
-  (job->class == JOB_URGENT ? g_queue_push_head_link : g_queue_push_tail_link) (&lane->waiting, &job->link);
+  (job->class == JOB_URGENT ? g_queue_push_head_link : g_queue_push_tail_link) (&lane->waiting,
+                                                                                &job->link);
   lane->unfinished++;
   if (lane->waiting.length <= pool->base_threads)
     add_threads (pool, job->class == JOB_IDLE);
@@ -308,18 +334,15 @@ review_worker (Pool *pool, Worker *worker, gint64 now_ns)
   return worker->job;
 }
 
-/* With the lock held. Threads that sleep more than once a job, or finish none, wait on the disk. */
+/* With the lock held. */
 static void
 review_threads (Pool *pool)
 {
-  struct rusage usage;
-  getrusage (RUSAGE_SELF, &usage);
   if (g_queue_is_empty (&pool->lanes[false].waiting))
     pool->wanted_threads = pool->base_threads;
-  else if (usage.ru_nvcsw - pool->switches > 2 * (long)pool->finished + 2 * pool->base_threads)
+  else if (2 * pool->waited > pool->finished)
     pool->wanted_threads = MIN (2 * pool->wanted_threads, MAX_WAITING_THREADS);
-  pool->switches = usage.ru_nvcsw;
-  pool->finished = 0;
+  pool->finished = pool->waited = 0;
   join_exited (pool);
   add_threads (pool, false);
   add_threads (pool, true);
@@ -335,7 +358,6 @@ pool_collect (Pool *pool)
   g_mutex_lock (&pool->lock);
   GQueue done = pool->done;
   g_queue_init (&pool->done);
-  pool->finished += done.length;
   gint64 now_ns = clock_steady_ns ();
   if (now_ns - pool->reviewed_ns >= REVIEW_NS)
     {

@@ -24,7 +24,6 @@ typedef struct
   Tracker *tracker;
   Slot *slot;
   Look look;
-  gint64 took_ns;
   char name[];
 } LookJob;
 
@@ -134,7 +133,8 @@ tracker_may_change (const Tracker *tracker, const Slot *slot)
 {
   gint64 now = time (NULL);
   return slot->segment == NULL || tracker->patience == PATIENCE_NONE
-         || (slot->segment->mtime != now && (tracker->epoch != now || tracker->patience != PATIENCE_FULL));
+         || (slot->segment->mtime != now
+             && (tracker->epoch != now || tracker->patience != PATIENCE_FULL));
 }
 
 static bool
@@ -147,9 +147,11 @@ shows_the_same (const Segment *a, const Segment *b)
 static Segment *
 date_segment (Segment *segment, const Segment *before)
 {
-  Segment *dated = segment->mtime == 0 ? segment_ref (segment)
-                                       : segment_restore (&segment->info, segment->shape, segment->packed, segment->packed_length,
-                                                          segment->problems != NULL ? g_ptr_array_ref (segment->problems) : NULL);
+  Segment *dated = segment->mtime == 0
+                       ? segment_ref (segment)
+                       : segment_restore (
+                           &segment->info, segment->shape, segment->packed, segment->packed_length,
+                           segment->problems != NULL ? g_ptr_array_ref (segment->problems) : NULL);
   dated->mtime = shows_the_same (segment, before) ? before->mtime : time (NULL);
   return dated;
 }
@@ -159,14 +161,18 @@ remembers_the_same (const Segment *a, const Segment *b)
 {
   return shows_the_same (a, b)
          && (a == b
-             || (a->info.provisional == b->info.provisional && a->info.inspected == b->info.inspected
-                 && a->info.data_stamp == b->info.data_stamp && a->info.tier_root == b->info.tier_root));
+             || (a->info.provisional == b->info.provisional
+                 && a->info.inspected == b->info.inspected
+                 && a->info.data_stamp == b->info.data_stamp
+                 && a->info.tier_root == b->info.tier_root));
 }
 
 static bool
 trace_is_the_same (const Trace *a, const Trace *b)
 {
-  return a == b || (a != NULL && b != NULL && a->fingerprint == b->fingerprint && a->expires_ns == b->expires_ns);
+  return a == b
+         || (a != NULL && b != NULL && a->fingerprint == b->fingerprint
+             && a->expires_ns == b->expires_ns);
 }
 
 static void
@@ -188,7 +194,8 @@ update (Tracker *tracker, Slot *slot, Segment *found, Trace *trace)
 {
   Ledger *ledger = tracker->context.ledger;
   Segment *before = slot->segment;
-  g_autoptr (Segment) dated = found != NULL && !remembers_the_same (found, before) ? date_segment (found, before) : NULL;
+  g_autoptr (Segment) dated =
+      found != NULL && !remembers_the_same (found, before) ? date_segment (found, before) : NULL;
   Segment *after = found == NULL ? NULL : dated ?: before;
 
   if (before != NULL && (after == NULL || after->info.crc != before->info.crc))
@@ -223,7 +230,9 @@ take_presence (Tracker *tracker, Slot *slot, const Look *look)
   for (guint i = 0; i < look->places.n; i++)
     {
       Presence parts = look->presence >> i * N_PARTS & presence_in_place (0);
-      int place = i < look->subject.places.n ? (int)i : tracker_place (tracker, slot->shelf, look->places.roots[i]);
+      int place = i < look->subject.places.n
+                      ? (int)i
+                      : tracker_place (tracker, slot->shelf, look->places.roots[i]);
       if (place < 0)
         continue;
       presence |= parts << place * N_PARTS;
@@ -231,7 +240,8 @@ take_presence (Tracker *tracker, Slot *slot, const Look *look)
     }
   slot->presence = presence | (slot->presence & ~considered);
 
-  if (look->tier_root != NULL && !g_hash_table_contains (tracker->context.ledger->tier_directories, look->tier_root))
+  if (look->tier_root != NULL
+      && !g_hash_table_contains (tracker->context.ledger->tier_directories, look->tier_root))
     {
       ledger_put_tier_directory (tracker->context.ledger, look->tier_root);
       tracker_root (tracker, site_root (tracker->context.site, look->tier_root));
@@ -251,7 +261,8 @@ take_result (Tracker *tracker, Slot *slot, const Look *look)
     }
 
   gint64 wait_ns = look->wait_ns;
-  if (wait_ns == 0 && !shows_the_same (look->segment, slot->segment) && !tracker_may_change (tracker, slot))
+  if (wait_ns == 0 && !shows_the_same (look->segment, slot->segment)
+      && !tracker_may_change (tracker, slot))
     wait_ns = clock_until_next_second_ns ();
   if (look->has_trace)
     take_presence (tracker, slot, look);
@@ -260,7 +271,8 @@ take_result (Tracker *tracker, Slot *slot, const Look *look)
   slot->stale_trace = wait_ns > 0 || !look->has_trace;
   if (wait_ns == 0)
     slot->kept = look->kept;
-  update (tracker, slot, wait_ns == 0 ? look->segment : slot->segment, look->has_trace ? look->trace : slot->trace);
+  update (tracker, slot, wait_ns == 0 ? look->segment : slot->segment,
+          look->has_trace ? look->trace : slot->trace);
   if (wait_ns > 0 || look->recheck_ns > 0)
     wait_of (slot)->stillness = look->stillness;
   return wait_ns;
@@ -280,14 +292,15 @@ finish_look (Job *job, bool given_up)
     {
       if (wait_ns == 0)
         wait_of (slot)->since_ns = 0;
-      tracker_touch (tracker, slot, changed_meanwhile ? CLAMP (wait_ns, STEP_NS, EVENT_DELAY_NS * 4) : wait_ns);
+      tracker_touch (tracker, slot,
+                     changed_meanwhile ? CLAMP (wait_ns, STEP_NS, EVENT_DELAY_NS * 4) : wait_ns);
       return;
     }
 
   set_pending (tracker, slot, false);
   slot->reloaded = slot->watch = false;
-  if (done->took_ns > SECOND_NS / REST_PER_WORK)
-    slot->rest_until = (clock_steady_ns () + done->took_ns * REST_PER_WORK) / SECOND_NS;
+  if (job->took_ns > SECOND_NS / REST_PER_WORK)
+    slot->rest_until = (clock_steady_ns () + job->took_ns * REST_PER_WORK) / SECOND_NS;
   if (done->look.recheck_ns > 0 && tracker->patience != PATIENCE_NONE)
     {
       wait_of (slot)->since_ns = 0;
@@ -305,10 +318,7 @@ finish_look (Job *job, bool given_up)
 static void
 run_look (Job *job, Scanner *scanner)
 {
-  LookJob *running = (LookJob *)job;
-  gint64 started_ns = clock_steady_ns ();
-  look_run (&running->look, scanner);
-  running->took_ns = clock_steady_ns () - started_ns;
+  look_run (&((LookJob *)job)->look, scanner);
 }
 
 static void
@@ -333,7 +343,10 @@ slot_prepare_look (Tracker *tracker, const Slot *slot, const char *name, Look *l
 {
   *look = (Look){
     .context = &tracker->context,
-    .subject = { .table = slot->shelf->table, .name = name, .places = slot->shelf->places, .presence = slot->presence },
+    .subject = { .table = slot->shelf->table,
+                 .name = name,
+                 .places = slot->shelf->places,
+                 .presence = slot->presence },
     .previous = slot->segment != NULL ? segment_ref (slot->segment) : NULL,
     .previous_trace = slot->trace != NULL ? trace_ref (slot->trace) : NULL,
     .changed = slot->changed || slot->stale_trace,
@@ -389,13 +402,15 @@ tracker_step (Tracker *tracker)
   gint64 now_ns = clock_steady_ns ();
   for (Slot *slot; (slot = next_timer (tracker)) != NULL && slot->wait->due_ns <= now_ns
                    && pool_count (tracker->pool, false) < 2 * MAX_LOOKS_IN_FLIGHT;)
-    submit_look (tracker, slot, slot->pending && tracker->pending <= MAX_URGENT_LOOKS ? JOB_URGENT : JOB_BULK);
+    submit_look (tracker, slot,
+                 slot->pending && tracker->pending <= MAX_URGENT_LOOKS ? JOB_URGENT : JOB_BULK);
 
   /* A first look trusts the listings, so it waits for them. */
   if (tracker->patience != PATIENCE_FULL && (tracker->listings > 0 || tracker->relists->len > 0))
     return;
   GQueue *queue = &tracker->due;
-  if (g_queue_is_empty (queue) && (tracker->patience == PATIENCE_FULL || pool_count (tracker->pool, false) == 0))
+  if (g_queue_is_empty (queue)
+      && (tracker->patience == PATIENCE_FULL || pool_count (tracker->pool, false) == 0))
     queue = &tracker->strays;
   while (!g_queue_is_empty (queue) && pool_count (tracker->pool, false) < MAX_LOOKS_IN_FLIGHT)
     submit_look (tracker, queue->head->data, JOB_BULK);
@@ -424,7 +439,10 @@ tracker_has_caught_up (const Tracker *tracker, bool timers_aside)
 {
   if (tracker->listings > 0 || tracker->relists->len > 0 || tracker->uncounted > 0)
     return false;
-  return timers_aside || (tracker->pending == 0 && (tracker->patience != PATIENCE_NONE || (next_timer (tracker) == NULL && pool_count (tracker->pool, false) == 0)));
+  return timers_aside
+         || (tracker->pending == 0
+             && (tracker->patience != PATIENCE_NONE
+                 || (next_timer (tracker) == NULL && pool_count (tracker->pool, false) == 0)));
 }
 
 Tracker *
@@ -492,7 +510,8 @@ static void
 take_record (Segment *segment, Trace *trace, gpointer user_data)
 {
   Tracker *tracker = user_data;
-  Slot *slot = tracker_slot (tracker, tracker_table (tracker, segment->info.table), segment->info.name);
+  Slot *slot =
+      tracker_slot (tracker, tracker_table (tracker, segment->info.table), segment->info.name);
   segment->mtime = CLAMP (segment->mtime, 1, time (NULL));
   g_clear_pointer (&slot->segment, segment_unref);
   g_clear_pointer (&slot->trace, trace_unref);

@@ -1,5 +1,7 @@
 #include "format/file-names.h"
 
+#include <fnmatch.h>
+
 #include "format/index-map.h"
 #include "format/metadata.h"
 
@@ -90,7 +92,7 @@ file_role (const char *name, const IndexFileKind **out_kind)
       }
 
   for (gsize i = 0; i < G_N_ELEMENTS (patterns); i++)
-    if (g_pattern_match_simple (patterns[i].pattern, name))
+    if (fnmatch (patterns[i].pattern, name, 0) == 0)
       return patterns[i].role;
   return ROLE_OTHER;
 }

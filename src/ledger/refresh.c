@@ -348,7 +348,8 @@ report (const Rule *rule, Figures *figures)
 
   const char *path = rule->look->path;
   if (rule->partial)
-    figures_add_problem (figures, PROBLEM_PARTIAL_COPY, path, sum_to_size (remote), "%s",
+    figures_add_problem (figures, PROBLEM_PARTIAL_COPY, path,
+                         unknown == NULL && forward_known ? sum_to_size (remote) : UNKNOWN, "%s",
                          rule->look->gap
                              ?: rule->found_fragment ? "an index lacks some of its files"
                                                      : "index_map has entries of size 0");

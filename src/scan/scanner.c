@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "scan/listing.h"
 
 #include <fcntl.h>
 
@@ -99,16 +98,15 @@ scanner_read (Scanner *scanner, const Top *top, const Entry *entry, gsize max_by
   if (fd < 0)
     return fail_to_read (scanner, errno, error);
 
+  /* Asking for one byte more shows a file that has grown since the walk. */
   gsize size = entry->usage.apparent, length = 0;
-  char *text = g_string_set_size (scanner->text, size + PROPERTIES_PADDING)->str;
+  char *text = g_string_set_size (scanner->text, size + 1 + PROPERTIES_PADDING)->str;
   for (gssize count = 1; length < size && count > 0; length += count)
-    if ((count = read (fd, text + length, size - length)) < 0)
+    if ((count = read (fd, text + length, size + 1 - length)) < 0)
       return fail_to_read (scanner, errno, error);
   memset (text + length, 0, PROPERTIES_PADDING);
   scanner->text->len = length;
-
-  struct stat status;
-  scanner->moved |= fstat (fd, &status) < 0 || file_stamp (&status) != entry->stamp;
+  scanner->moved |= length != size;
   return TRUE;
 }
 

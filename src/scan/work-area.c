@@ -2,6 +2,8 @@
  */
 #include "scan/sighting.h"
 
+#include <fnmatch.h>
+
 typedef struct
 {
   const char *pattern;
@@ -28,7 +30,7 @@ static const WorkArea *
 find_area (const char *name)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (areas); i++)
-    if (g_pattern_match_simple (areas[i].pattern, name))
+    if (fnmatch (areas[i].pattern, name, 0) == 0)
       return &areas[i];
   return NULL;
 }
