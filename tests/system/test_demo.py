@@ -38,6 +38,7 @@ def assert_shows_events(output, server):
     assert read_json(tables / BREAKDOWN) == cat_json(BREAKDOWN, *server.source)
     assert (tables / BREAKDOWN).read_text() in output
     assert "coldTier" in output
+    assert "of 26 segments" not in output, "ratios should cover the whole sample"
 
 
 def test_mounts_the_sample_twice_and_says_how_to_unmount(demo, fuse, server, tmp_path):
