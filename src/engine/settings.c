@@ -1,6 +1,7 @@
 #include "engine/settings.h"
 
 #include "base/error.h"
+#include "base/path.h"
 #include "scan/data-dir.h"
 #include "scan/path-map.h"
 
@@ -17,7 +18,7 @@ static gboolean
 set_state (Settings *settings, const char *value, GError **error G_GNUC_UNUSED)
 {
   g_free (settings->state_dir);
-  settings->state_dir = g_canonicalize_filename (value, NULL);
+  settings->state_dir = path_normalize (value, NULL);
   settings->no_state = false;
   return TRUE;
 }

@@ -6,6 +6,10 @@
 #define SPARE_COLUMNS 1000
 #define KEYS_PER_COLUMN 64
 
+/* What earlier segments may leave. It comes on top of the limits, which hold for one segment. */
+#define MAX_LEFT_COLUMNS (FACTS_MAX_COLUMNS / 4)
+#define MAX_LEFT_IDS (FACTS_MAX_IDS_PER_COLUMN / 2)
+
 static ColumnFacts *
 column_new (const char *name)
 {
@@ -81,7 +85,7 @@ facts_free (Facts *facts)
 static bool
 is_cluttered (const Facts *facts)
 {
-  guint room = MIN (2 * facts->largest_use + SPARE_COLUMNS, FACTS_MAX_COLUMNS / 4);
+  guint room = MIN (2 * facts->largest_use + SPARE_COLUMNS, MAX_LEFT_COLUMNS);
   guint keys = 0;
   for (DialectKind kind = 0; kind < N_DIALECTS; kind++)
     keys += facts->dialects[kind] != NULL ? dialect_count_keys (facts->dialects[kind]) : 0;
@@ -137,7 +141,7 @@ facts_place_column (Facts *facts, const char *name)
   ColumnFacts *column = g_hash_table_lookup (facts->by_name, name);
   if (column != NULL)
     return column;
-  if (g_hash_table_size (facts->by_name) >= FACTS_MAX_COLUMNS)
+  if (g_hash_table_size (facts->by_name) >= FACTS_MAX_COLUMNS + MAX_LEFT_COLUMNS)
     {
       facts->overfull = true;
       return facts->whole;
@@ -157,8 +161,9 @@ facts_place_index (Facts *facts, ColumnFacts *column, const char *id)
     else if (order > 0)
       break;
 
-  facts->crowded |= column->n_ids >= FACTS_MAX_IDS_PER_COLUMN / 2;
-  if (column->n_ids == FACTS_MAX_IDS_PER_COLUMN)
+  /* There is room to spare for the indexes that are found as files, once the reading is over. */
+  facts->crowded |= column->n_ids >= MAX_LEFT_IDS;
+  if (column->n_ids == 2 * FACTS_MAX_IDS_PER_COLUMN)
     {
       facts->overfull = true;
       return column->indexes;
@@ -232,6 +237,25 @@ facts_open (Facts *facts, DialectKind kind, KeyClassifier classify, const char *
   return properties_open (facts->dialects[kind], text, length);
 }
 
+static guint
+count_ids (const Facts *facts, const ColumnFacts *column)
+{
+  guint n = 0;
+  for (const IndexFacts *index = column->indexes; index != NULL; index = index->next)
+    n += index->generation == facts->generation;
+  return n;
+}
+
+static bool
+is_within_limits (const Facts *facts)
+{
+  guint most_ids = count_ids (facts, facts->whole);
+  for (guint i = 0; facts->crowded && i < facts->columns->len; i++)
+    most_ids = MAX (most_ids, count_ids (facts, facts->columns->pdata[i]));
+  return !facts->overfull && facts->columns->len <= FACTS_MAX_COLUMNS
+         && most_ids <= FACTS_MAX_IDS_PER_COLUMN;
+}
+
 gboolean
 facts_close (Facts *facts, PropertyReader *reader, GError **error)
 {
@@ -240,7 +264,7 @@ facts_close (Facts *facts, PropertyReader *reader, GError **error)
       g_propagate_error (error, g_steal_pointer (&reader->error));
       return FALSE;
     }
-  return !facts->overfull
+  return is_within_limits (facts)
          || fail (error, SEGSTAT_ERROR_LIMIT, "more than %d columns, or %d indexes on one column",
                   FACTS_MAX_COLUMNS, FACTS_MAX_IDS_PER_COLUMN);
 }

@@ -360,7 +360,7 @@ property_decode_boolean (const Property *property, bool *out_value)
   gsize length;
   property_decode_first (property, text, &length);
   for (gsize i = 0; i < G_N_ELEMENTS (words); i++)
-    if (g_ascii_strcasecmp (text->str, words[i]) == 0)
+    if (length == strlen (words[i]) && g_ascii_strcasecmp (text->str, words[i]) == 0)
       {
         *out_value = i % 2 == 0;
         return true;

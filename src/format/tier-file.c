@@ -1,6 +1,7 @@
 #include "format/tier-file.h"
 
 #include "base/error.h"
+#include "base/path.h"
 
 #include <stdbool.h>
 
@@ -40,7 +41,7 @@ tier_file_read (const guint8 *bytes, gsize length, const char *table, const char
   if (stated == NULL)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "its tier name or path is cut short");
 
-  g_autofree char *path = g_canonicalize_filename (stated, "/");
+  g_autofree char *path = path_normalize (stated, "/");
   g_autofree char *ending = g_strconcat ("/", table, "/", segment, NULL);
   if (stated[0] != '/' || !g_str_has_suffix (path, ending))
     return fail (error, SEGSTAT_ERROR_MALFORMED, "its path is not absolute or does not end in %s",

@@ -68,7 +68,9 @@ decode_info (Cursor *cursor, const RecordContext *context, SegmentInfo *info)
   info->mode = cursor_number_below (cursor, COMPRESSION_OFF + 1);
   info->data_stamp = cursor_number (cursor);
   info->tier_root = g_intern_string (cursor_string (cursor));
-  info->tier = g_intern_string (cursor_string (cursor)) ?: context->site->default_tier;
+  const char *tier = cursor_string (cursor);
+  cursor->failed |= (tier == NULL) != (info->tier_root == NULL);
+  info->tier = g_intern_string (tier) ?: context->site->default_tier;
 
   gint64 *times[] = { &info->created_ms, &info->start_ms, &info->end_ms };
   gint64 *sizes[] = { &info->crc,         &info->rows,     &info->disk_size,   &info->index_size,

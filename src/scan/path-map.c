@@ -1,11 +1,12 @@
 #include "scan/path-map.h"
 
 #include "base/error.h"
+#include "base/path.h"
 
 static char *
 as_prefix (const char *path)
 {
-  char *prefix = g_canonicalize_filename (path, NULL);
+  char *prefix = path_normalize (path, NULL);
   if (g_str_equal (prefix, "/"))
     prefix[0] = '\0';
   return prefix;

@@ -1,6 +1,7 @@
 #include "scan/site.h"
 
 #include "base/digest.h"
+#include "base/path.h"
 #include "scan/data-dir.h"
 #include "scan/path-map.h"
 
@@ -99,7 +100,7 @@ const char *
 site_root (const Site *site, const char *spelled)
 {
   g_autofree char *mapped = path_maps_apply (site->path_maps, spelled);
-  g_autofree char *root = g_canonicalize_filename (mapped, "/");
+  g_autofree char *root = path_normalize (mapped, "/");
   return g_intern_string (root);
 }
 
@@ -114,7 +115,7 @@ void
 site_exclude_resolved (Site *site, const char *path)
 {
   /* The last name is left alone: it may not exist yet, or be a mount that does not answer. */
-  g_autofree char *absolute = g_canonicalize_filename (path, NULL);
+  g_autofree char *absolute = path_normalize (path, NULL);
   g_autofree char *parent = g_path_get_dirname (absolute);
   g_autofree char *real_parent = realpath (parent, NULL);
   g_autofree char *resolved = g_build_filename (real_parent ?: parent, strrchr (absolute, '/'), NULL);

@@ -1,6 +1,10 @@
 # Each fuzz-NAME.c has its seeds and past finds in corpus/NAME, which a test replays.
 fuzz_targets = [
+  'index-map',
   'inventory',
+  'ledger-record',
+  'metadata',
+  'tier-file',
   'values',
 ]
 

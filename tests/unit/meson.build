@@ -1,8 +1,15 @@
 # Each test-NAME.c is one GLib test program.
 unit_tests = [
+  'file-names',
   'gentle-file',
+  'index-map',
   'json-writer',
+  'metadata',
+  'properties',
+  'settings',
+  'table',
   'text',
+  'tier-file',
   'tree',
   'value-size-clp',
   'value-size-encoded',

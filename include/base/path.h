@@ -1,0 +1,15 @@
+/* Paths as text. */
+#pragma once
+
+#include <glib.h>
+
+/* Returns: (transfer full): @path made absolute, with no ".", ".." or repeated slashes. A relative
+ * one starts at @base, or with NULL at the working directory. */
+static inline char *
+path_normalize (const char *path, const char *base)
+{
+  /* GLib keeps exactly two leading slashes, which Linux and Java take for one. */
+  while (g_str_has_prefix (path, "//"))
+    path++;
+  return g_canonicalize_filename (path, base);
+}

@@ -1,0 +1,113 @@
+/* An input is a compression mode in one byte, then a shape, a layout and a record, the first two
+ * after their lengths as varints. The record's checksum is not asked for, so that damage gets past
+ * it. */
+#include "base/varint.h"
+#include "fuzz.h"
+#include "ledger/record.h"
+#include "tree/tree.h"
+
+#include <json-glib/json-glib.h>
+
+#define TABLE "t_OFFLINE"
+
+static const guint8 *
+take_bytes (Cursor *cursor, gsize *out_length)
+{
+  *out_length = cursor_count (cursor);
+  *out_length = MIN (*out_length, (gsize)(cursor->end - cursor->at));
+  cursor->at += *out_length;
+  return cursor->at - *out_length;
+}
+
+static void
+render (const char *name, bool is_directory, gpointer parent)
+{
+  g_autoptr (TreeNode) node = tree_child (parent, name);
+  if (is_directory)
+    {
+      tree_list (node, render, node);
+      return;
+    }
+
+  g_autoptr (GBytes) bytes = tree_node_render (node);
+  gsize length;
+  const char *text = g_bytes_get_data (bytes, &length);
+  g_assert_true (length == 0 || g_utf8_validate_len (text, length, NULL));
+  if (g_str_equal (name, "stats.json") || g_str_equal (name, "size.json"))
+    {
+      g_autoptr (JsonParser) parser = json_parser_new_immutable ();
+      g_assert_true (json_parser_load_from_data (parser, text, length, NULL));
+    }
+}
+
+static void
+tally_and_render (Segment *segment)
+{
+  TableDraft *draft = table_draft_new (TABLE, NULL);
+  table_draft_replace (draft, NULL, segment);
+  Table *table = table_draft_finish (draft);
+
+  draft = table_draft_new (TABLE, table);
+  table_draft_replace (draft, segment, NULL);
+  g_autoptr (Table) emptied = table_draft_finish (draft);
+  g_assert_cmpuint (emptied->tiers->len, ==, 0);
+
+  g_autoptr (Snapshot) snapshot = snapshot_new (segment->info.mode);
+  g_ptr_array_add (snapshot->servers, (gpointer)segment->info.server);
+  g_ptr_array_add (snapshot->tables, table);
+  g_autoptr (Edition) edition = edition_new (snapshot, snapshot, snapshot, NULL);
+  g_autoptr (TreeNode) root = tree_root (edition);
+  tree_list (root, render, root);
+}
+
+static void
+check_round_trip (const Segment *segment, const Trace *trace, const RecordContext *context)
+{
+  g_autoptr (GString) record = g_string_new (NULL);
+  record_encode (record, segment, trace);
+  g_assert_true (record_is_intact ((guint8 *)record->str, record->len));
+
+  g_autoptr (Trace) same_trace = NULL;
+  g_autoptr (Segment) same =
+      record_decode ((guint8 *)record->str, record->len, context, &same_trace);
+  g_assert_nonnull (same);
+  g_assert_cmpuint (same->digest, ==, segment->digest);
+  g_assert_true (traces_look_alike (same_trace, trace));
+}
+
+static void
+check_path (const char *path, gpointer user_data G_GNUC_UNUSED)
+{
+  g_assert_cmpint (path[0], ==, '/');
+}
+
+int
+LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
+{
+  Cursor cursor = { data, data + size, false };
+  g_autoptr (GPtrArray) no_maps = g_ptr_array_new ();
+  g_autoptr (Site) site = site_new ("/data", "server", "default", no_maps);
+  RecordContext context = { .site = site, .table = g_intern_string (TABLE), .name = "s" };
+  context.mode = cursor_number_below (&cursor, COMPRESSION_OFF + 1);
+
+  gsize length;
+  const guint8 *bytes = take_bytes (&cursor, &length);
+  g_autoptr (Shape) shape = context.shape = shape_from_bytes (bytes, length);
+  if (shape == NULL)
+    return 0;
+  bytes = take_bytes (&cursor, &length);
+  context.layout = layout_from_bytes (bytes, length);
+
+  g_autoptr (Trace) trace = NULL;
+  g_autoptr (Segment) segment = record_decode (cursor.at, cursor.end - cursor.at, &context, &trace);
+  if (trace != NULL)
+    trace_foreach_directory (trace, TABLE, context.name, check_path, NULL);
+  if (segment != NULL)
+    {
+      context.shape = segment->shape;
+      check_round_trip (segment, trace, &context);
+      tally_and_render (segment);
+    }
+  g_clear_pointer (&context.layout, shared_unref);
+  return 0;
+}

@@ -1,0 +1,37 @@
+/* An input is several metadata.properties files, with FILE_SEPARATOR between them. */
+#include "facts-reading.h"
+#include "format/metadata.h"
+#include "fuzz.h"
+
+static void
+append_key (const SizeKeyLine *line, gpointer out)
+{
+  g_assert_true (line->start < line->end);
+  g_string_append_printf (out, "%s %s %s\n", line->column ?: "-", line->name, line->id ?: "-");
+  /* Whatever was read can be written again. */
+  if (line->column != NULL)
+    {
+      g_assert_true (g_utf8_validate (line->column, -1, NULL));
+      properties_append_key (out, line->column);
+    }
+}
+
+static void
+read_metadata (Facts *facts, const char *text, gsize length, GString *out)
+{
+  g_autoptr (GError) error = NULL;
+  if (!metadata_read (facts, text, length, &error))
+    {
+      g_string_append (out, error->message);
+      return;
+    }
+  metadata_foreach_size_key (facts, text, length, append_key, out);
+  facts_describe (facts, out);
+}
+
+int
+LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
+{
+  check_files_in_a_row (data, size, read_metadata);
+  return 0;
+}

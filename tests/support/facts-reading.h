@@ -1,0 +1,20 @@
+/* Pinot's text files through Facts, for tests. */
+#pragma once
+
+#include "format/facts.h"
+
+/* Between the files of a fuzz input. */
+#define FILE_SEPARATOR '\x1e'
+
+/* Returns: (transfer full): a copy with no more padding than properties.h asks for. */
+char *padded_copy (const char *text, gsize length);
+
+/* Reads one padded file into @facts, which have just begun, and appends what it makes of that. */
+typedef void (*FactsReader) (Facts *facts, const char *text, gsize length, GString *out);
+
+/* Orders @facts, and appends all that they state. */
+void facts_describe (Facts *facts, GString *out);
+
+/* Reads the files in @data one after another. Aborts if a result depends on what was read before,
+ * or on whether its lines were predicted. */
+void check_files_in_a_row (const guint8 *data, gsize size, FactsReader read);
