@@ -5,6 +5,7 @@
  * segment has not mentioned are out of date and do not show. */
 #pragma once
 
+#include "base/intern.h"
 #include "base/size.h"
 #include "format/properties.h"
 #include "format/value-size.h"

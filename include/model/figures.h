@@ -1,6 +1,6 @@
 /* One replica of one segment, spelled out for working on. A Segment is the same, packed to keep.
  *
- * Names called "interned" come from g_intern_string(), live for good, and compare by address. */
+ * Names called "interned" come from intern(), live for good, and compare by address. */
 #pragma once
 
 #include "format/codec.h"

@@ -1,6 +1,7 @@
 /* Something that an operator should know of. Problems are immutable and reference-counted. */
 #pragma once
 
+#include "base/intern.h"
 #include "base/size.h"
 
 #include <stdbool.h>

@@ -1,7 +1,8 @@
 /* One server's directories, and how a segment's name spreads over them. */
 #pragma once
 
-#include <glib.h>
+#include "base/intern.h"
+
 #include <stdbool.h>
 
 /* A root is the data directory or a tier's directory, named by its interned path. A place is one

@@ -111,8 +111,8 @@ describe (Daemon *daemon, Status *status)
   watcher_count (tracker->context.watcher, &status->watches, &status->watch_failures);
 
   status->ledger_state = ledger->store == NULL ? LEDGER_OFF : ledger->trouble != NULL ? LEDGER_NOT_WRITING : LEDGER_OK;
-  status->ledger_path = ledger->store != NULL ? g_intern_string (ledger->store->path) : NULL;
-  status->ledger_detail = g_intern_string (ledger->trouble ?: ledger->note);
+  status->ledger_path = ledger->store != NULL ? intern (ledger->store->path) : NULL;
+  status->ledger_detail = intern (ledger->trouble ?: ledger->note);
 }
 
 /* Returns whether the status has a new version. Like any file, it gets one a second at most. */

@@ -248,7 +248,7 @@ tracker_table (Tracker *tracker, const char *table)
   Shelf *shelf = g_hash_table_lookup (tracker->tables, table);
   if (shelf != NULL || (tracker->needs.table != NULL && !table_name_covers (tracker->needs.table, table)))
     return shelf;
-  return add_shelf (tracker, g_intern_string (table), tracker->context.site->data_dir);
+  return add_shelf (tracker, intern (table), tracker->context.site->data_dir);
 }
 
 /* What was counted as a root's other entries may hold the new root, which counts by itself. */

@@ -204,7 +204,7 @@ gather_indexes (Facts *facts, const ColumnFacts *column)
     if (index->generation == facts->generation)
       {
         if (!index->id_interned)
-          index->id = g_intern_string (index->id);
+          index->id = intern (index->id);
         index->id_interned = true;
         g_ptr_array_add (facts->indexes, index);
       }
@@ -222,7 +222,7 @@ facts_order (Facts *facts)
       if (!gather_indexes (facts, column) && !column->now.listed)
         continue;
       if (column->name == NULL)
-        column->name = g_intern_string (column->text);
+        column->name = intern (column->text);
       facts->columns->pdata[kept++] = column;
     }
   g_ptr_array_set_size (facts->columns, kept);

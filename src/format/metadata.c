@@ -171,7 +171,7 @@ read_data_type (ColumnFacts *column, const char *text, gsize length)
     return;
 
   g_autofree char *name = g_ascii_strup (text, length);
-  column->data_type = g_intern_string (name);
+  column->data_type = intern (name);
   column->stored_type = STORED_UNKNOWN;
   for (gsize i = 0; i < G_N_ELEMENTS (types); i++)
     if (g_str_equal (name, types[i].name))

@@ -246,7 +246,7 @@ ledger_put_dating (Ledger *ledger, const char *scope, Dating dating)
   Dating old = ledger_dating (ledger, scope);
   if (old.digest == dating.digest && old.mtime == dating.mtime)
     return;
-  scope = g_intern_string (scope);
+  scope = intern (scope);
   g_hash_table_insert (ledger->datings, (gpointer)scope, g_memdup2 (&dating, sizeof dating));
   g_hash_table_add (ledger->unwritten_scopes, (gpointer)scope);
 }
@@ -254,7 +254,7 @@ ledger_put_dating (Ledger *ledger, const char *scope, Dating dating)
 Dating
 ledger_dating (const Ledger *ledger, const char *scope)
 {
-  const Dating *dating = g_hash_table_lookup (ledger->datings, g_intern_string (scope));
+  const Dating *dating = g_hash_table_lookup (ledger->datings, intern (scope));
   return dating != NULL ? *dating : (Dating){ 0, 0 };
 }
 

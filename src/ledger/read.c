@@ -85,7 +85,7 @@ read_segment (Reader *reader, sqlite3_stmt *row, Trace **out_trace)
   const char *table = store_text (row, TABLE_NAME);
   if (g_strcmp0 (table, reader->table) != 0)
     reader->table =
-        is_file_name (table) && table_name_is_typed (table, NULL) ? g_intern_string (table) : NULL;
+        is_file_name (table) && table_name_is_typed (table, NULL) ? intern (table) : NULL;
 
   RecordContext context = {
     reader->ledger->site,
@@ -175,7 +175,7 @@ read_tier_directory (Ledger *ledger, sqlite3_stmt *row)
 {
   const char *path = store_text (row, 0);
   if (path != NULL && path[0] == '/')
-    g_hash_table_add (ledger->tier_directories, (gpointer)g_intern_string (path));
+    g_hash_table_add (ledger->tier_directories, (gpointer)intern (path));
 }
 
 static void
@@ -183,7 +183,7 @@ read_dating (Ledger *ledger, sqlite3_stmt *row)
 {
   Dating dating = { sqlite3_column_int64 (row, 1),
                     CLAMP (sqlite3_column_int64 (row, 2), 0, time (NULL) + 1) };
-  g_hash_table_insert (ledger->datings, (gpointer)g_intern_string (store_text (row, 0) ?: ""),
+  g_hash_table_insert (ledger->datings, (gpointer)intern (store_text (row, 0) ?: ""),
                        g_memdup2 (&dating, sizeof dating));
 }
 
@@ -193,12 +193,12 @@ read_change (Ledger *ledger, sqlite3_stmt *row)
   const gint64 end_of_year_9999_ms = 253402300799999;
   Change change = { CLAMP (sqlite3_column_int64 (row, 0), 0, end_of_year_9999_ms),
                     (guint)sqlite3_column_int (row, 1),
-                    g_intern_string (store_text (row, 2)),
+                    intern (store_text (row, 2)),
                     store_text (row, 3),
-                    g_intern_string (store_text (row, 4)),
-                    g_intern_string (store_text (row, 5)),
-                    g_intern_string (store_text (row, 6)),
-                    g_intern_string (store_text (row, 7)),
+                    intern (store_text (row, 4)),
+                    intern (store_text (row, 5)),
+                    intern (store_text (row, 6)),
+                    intern (store_text (row, 7)),
                     MAX (sqlite3_column_int64 (row, 8), UNKNOWN),
                     MAX (sqlite3_column_int64 (row, 9), UNKNOWN) };
   if (change.kind < N_CHANGE_KINDS && change.table != NULL && change.segment != NULL
@@ -241,9 +241,7 @@ ledger_peek_request (Ledger *ledger, ForgetRequest *out)
   g_autoptr (sqlite3_stmt) row = ledger->db != NULL ? store_prepare (ledger->db, sql, NULL) : NULL;
   if (row == NULL || !store_next_row (row, NULL))
     return false;
-  *out =
-      (ForgetRequest){ sqlite3_column_int64 (row, 0), g_intern_string (store_text (row, 1) ?: ""),
-                       g_intern_string (store_text (row, 2)),
-                       g_intern_string (store_text (row, 3) ?: "") };
+  *out = (ForgetRequest){ sqlite3_column_int64 (row, 0), intern (store_text (row, 1) ?: ""),
+                          intern (store_text (row, 2)), intern (store_text (row, 3) ?: "") };
   return true;
 }

@@ -67,10 +67,10 @@ decode_info (Cursor *cursor, const RecordContext *context, SegmentInfo *info)
   info->version = cursor_number_below (cursor, 4);
   info->mode = cursor_number_below (cursor, COMPRESSION_OFF + 1);
   info->data_stamp = cursor_number (cursor);
-  info->tier_root = g_intern_string (cursor_string (cursor));
+  info->tier_root = intern (cursor_string (cursor));
   const char *tier = cursor_string (cursor);
   cursor->failed |= (tier == NULL) != (info->tier_root == NULL);
-  info->tier = g_intern_string (tier) ?: context->site->default_tier;
+  info->tier = intern (tier) ?: context->site->default_tier;
 
   gint64 *times[] = { &info->created_ms, &info->start_ms, &info->end_ms };
   gint64 *sizes[] = { &info->crc,         &info->rows,     &info->disk_size,   &info->index_size,
@@ -139,7 +139,7 @@ decode_trace (Cursor *cursor, Layout *layout)
   const char *mount_point = NULL;
   for (guint i = 0; i < n; i++)
     {
-      mount_point = g_intern_string (cursor_string (cursor)) ?: mount_point;
+      mount_point = intern (cursor_string (cursor)) ?: mount_point;
       cursor->failed |= mount_point == NULL;
       charges[i].mount_point = mount_point;
       charges[i].bucket = cursor_number_below (cursor, N_BUCKETS);

@@ -78,8 +78,8 @@ bool
 refresh_forget (Figures *figures, const char *column, const char *id)
 {
   IndexFigures removed = INDEX_FIGURES_INIT;
-  removed.column = g_intern_string (column);
-  removed.id = g_intern_string (id);
+  removed.column = intern (column);
+  removed.id = intern (id);
   guint position;
   if (!g_array_binary_search (figures->indexes, &removed, index_figures_compare, &position)
       || figures_index (figures, position)->provenance == PROVENANCE_MEASURED)

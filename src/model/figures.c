@@ -17,7 +17,7 @@ intern_ids (void)
   const char *ids[] = { ID_DICTIONARY, ID_FORWARD_INDEX, ID_INVERTED_INDEX, ID_NULLVALUE_VECTOR,
                         ID_TEXT_INDEX, ID_VECTOR_INDEX,  ID_STAR_TREE };
   for (gsize i = 0; i < G_N_ELEMENTS (ids); i++)
-    g_intern_static_string (ids[i]);
+    intern_static (ids[i]);
 }
 
 const char *

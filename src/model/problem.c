@@ -43,8 +43,8 @@ problem_new (const Problem *fields)
                                             + room_for (fields->path) + room_for (fields->detail));
   char *room = (char *)(problem + 1);
   *problem = *fields;
-  problem->server = g_intern_string (fields->server);
-  problem->table = g_intern_string (fields->table);
+  problem->server = intern (fields->server);
+  problem->table = intern (fields->table);
   problem->segment = copy_into (&room, fields->segment);
   problem->path = copy_into (&room, fields->path);
   problem->detail = copy_into (&room, fields->detail);

@@ -22,8 +22,8 @@ decode (Shared *shared)
   for (guint i = 0; i < shape->n_columns; i++)
     {
       ShapeColumn *column = &shape->columns[i];
-      column->name = g_intern_string (cursor_required_string (&cursor));
-      column->data_type = g_intern_string (cursor_string (&cursor));
+      column->name = intern (cursor_required_string (&cursor));
+      column->data_type = intern (cursor_string (&cursor));
       guint64 flags = cursor_number (&cursor);
       column->listed = flags & LISTED;
       column->multi_value = flags & MULTI_VALUE;
@@ -33,8 +33,8 @@ decode (Shared *shared)
   shape->indexes = g_new (ShapeIndex, shape->n_indexes + shape->n_removed);
   for (guint i = 0; i < shape->n_indexes + shape->n_removed; i++)
     {
-      shape->indexes[i].column = g_intern_string (cursor_string (&cursor));
-      shape->indexes[i].id = g_intern_string (cursor_required_string (&cursor));
+      shape->indexes[i].column = intern (cursor_string (&cursor));
+      shape->indexes[i].id = intern (cursor_required_string (&cursor));
     }
   return !cursor.failed && cursor.at == cursor.end;
 }

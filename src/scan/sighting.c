@@ -101,7 +101,7 @@ follow_tier_file (Search *search, const Top *file, GError **error)
     return FALSE;
 
   guint known_places = scanner->places.n;
-  search->tier = (Tier){ g_intern_string (name), g_intern_string (spelled) };
+  search->tier = (Tier){ intern (name), intern (spelled) };
   search->home = places_add (&scanner->places, site_root (scanner->site, spelled));
   if (search->home < 0)
     return fail (error, SEGSTAT_ERROR_LIMIT, "its table has more than %d tier directories",

@@ -68,9 +68,9 @@ Site *
 site_new (const char *data_dir, const char *server, const char *default_tier, GPtrArray *path_maps)
 {
   Site *site = g_new0 (Site, 1);
-  site->data_dir = g_intern_string (data_dir);
-  site->server = g_intern_string (server);
-  site->default_tier = g_intern_string (default_tier);
+  site->data_dir = intern (data_dir);
+  site->server = intern (server);
+  site->default_tier = intern (default_tier);
   site->path_maps = g_ptr_array_ref (path_maps);
   site->paths_digest = digest_string (0, data_dir);
   for (guint i = 0; i < path_maps->len; i++)
@@ -101,7 +101,7 @@ site_root (const Site *site, const char *spelled)
 {
   g_autofree char *mapped = path_maps_apply (site->path_maps, spelled);
   g_autofree char *root = path_normalize (mapped, "/");
-  return g_intern_string (root);
+  return intern (root);
 }
 
 void
@@ -157,7 +157,7 @@ find_mount_point (dev_t device, const char *path)
       g_free (point);
       point = g_steal_pointer (&parent);
     }
-  return g_intern_string (point);
+  return intern (point);
 }
 
 const char *

@@ -36,7 +36,7 @@ collection_free (Collection *collection)
 gboolean
 collection_add_server (Collection *collection, const char *name, GError **error)
 {
-  gpointer server = (gpointer)g_intern_string (name);
+  gpointer server = (gpointer)intern (name);
   if (!g_hash_table_add (collection->servers, server))
     return fail (error, SEGSTAT_ERROR_MALFORMED, "server %s is there twice", name);
   g_ptr_array_add (collection->snapshot->servers, server);
@@ -61,7 +61,7 @@ collection_add_table (Collection *collection, const char *name, GError **error)
 {
   if (!table_name_is_typed (name, NULL) || !is_directory_name (name))
     return fail (error, SEGSTAT_ERROR_MALFORMED, "\"%.300s\" cannot be a table's typed name", name);
-  gpointer table = (gpointer)g_intern_string (name);
+  gpointer table = (gpointer)intern (name);
   if (!g_hash_table_contains (collection->tables, table))
     g_hash_table_insert (
         collection->tables, table,

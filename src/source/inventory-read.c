@@ -64,7 +64,7 @@ read_header (Reader *reader, GError **error)
   if (server == NULL || !collection_add_server (reader->collection, server, error)
       || !add_tables (reader->collection, header, error))
     return FALSE;
-  reader->server = g_intern_string (server);
+  reader->server = intern (server);
   reader->segments = 0;
 
   pull_begin (pull, start, pull->end - start);

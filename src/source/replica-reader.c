@@ -8,7 +8,7 @@ struct ReplicaReader
   char *segment_name;
   bool has_indexes;
   bool has_columns;
-  GHashTable *names; /* those already interned: g_intern_string() takes one lock for all threads */
+  GHashTable *names; /* those already interned: intern() takes one lock for all threads */
 };
 
 ReplicaReader *
@@ -54,7 +54,7 @@ pull_name (ReplicaReader *reader, Pull *pull)
     return NULL;
   const char *name = g_hash_table_lookup (reader->names, text);
   if (name == NULL)
-    g_hash_table_add (reader->names, (gpointer)(name = g_intern_string (text)));
+    g_hash_table_add (reader->names, (gpointer)(name = intern (text)));
   return name;
 }
 

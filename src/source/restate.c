@@ -46,7 +46,7 @@ restate_table (Table *table, CompressionMode mode, const char *server)
 void
 snapshot_restate (Snapshot *snapshot, CompressionMode mode, const char *server)
 {
-  server = g_intern_string (server);
+  server = intern (server);
   if (server == snapshot->servers->pdata[0])
     server = NULL;
   if (server != NULL)

@@ -232,7 +232,7 @@ fail_not_found (const Job *job, GTree *tables, GError **error)
       {
         g_autoptr (GPtrArray) names = list_table_names (job->sources[i].path);
         for (guint j = 0; j < names->len; j++)
-          g_tree_insert (tables, (gpointer)g_intern_string (names->pdata[j]), NULL);
+          g_tree_insert (tables, (gpointer)intern (names->pdata[j]), NULL);
       }
 
   const Needs *needs = job->needs;

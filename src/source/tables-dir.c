@@ -239,8 +239,8 @@ add_tables (Tree *tree, JsonObject *summary, GArray *listed, GError **error)
       g_autofree char *name = preface_string (member_of (row, "tableName"), "tableName", error);
       if (name == NULL || !collection_add_table (tree->collection, name, error))
         return FALSE;
-      ListedTable table = { g_intern_string (name), preface_count (member_of (row, "totalSegments"),
-                                                                   "totalSegments", error) };
+      ListedTable table = { intern (name), preface_count (member_of (row, "totalSegments"),
+                                                          "totalSegments", error) };
       if (table.segments == UNKNOWN)
         return FALSE;
       g_array_append_val (listed, table);

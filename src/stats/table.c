@@ -25,7 +25,7 @@ static Table *
 table_allocate (const char *name, GPtrArray *segments)
 {
   Table *table = g_atomic_rc_box_new0 (Table);
-  table->name = g_intern_string (name);
+  table->name = intern (name);
   table->segments = segments;
   table->tiers = g_ptr_array_new_with_free_func ((GDestroyNotify)tier_totals_free);
   table->problems = problem_array_new ();

@@ -238,7 +238,7 @@ find_table (const TreeNode *root, const char *name)
   Named named = find_named (edition->tables, name);
   if (named.halves[TABLE_OFFLINE] == NULL && named.halves[TABLE_REALTIME] == NULL)
     return NULL;
-  named.name = g_intern_string (name);
+  named.name = intern (name);
 
   Named below = find_named (edition->segments, name);
   guint64 version = mix_context (mix_named (mix_named (0, &named), &below), edition->tables);

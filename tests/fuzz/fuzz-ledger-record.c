@@ -87,7 +87,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   Cursor cursor = { data, data + size, false };
   g_autoptr (GPtrArray) no_maps = g_ptr_array_new ();
   g_autoptr (Site) site = site_new ("/data", "server", "default", no_maps);
-  RecordContext context = { .site = site, .table = g_intern_string (TABLE), .name = "s" };
+  RecordContext context = { .site = site, .table = intern (TABLE), .name = "s" };
   context.mode = cursor_number_below (&cursor, COMPRESSION_OFF + 1);
 
   gsize length;

@@ -8,9 +8,9 @@ static Figures *
 begin_figures (const char *server, const char *name, const char *tier)
 {
   Figures *figures = figures_new ();
-  figures->info.server = g_intern_string (server);
-  figures->info.table = g_intern_string (TABLE);
-  figures->info.tier = g_intern_string (tier);
+  figures->info.server = intern (server);
+  figures->info.table = intern (TABLE);
+  figures->info.tier = intern (tier);
   figures->info.name = name;
   figures->info.rows = 10;
   return figures;
@@ -48,8 +48,8 @@ add_random_column (GRand *random, Figures *figures, const char *name)
   static const gint64 cardinalities[] = { NOT_STATED, G_MININT32, 1, 5, 5, 9, G_MAXINT32 };
   static const char *const ids[] = { ID_DICTIONARY, ID_FORWARD_INDEX, ID_INVERTED_INDEX };
 
-  ColumnFigures column = { .name = g_intern_string (name) };
-  column.data_type = g_intern_string (PICK (random, types));
+  ColumnFigures column = { .name = intern (name) };
+  column.data_type = intern (PICK (random, types));
   column.listed = !one_in (random, 8);
   column.multi_value = one_in (random, 4);
   column.sorted = one_in (random, 4);
@@ -208,7 +208,7 @@ replica (const char *server, const char *name, const char *tier, gint64 size, gi
 {
   g_autoptr (Figures) figures = begin_figures (server, name, tier);
   figures->info.disk_size = remote ? 100 : size + 100;
-  ColumnFigures column = { .name = g_intern_string ("c"),
+  ColumnFigures column = { .name = intern ("c"),
                            .listed = true,
                            .known = { raw_size, PROVENANCE_MEASURED, CODEC_LZ4 } };
   g_array_append_val (figures->columns, column);

@@ -7,14 +7,14 @@ static Segment *
 make_segment (const char *server, const char *table, const char *name, gint64 size, gint64 mtime)
 {
   g_autoptr (Figures) figures = figures_new ();
-  figures->info.server = g_intern_string (server);
-  figures->info.table = g_intern_string (table);
-  figures->info.tier = g_intern_string ("default");
+  figures->info.server = intern (server);
+  figures->info.table = intern (table);
+  figures->info.tier = intern ("default");
   figures->info.name = name;
   figures->info.rows = 10;
   figures->info.disk_size = size == UNKNOWN ? UNKNOWN : size + 100;
 
-  ColumnFigures column = { .name = g_intern_string ("c"),
+  ColumnFigures column = { .name = intern ("c"),
                            .listed = true,
                            .known = { 5000, PROVENANCE_MEASURED, CODEC_LZ4 } };
   g_array_append_val (figures->columns, column);
@@ -35,7 +35,7 @@ make_snapshot (Segment **segments)
 {
   Snapshot *snapshot = snapshot_new (COMPRESSION_FULL);
   snapshot->epoch = snapshot->mtime = EPOCH;
-  g_ptr_array_add (snapshot->servers, (gpointer)g_intern_string ("a"));
+  g_ptr_array_add (snapshot->servers, (gpointer)intern ("a"));
   while (*segments != NULL)
     {
       const char *name = (*segments)->info.table;
