@@ -21,6 +21,7 @@ add_project_arguments(
     '-Wstrict-prototypes',
     '-Wformat=2',
     '-Wvla',
+    '-fno-plt',
   ),
   language: 'c',
 )

@@ -1,7 +1,8 @@
 /* Numbers and strings in few bytes, the same on every machine. */
 #pragma once
 
-#include <glib.h>
+#include "base/text.h"
+
 #include <stdbool.h>
 
 #define VARINT_MAX_LENGTH 10
@@ -33,7 +34,7 @@ static inline void
 varint_append (GString *out, guint64 value)
 {
   guint8 bytes[VARINT_MAX_LENGTH];
-  g_string_append_len (out, (char *)bytes, varint_put (bytes, value) - bytes);
+  text_append (out, (char *)bytes, varint_put (bytes, value) - bytes);
 }
 
 /* @text may be NULL. */
@@ -42,7 +43,7 @@ varint_append_string (GString *out, const char *text)
 {
   g_string_append_c (out, text != NULL);
   if (text != NULL)
-    g_string_append_len (out, text, strlen (text) + 1);
+    text_append (out, text, strlen (text) + 1);
 }
 
 /* Reading past the end gives zeros and sets @failed, so one check at the end is enough. */

@@ -124,6 +124,7 @@ typedef struct
   Dialect *dialects[N_DIALECTS];
   ColumnList lists[N_COLUMN_LISTS];
   GString *scratch;
+  ColumnState blank_column; /* copying it is quicker than what GCC makes of a constant */
 } Facts;
 
 Facts *facts_new (void);

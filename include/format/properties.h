@@ -42,7 +42,7 @@ typedef struct
   const char *line;  /* where it starts in the text; it ends at the reader's position */
   const char *value; /* still escaped; valid until the next property is read */
   gsize length;
-  bool plain; /* the value is printable ASCII with no backslash */
+  bool plain; /* the value is printable ASCII with no backslash or comma, and lies in the text */
 } Property;
 
 typedef struct
@@ -60,7 +60,7 @@ PropertyReader properties_open (Dialect *dialect, const char *text, gsize length
 /* Reads any one property. FALSE at the end, or with the reader's error set. */
 bool properties_read_line (PropertyReader *reader, Property *out);
 
-/* The first byte at or after @at that is not printable ASCII, or is a backslash. */
+/* The first byte at or after @at that is not printable ASCII, or is a backslash or a comma. */
 static inline const char *
 properties_skip_plain (const char *at)
 {
@@ -70,8 +70,9 @@ properties_skip_plain (const char *at)
       guint64 word;
       memcpy (&word, at, sizeof word);
       word = GUINT64_FROM_LE (word);
-      guint64 stops = (word | (word - ones * ' ') | ((word ^ ones * '\\') - ones)) & ones * 0x80;
-      if (stops != 0)
+      guint64 stops =
+          word | (word - ones * ' ') | ((word ^ ones * '\\') - ones) | ((word ^ ones * ',') - ones);
+      if ((stops &= ones * 0x80) != 0)
         return at + __builtin_ctzll (stops) / 8;
     }
 }
@@ -120,10 +121,7 @@ const char *property_decode_first (const Property *property, GString *scratch, g
 static inline const char *
 property_text (const Property *property, GString *scratch, gsize *out_length)
 {
-  bool simple = property->plain;
-  for (gsize i = 0; i < property->length; i++)
-    simple &= property->value[i] != ',';
-  if (!simple)
+  if (G_UNLIKELY (!property->plain))
     return property_decode_first (property, scratch, out_length);
   *out_length = property->length;
   return property->value;
@@ -135,16 +133,25 @@ bool property_decode_number (const Property *property, gint64 *out_number);
 static inline bool
 property_number (const Property *property, gint64 *out_number)
 {
-  guint64 number = 0;
-  bool digits = property->length - 1 < 18;
-  for (gsize i = 0; i < property->length; i++)
+  const guint64 ones = G_MAXUINT64 / 255;
+  if (G_UNLIKELY (!property->plain || property->length > 2 * sizeof (guint64)))
+    return property_decode_number (property, out_number);
+
+  /* Eight digits at a time, in one word: first those that are left over, then the last eight. */
+  guint64 number = 0, invalid = 0;
+  const char *at = property->value, *end = at + property->length;
+  for (gsize count = (property->length - 1) % 8 + 1; at < end; at += count, count = 8)
     {
-      guint digit = (guint8)property->value[i] - '0';
-      digits &= digit < 10;
-      number = number * 10 + digit;
+      guint64 digits;
+      memcpy (&digits, at, sizeof digits);
+      digits = (GUINT64_FROM_LE (digits) ^ ones * '0') << (8 - count) * 8;
+      invalid |= (digits | (digits + ones * 6)) & ones * 0xf0;
+      digits = (digits * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ff;
+      digits = (digits * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffff;
+      number = number * 100000000 + ((digits * ((guint64)10000 << 32 | 1)) >> 32);
     }
   *out_number = number;
-  return digits || property_decode_number (property, out_number);
+  return invalid == 0 || property_decode_number (property, out_number);
 }
 
 bool property_decode_boolean (const Property *property, bool *out_value);

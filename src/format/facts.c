@@ -59,6 +59,15 @@ facts_new (void)
   for (int i = 0; i < N_COLUMN_LISTS; i++)
     facts->lists[i] = (ColumnList){ g_string_new (NULL), g_ptr_array_new () };
   facts->scratch = g_string_new (NULL);
+  facts->blank_column = (ColumnState){
+    .has_dictionary = true,
+    .stated_cardinality = G_MININT64,
+    .entry_length = UNKNOWN,
+    .max_value_length = UNKNOWN,
+    .raw_value_key = UNKNOWN,
+    .dictionary_value_key = UNKNOWN,
+    .layout = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .single_value = true },
+  };
   facts_begin (facts);
   return facts;
 }
@@ -114,17 +123,8 @@ facts_begin (Facts *facts)
 void
 facts_start_column (Facts *facts, ColumnFacts *column)
 {
-  static const ColumnState defaults = {
-    .has_dictionary = true,
-    .stated_cardinality = G_MININT64,
-    .entry_length = UNKNOWN,
-    .max_value_length = UNKNOWN,
-    .raw_value_key = UNKNOWN,
-    .dictionary_value_key = UNKNOWN,
-    .layout = { UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, .single_value = true },
-  };
   column->generation = facts->generation;
-  column->now = defaults;
+  column->now = facts->blank_column;
   g_ptr_array_add (facts->columns, column);
 }
 

@@ -82,6 +82,9 @@ file_role (const char *name, const IndexFileKind **out_kind)
     if (name[0] == single_names[role][0] && g_str_equal (name, single_names[role]))
       return role;
 
+  if (g_str_equal (name, V3_DIRECTORY))
+    return ROLE_OTHER;
+
   gsize length = strlen (name);
   for (const IndexFileKind *kind = kinds; kind < kinds + G_N_ELEMENTS (kinds); kind++)
     if (length > kind->suffix_length && name[length - kind->suffix_length] == '.'

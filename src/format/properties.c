@@ -344,9 +344,10 @@ property_decode_first (const Property *property, GString *scratch, gsize *out_le
 bool
 property_decode_number (const Property *property, gint64 *out_number)
 {
-  g_autoptr (GString) text = g_string_new (NULL);
-  gsize length;
-  return strlen (property_decode_first (property, text, &length)) == length
+  g_autoptr (GString) text = g_string_new_len (property->value, property->length);
+  gsize length = text->len;
+  return strlen (property->plain ? text->str : property_decode_first (property, text, &length))
+             == length
          && g_ascii_string_to_signed (text->str, 10, G_MININT64, G_MAXINT64, out_number, NULL);
 }
 

@@ -1,5 +1,6 @@
 #include "model/shape.h"
 
+#include "base/digest.h"
 #include "base/varint.h"
 
 enum
@@ -115,18 +116,40 @@ shape_fits (const Shape *shape, const Figures *figures)
              || indexes_fit (shape->indexes + shape->n_indexes, figures->removed));
 }
 
+/* A table's segments have few shapes, and a thread mostly meets them in a row. */
+#define RECENT_BITS 6
+
+static void
+free_recent (Shape **recent)
+{
+  for (int i = 0; i < 1 << RECENT_BITS; i++)
+    g_clear_pointer (&recent[i], shape_unref);
+  g_free (recent);
+}
+
+static Shape **
+place_among_recent (const Figures *figures)
+{
+  static GPrivate recent = G_PRIVATE_INIT ((GDestroyNotify)free_recent);
+  if (g_private_get (&recent) == NULL)
+    g_private_set (&recent, g_new0 (Shape *, 1 << RECENT_BITS));
+
+  guint64 hash = 0;
+  for (guint i = 0; i < figures->indexes->len; i++)
+    hash = hash * 33 + GPOINTER_TO_SIZE (figures_index (figures, i)->id);
+  return (Shape **)g_private_get (&recent) + (digest_numbers (0, hash) >> (64 - RECENT_BITS));
+}
+
 Shape *
 shape_of (const Figures *figures)
 {
-  /* A thread mostly meets one table's segments in a row. */
-  static GPrivate latest = G_PRIVATE_INIT (shared_unref);
-  Shape *shape = g_private_get (&latest);
-  if (shape == NULL || !shape_fits (shape, figures))
+  Shape **shape = place_among_recent (figures);
+  if (*shape == NULL || !shape_fits (*shape, figures))
     {
-      shape = look_up (figures);
-      g_private_replace (&latest, shape);
+      g_clear_pointer (shape, shape_unref);
+      *shape = look_up (figures);
     }
-  return shared_ref (shape);
+  return shared_ref (*shape);
 }
 
 void

@@ -67,7 +67,8 @@ layout_from_bytes (const guint8 *bytes, gsize length)
 Trace *
 trace_new (Layout *layout, const Charge *charges, guint n_charges)
 {
-  Trace *trace = g_malloc (sizeof *trace + n_charges * sizeof *charges);
+  /* Apart from the heap, where it would pin the gap that its segment leaves when replaced. */
+  Trace *trace = g_slice_alloc (sizeof *trace + n_charges * sizeof *charges);
   *trace = (Trace){ .n_charges = n_charges, .layout = shared_ref (layout), .expires_ns = NEVER };
   g_atomic_ref_count_init (&trace->references);
   memcpy (trace->charges, charges, n_charges * sizeof *charges);
@@ -88,7 +89,7 @@ trace_unref (Trace *trace)
     return;
   shared_unref (trace->layout);
   g_clear_pointer (&trace->problems, g_ptr_array_unref);
-  g_free (trace);
+  g_slice_free1 (sizeof *trace + trace->n_charges * sizeof *trace->charges, trace);
 }
 
 static guint64
@@ -184,8 +185,8 @@ find_place (const Places *places, const char *root)
 }
 
 bool
-trace_holds (const Trace *trace, const Site *site, const Places *places, Presence presence, const char *table,
-             const char *name, RootGate gate, gpointer user_data)
+trace_holds (const Trace *trace, const Site *site, const Places *places, Presence presence,
+             const char *table, const char *name, RootGate gate, gpointer user_data)
 {
   if (trace->expires_ns <= clock_file_ns ())
     return false;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/text.h"
 #include "format/file-names.h"
 #include "format/metadata.h"
 #include "model/table-name.h"
@@ -122,7 +123,7 @@ reserve (Walk *walk, Entry *entry, gsize top_length, gsize name_length)
     walk->entries = g_renew (Entry, walk->entries, walk->capacity = 2 * walk->capacity + 16);
   gsize start = MIN (top_length + 1, walk->path->len);
   entry->path = walk->text->len;
-  g_string_append_len (walk->text, walk->path->str + start, walk->path->len - start + 1);
+  text_append (walk->text, walk->path->str + start, walk->path->len - start + 1);
   entry->name = walk->text->len - 1 - name_length;
   return walk->n_entries++;
 }
@@ -195,7 +196,8 @@ visit (const char *name, guint8 type, gpointer user_data)
   const Level *level = user_data;
   Walk *walk = level->walk;
   gsize parent_length = walk->path->len, name_length = strlen (name);
-  g_string_append_len (g_string_append_c (walk->path, '/'), name, name_length);
+  g_string_append_c (walk->path, '/');
+  text_append (walk->path, name, name_length);
   walk->pulse ();
 
   Entry entry = entry_at_depth (level->entry->depth + 1);
