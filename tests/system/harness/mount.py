@@ -1,11 +1,13 @@
 """Daemons in the foreground, and the trees that they serve."""
 
+import contextlib
 import functools
 import os
 import re
 import signal
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 from harness import programs
@@ -133,6 +135,31 @@ class Daemon:
             return predicate()
 
         return programs.wait_until(holds, what or predicate, timeout)
+
+    def wait_for(self, check):
+        """Waits until check() passes its assertions, or else raises the last one that failed."""
+        deadline = time.monotonic() + DEADLINE_SECONDS
+        while True:
+            try:
+                return check()
+            except (AssertionError, FileNotFoundError):
+                if self.process.poll() is not None or time.monotonic() > deadline:
+                    print(self.log)
+                    raise
+            time.sleep(0.05)
+
+    def status(self, field):
+        return self.json("status.json")[field]
+
+    @contextlib.contextmanager
+    def paused(self):
+        """It sees the body's changes only once they are all made."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.pid, os.WSTOPPED)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def wait_idle(self):
         """Waits until nothing is pending.

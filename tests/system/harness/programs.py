@@ -94,6 +94,12 @@ def cat_json(path, *arguments):
     return parse_json(segstat("cat", path, *arguments).stdout)
 
 
+def inventory(*arguments):
+    """Each segment's stats.json, by name, from one `segstat inventory ARGUMENTS...`."""
+    rows = map(parse_json, segstat("inventory", *arguments).stdout.splitlines()[1:-1])
+    return {row["segmentName"]: row for row in rows}
+
+
 def wait_until(predicate, what=None, timeout=DEADLINE_SECONDS):
     """Returns the first true result of predicate(). A missing file counts as "not yet"."""
     deadline = time.monotonic() + timeout

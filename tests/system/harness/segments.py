@@ -28,6 +28,7 @@ _DIRECTORY_SUFFIXES = {
     "text_index": ".lucene.v912.index",
     "vector_index": ".vector.v912.hnsw.index",
 }
+_SMALL_LUCENE_FILES = ["_0.cfe", "_0.si", "segments_1"]
 
 
 def _escape_key(text):
@@ -214,7 +215,9 @@ def _write_index(content, column, index, data, forward_suffix=None):
     if index in _DIRECTORY_SUFFIXES:
         directory = content / (column + _DIRECTORY_SUFFIXES[index])
         directory.mkdir()
-        (directory / "_0.cfs").write_bytes(data)
+        for name in _SMALL_LUCENE_FILES:
+            (directory / name).write_bytes(data[:1])
+        (directory / "_0.cfs").write_bytes(data[len(_SMALL_LUCENE_FILES) :])
     elif content.name == "v3":
         with open(content / "columns.psf", "ab") as psf, open(content / "index_map", "ab") as lines:
             key = f"{column}.{index}"
@@ -231,15 +234,43 @@ def add_index(segment_dir, column, index, length):
     _write_index(content_dir(segment_dir), column, index, bytes(length))
 
 
+def index_path(segment_dir, column, index):
+    """Where an index has a file or directory of its own; None if it is packed."""
+    content = content_dir(segment_dir)
+    if column is None:
+        return content / "star_tree_index"
+    if index in _DIRECTORY_SUFFIXES:
+        return content / (column + _DIRECTORY_SUFFIXES[index])
+    if content.name == "v3":
+        return None
+    if index == "forward_index":
+        raw = content / f"{column}.sv.raw.fwd"
+        return raw if raw.exists() else content / f"{column}.sv.unsorted.fwd"
+    return content / (column + _V1_SUFFIXES[index])
+
+
+def remove(path):
+    """Removes a file or a directory, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
 def drop_index(segment_dir, column, index):
     """Removes an optional index, and compacts the packed files if it was in them."""
-    content = content_dir(segment_dir)
-    if index in _DIRECTORY_SUFFIXES:
-        shutil.rmtree(content / (column + _DIRECTORY_SUFFIXES[index]))
-    elif content.name == "v3":
-        _compact(content, _escape_key(f"{column}.{index}"))
+    if path := index_path(segment_dir, column, index):
+        assert path.exists()
+        remove(path)
     else:
-        (content / (column + _V1_SUFFIXES[index])).unlink()
+        _compact(content_dir(segment_dir), _escape_key(f"{column}.{index}"))
+
+
+def set_property(path, key, value):
+    """Replaces or adds a key of metadata.properties or index_map. None clears it."""
+    prefix = f"{_escape_key(key)} = ".encode()
+    lines = [line for line in path.read_bytes().splitlines(True) if not line.startswith(prefix)]
+    path.write_bytes(b"".join(lines) + _properties([] if value is None else [(key, value)]))
 
 
 def _compact(content, dropped_key):
