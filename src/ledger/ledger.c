@@ -55,8 +55,29 @@ close_database (Ledger *ledger)
 }
 
 static void
+add_unwritten (Ledger *ledger, Row row)
+{
+  Row *kept = g_memdup2 (&row, sizeof row);
+  g_ptr_array_add (ledger->unwritten_in_order, kept);
+  g_hash_table_add (ledger->unwritten, kept);
+}
+
+static void
+rescue_row (Ledger *ledger, Row row)
+{
+  if (g_hash_table_contains (ledger->unwritten, &row))
+    row_clear (&row);
+  else
+    add_unwritten (ledger, row);
+}
+
+/* Before the database is given up. Only it knows the segments that are gone. */
+static void
 mark_all_unwritten (Ledger *ledger)
 {
+  if (ledger->db != NULL)
+    ledger_read_all_gone (ledger, rescue_row);
+
   GHashTableIter iterator;
   g_hash_table_iter_init (&iterator, ledger->datings);
   for (gpointer scope; g_hash_table_iter_next (&iterator, &scope, NULL);)
@@ -68,6 +89,7 @@ mark_all_unwritten (Ledger *ledger)
 static gboolean
 set_aside (Ledger *ledger, GError **error)
 {
+  mark_all_unwritten (ledger);
   /* Closing must not fold the log into what is to be kept as it is. */
   if (ledger->db != NULL)
     sqlite3_db_config (ledger->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
@@ -79,7 +101,6 @@ set_aside (Ledger *ledger, GError **error)
   ledger->note =
       g_strdup_printf ("a corrupt ledger (%s) was set aside as %s", ledger->trouble, path);
   ledger->corrupt = false;
-  mark_all_unwritten (ledger);
   return TRUE;
 }
 
@@ -207,15 +228,13 @@ put_row (Ledger *ledger, Row row)
   segment_ref (row.segment);
   if (row.trace != NULL)
     trace_ref (row.trace);
-  if (kept != NULL)
+  if (kept == NULL)
     {
-      row_clear (kept);
-      *kept = row;
+      add_unwritten (ledger, row);
       return;
     }
-  kept = g_memdup2 (&row, sizeof row);
-  g_ptr_array_add (ledger->unwritten_in_order, kept);
-  g_hash_table_add (ledger->unwritten, kept);
+  row_clear (kept);
+  *kept = row;
 }
 
 void
@@ -275,7 +294,7 @@ has_unwritten (const Ledger *ledger)
 {
   return ledger->unwritten_in_order->len > 0 || ledger->has_unwritten_directories
          || g_hash_table_size (ledger->unwritten_scopes) > 0 || ledger->unwritten_changes > 0
-         || ledger->is_untidy || ledger->trouble != NULL;
+         || ledger->is_untidy || ledger->trouble != NULL || !store_is_in_place (ledger->store);
 }
 
 static gboolean

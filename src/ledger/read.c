@@ -170,6 +170,22 @@ ledger_read_gone (Ledger *ledger, const char *table, const char *name, gint64 cr
   return store_next_row (rows, NULL) ? read_segment (&reader, rows, &trace) : NULL;
 }
 
+void
+ledger_read_all_gone (Ledger *ledger, void (*take) (Ledger *ledger, Row row))
+{
+  g_auto (Reader) reader = reader_new (ledger);
+  g_autoptr (sqlite3_stmt) rows =
+      reader.error == NULL
+          ? store_prepare (ledger->db, SELECT_SEGMENTS " WHERE gone_at > 0 ORDER BY rowid", NULL)
+          : NULL;
+  while (rows != NULL && store_next_row (rows, NULL))
+    {
+      Row row = { .gone_at = sqlite3_column_int64 (rows, GONE_AT) };
+      if ((row.segment = read_segment (&reader, rows, &row.trace)) != NULL)
+        take (ledger, row);
+    }
+}
+
 static void
 read_tier_directory (Ledger *ledger, sqlite3_stmt *row)
 {

@@ -17,5 +17,8 @@ void ledger_fail (Ledger *ledger, const GError *error);
 /* With the lock held: the row of a segment that is gone, from the database. */
 Segment *ledger_read_gone (Ledger *ledger, const char *table, const char *name, gint64 crc);
 
+/* With the lock held: hands @take each row of a segment that is gone, as far as it can be read. */
+void ledger_read_all_gone (Ledger *ledger, void (*take) (Ledger *ledger, Row row));
+
 /* With the lock held: writes all that is unwritten, in one transaction. */
 gboolean ledger_write (Ledger *ledger, GError **error);
