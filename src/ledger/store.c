@@ -170,23 +170,32 @@ store_run (sqlite3_stmt *statement, GError **error)
          || store_fail (sqlite3_db_handle (statement), error);
 }
 
+static gboolean
+read_number (sqlite3 *db, const char *sql, int *out, GError **error)
+{
+  g_autoptr (sqlite3_stmt) row = store_prepare (db, sql, error);
+  if (row == NULL || !store_next_row (row, error))
+    return FALSE;
+  *out = sqlite3_column_int (row, 0);
+  return TRUE;
+}
+
 /* STORE_ERROR_ABSENT for a database that has nothing in it yet. */
 static gboolean
 check_format (sqlite3 *db, GError **error)
 {
-  g_autoptr (sqlite3_stmt) id = store_prepare (db, "PRAGMA application_id", error);
-  g_autoptr (sqlite3_stmt) version =
-      id != NULL ? store_prepare (db, "PRAGMA user_version", error) : NULL;
-  if (version == NULL || !store_next_row (id, error) || !store_next_row (version, error))
+  int id, found, schema_changes;
+  if (!read_number (db, "PRAGMA schema_version", &schema_changes, error)
+      || !read_number (db, "PRAGMA application_id", &id, error)
+      || !read_number (db, "PRAGMA user_version", &found, error))
     return FALSE;
 
-  int found = sqlite3_column_int (version, 0);
   if (found > LEDGER_FORMAT_VERSION)
     g_set_error (error, STORE_ERROR, STORE_ERROR_NEWER,
                  "it is from a newer release (format version %d), and is left as it is", found);
-  else if (found == 0 && sqlite3_column_int (id, 0) == 0)
+  else if (schema_changes == 0)
     g_set_error_literal (error, STORE_ERROR, STORE_ERROR_ABSENT, "it is empty");
-  else if (found < 1 || sqlite3_column_int (id, 0) != APPLICATION_ID)
+  else if (found < 1 || id != APPLICATION_ID)
     g_set_error_literal (error, STORE_ERROR, STORE_ERROR_CORRUPT, "it is not a ledger");
   else
     return TRUE;
