@@ -67,6 +67,7 @@ typedef struct
 
   GMutex lock;
   GHashTable *excluded;
+  gint excludes_in_tables; /* atomic: whether any of those is inside a table directory */
   GHashTable *tiers;
   GHashTable *mount_points;
 } Site;

@@ -251,7 +251,7 @@ tracker_table (Tracker *tracker, const char *table)
   return add_shelf (tracker, intern (table), tracker->context.site->data_dir);
 }
 
-/* What was counted as a root's other entries may hold the new root, which counts by itself. */
+/* What was counted as a shelf's other entries may hold the new root, which counts by itself. */
 static void
 recount_around (Tracker *tracker, const Shelf *shelf)
 {
@@ -270,10 +270,12 @@ tracker_root (Tracker *tracker, const char *root)
     return shelf;
 
   site_exclude (tracker->context.site, root);
-  GHashTableIter iterator;
-  g_hash_table_iter_init (&iterator, tracker->roots);
-  for (gpointer other; g_hash_table_iter_next (&iterator, NULL, &other);)
-    recount_around (tracker, other);
+  for (guint i = 0; i < tracker->shelves->len; i++)
+    {
+      const Shelf *other = tracker->shelves->pdata[i];
+      if (other->table == NULL || strstr (root, other->table) != NULL)
+        recount_around (tracker, other);
+    }
   return add_shelf (tracker, NULL, root);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/path.h"
+#include "model/table-name.h"
 #include "scan/data-dir.h"
 #include "scan/path-map.h"
 
@@ -104,9 +105,22 @@ site_root (const Site *site, const char *spelled)
   return intern (root);
 }
 
+static bool
+path_is_in_a_table (const char *path)
+{
+  g_autofree char *parent = g_path_get_dirname (path);
+  g_auto (GStrv) names = g_strsplit (parent, "/", -1);
+  for (char **name = names; *name != NULL; name++)
+    if (table_name_is_typed (*name, NULL))
+      return true;
+  return false;
+}
+
 void
 site_exclude (Site *site, const char *path)
 {
+  if (path_is_in_a_table (path))
+    g_atomic_int_set (&site->excludes_in_tables, TRUE);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&site->lock);
   g_hash_table_add (site->excluded, g_strdup (path));
 }

@@ -20,7 +20,8 @@
 typedef struct
 {
   Walk *walk;
-  Site *excluding;  /* NULL in a table directory, which holds nothing to leave out */
+  Site *excluding;  /* NULL if the top holds nothing to leave out */
+  bool in_table;
   gsize top_length; /* of the top's path in Walk.path */
   int fd;
   Entry *entry;
@@ -136,7 +137,7 @@ static void
 descend (const Level *above, int fd, Entry *entry)
 {
   struct stat status;
-  Level level = { above->walk, above->excluding, above->top_length, fd, entry };
+  Level level = { above->walk, above->excluding, above->in_table, above->top_length, fd, entry };
   if (!directory_foreach (fd, visit, &level) && errno != ENOENT)
     entry_fail (entry, errno);
   if (fstat (fd, &status) < 0)
@@ -178,7 +179,7 @@ look_at (const Level *level, const char *name, Entry *entry, struct stat *status
 {
   if (fstatat (level->fd, name, status, AT_SYMLINK_NOFOLLOW) < 0)
     return false;
-  if (!S_ISLNK (status->st_mode) || entry->depth > FOLLOWED_DEPTH || level->excluding != NULL
+  if (!S_ISLNK (status->st_mode) || entry->depth > FOLLOWED_DEPTH || !level->in_table
       || (!may_be_followed (name, false) && !may_be_followed (name, true)))
     return true;
 
@@ -297,7 +298,8 @@ walk_add (Walk *walk, Site *site, const Places *places, guint place, const char 
           const char *name, Part part)
 {
   const char *path = part_path (walk->path, places->roots[place], table, name, part);
-  if (table == NULL && (name_is_ours (name) || site_excludes (site, path)))
+  Site *excluding = table == NULL || g_atomic_int_get (&site->excludes_in_tables) ? site : NULL;
+  if ((table == NULL && name_is_ours (name)) || (excluding != NULL && site_excludes (site, path)))
     return NULL;
 
   Top *top = &walk->tops[walk->n_tops];
@@ -317,7 +319,7 @@ walk_add (Walk *walk, Site *site, const Places *places, guint place, const char 
   top->entry = reserve (walk, &entry, walk->path->len, 0);
   entry_describe (&entry, &status);
   if (top->fd >= 0 && top->same_as < 0)
-    descend (&(Level){ walk, table == NULL ? site : NULL, walk->path->len, -1, NULL }, top->fd,
+    descend (&(Level){ walk, excluding, table != NULL, walk->path->len, -1, NULL }, top->fd,
              &entry);
   entry.end = walk->n_entries;
   walk->entries[top->entry] = entry;
