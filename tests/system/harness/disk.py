@@ -7,10 +7,10 @@ import time
 from harness.programs import run
 
 
-def find_usage(root):
-    """The apparent and allocated bytes of the files under `root`, our tree and ledger aside."""
+def find_usage(*roots):
+    """The apparent and allocated bytes of the files under `roots`, our tree and ledger aside."""
     ours = ["(", "-name", "tables", "-o", "-name", ".segstat", ")", "-prune"]
-    listed = run("find", root, *ours, "-o", "-type", "f", "-printf", "%s %b\n").stdout.split()
+    listed = run("find", *roots, *ours, "-o", "-type", "f", "-printf", "%s %b\n").stdout.split()
     return sum(map(int, listed[::2])), 512 * sum(map(int, listed[1::2]))
 
 
@@ -18,10 +18,10 @@ def usage_pair(entry):
     return entry["apparentBytes"], entry["allocatedBytes"]
 
 
-def assert_usage_adds_up(usage, root):
-    """A parsed diskUsage.json has every byte under `root` once, however it is divided."""
+def assert_usage_adds_up(usage, *roots):
+    """A parsed diskUsage.json has every byte under `roots` once, however it is divided."""
     tables = [table for filesystem in usage["filesystems"] for table in filesystem["tables"]]
-    expected = find_usage(root)
+    expected = find_usage(*roots)
     for parts in ([usage], usage["buckets"].values(), usage["filesystems"], tables):
         assert tuple(map(sum, zip((0, 0), *map(usage_pair, parts), strict=True))) == expected
 

@@ -50,7 +50,9 @@ class Replica:
     def entries(self):
         """The sizes in index_map, by (column, index)."""
         path = self.content / "index_map"
-        found = re.findall(r"(?m)^(.*)\.(\w+)\.size = (\d+)$", path.read_text() if path.exists() else "")
+        found = re.findall(
+            r"(?m)^(.*)\.(\w+)\.size = (\d+)$", path.read_text() if path.exists() else ""
+        )
         return {(column, index): int(size) for column, index, size in found}
 
     @property
@@ -200,7 +202,9 @@ def assert_table_balances(read_json, table):
     """Index sizes and the rest add up to the sum over tiers. Returns that sum."""
     indexes = read_json(f"{table}/indexSizeBreakdown.json")
     tiers = read_json(f"{table}/storageBreakdown.json")["storageBreakdown"]["tiers"]
-    in_indexes = sum(i["sizePerReplicaInBytes"] or 0 for i in indexes["indexSizeBreakdown"].values())
+    in_indexes = sum(
+        i["sizePerReplicaInBytes"] or 0 for i in indexes["indexSizeBreakdown"].values()
+    )
     in_tiers = sum(tier["sizePerReplicaInBytes"] for tier in tiers.values())
     assert indexes["nonIndexSizePerReplicaInBytes"] >= 0
     assert in_indexes + indexes["nonIndexSizePerReplicaInBytes"] == in_tiers

@@ -1,0 +1,532 @@
+"""The ledger through restarts, kills, bad disks and other processes."""
+
+import contextlib
+import errno
+import json
+import os
+import random
+import sqlite3
+import subprocess
+import time
+
+import pytest
+
+from harness.disk import fingerprints
+from harness.mounting import TABLE, needs_root, repeating
+from harness.programs import (
+    SEGSTAT,
+    inventory,
+    parse_json,
+    run,
+    segstat,
+    segstatfs,
+    wait_until,
+)
+from harness.replica import Replica, problem_kinds
+from harness.segments import Column, Segment, index_sizes, remove
+
+pytestmark = pytest.mark.concurrent
+
+TEXT = ("url", "text_index")
+
+
+@pytest.fixture
+def replicas(empty_server):
+    versions = {"a": "v3", "b": "v1", "c": "v3"}
+    segments = [Segment(name, version=version, star_tree=90) for name, version in versions.items()]
+    return [Replica(empty_server, TABLE, segment) for segment in segments]
+
+
+@pytest.fixture
+def state(empty_server):
+    return empty_server.data / ".segstat"
+
+
+@pytest.fixture
+def remembered(replicas, empty_server, state):
+    """Remote copies that a ledger knows, with no daemon running."""
+    for _ in range(2):
+        inventory(f"--state={state}", *empty_server.source)
+        for replica in replicas:
+            replica.lose_everything()
+    return replicas
+
+
+@contextlib.contextmanager
+def database(state):
+    with contextlib.closing(sqlite3.connect(state / "ledger.db", isolation_level=None)) as db:
+        yield db
+
+
+def wait_served(daemon, replicas):
+    daemon.wait_for(lambda: [r.assert_true(daemon.stats(TABLE, r.name)) for r in replicas])
+
+
+def assert_remembered(replicas, *options):
+    seen = inventory(*options, *replicas[0].server.source)
+    for replica in replicas:
+        replica.assert_true(seen[replica.name])
+
+
+def wait_for_ledger(daemon, state):
+    daemon.wait_until(
+        lambda: daemon.status("ledger")["state"] == state, f"a ledger that is {state}"
+    )
+    return daemon.status("ledger")
+
+
+def lasting_files(daemon):
+    return {path: v for path, v in fingerprints(daemon.tables).items() if "status." not in path}
+
+
+def outlive_the_second():
+    """A file that changed in the clock's current tick cannot be told from a later version."""
+    time.sleep(1.1)
+
+
+# Restarts.
+
+
+@pytest.mark.parametrize("kill", [False, True])
+def test_a_restart_reads_only_what_changed(kill, replicas, empty_server, mount):
+    replicas[1].move("cold")
+    outlive_the_second()
+    daemon = mount(*empty_server.source).wait_idle()
+    assert daemon.status("segmentsRead") >= 3
+
+    daemon.restart(kill).wait_idle()
+    assert (daemon.status("segments"), daemon.status("segmentsRead")) == (3, 0)
+
+    daemon.stop()
+    replicas[0].lose_everything()
+    outlive_the_second()
+    wait_served(daemon.start(), replicas)
+    assert daemon.status("segmentsRead") == 1
+
+
+@pytest.mark.parametrize("kill", [False, True])
+def test_mtimes_survive_a_restart_and_only_move_forward(kill, server, mount):
+    daemon = mount(*server.source).wait_idle()
+    outlive_the_second()
+    before = lasting_files(daemon)
+    assert lasting_files(daemon.restart(kill).wait_idle()) == before
+
+    daemon.stop()
+    Segment("new").write(server.data / "events_OFFLINE")
+    after = lasting_files(daemon.start().wait_idle())
+    assert max(mtime for mtime, _ in after.values()) <= time.time_ns()
+    for path, (mtime, digest) in before.items():
+        if digest != after[path][1]:
+            assert after[path][0] // 10**9 > mtime // 10**9, path
+        elif "/segments/" in path or ("/" in path and not path.startswith("events_OFFLINE/")):
+            assert after[path][0] == mtime, path
+
+
+def test_each_version_has_a_later_second(replicas, empty_server, mount):
+    daemon = mount(*empty_server.source).wait_idle()
+    paths = [f"{TABLE}/segments/a/stats.json", f"{TABLE}/indexes.tsv", "summary.json"]
+    versions = {path: {} for path in paths}
+    for length in range(100, 160):
+        replicas[0].add("id", "range_index", length)
+        for path in paths:
+            with open(daemon.tables / path, "rb") as file:
+                content, mtime = file.read(), int(os.fstat(file.fileno()).st_mtime)
+            assert mtime <= time.time()
+            assert versions[path].setdefault(mtime, content) == content, path
+        time.sleep(0.03)
+        replicas[0].drop("id", "range_index")
+    wait_served(daemon, replicas)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_served_size_is_lost_to_a_kill(seed, empty_server, state, tmp_path):
+    """An export, unlike a mount, still shows after the kill what had been served."""
+    rng = random.Random(seed)
+    command = [SEGSTAT, "export", "--watch", "--to", tmp_path / "out", *empty_server.source]
+    whole, remote = [], []
+
+    def was_served(replica):
+        path = tmp_path / "out/tables" / TABLE / "segments" / replica.name / "stats.json"
+        return (
+            path.exists() and index_sizes(json.loads(path.read_text())) == replica.segment.sizes()
+        )
+
+    def send_served_away():
+        for replica in list(filter(was_served, whole)):
+            whole.remove(replica)
+            remote.append(replica)
+            rng.choice([replica.lose_everything, lambda r=replica: r.evict(r.index_files[0])])()
+
+    for number in range(50):
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as daemon:
+            try:
+                time.sleep(rng.expovariate(1 / 0.02))
+                segment = Segment(f"s{number}", version=rng.choice(["v1", "v3"]))
+                whole.append(Replica(empty_server, TABLE, segment))
+                if number % 10 == 9:
+                    wait_until(lambda: was_served(whole[-1]))
+                else:
+                    time.sleep(rng.expovariate(1 / 0.05))
+                    send_served_away()
+                    time.sleep(rng.expovariate(1 / 0.02))
+            finally:
+                daemon.kill()
+            assert (daemon.stderr.read(), daemon.wait()) == ("", -9)
+
+        send_served_away()
+        result = segstat("inventory", *empty_server.source)
+        assert result.stderr == ""
+        seen = {row.get("segmentName"): row for row in map(json.loads, result.stdout.splitlines())}
+        for replica in remote:
+            assert index_sizes(seen[replica.name]) == replica.segment.sizes(), replica
+
+    assert (len(remote), list(state.glob("*corrupt*"))) == (50, [])
+    with database(state) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+@pytest.mark.parametrize("days, recalled", [(6, True), (8, False)])
+def test_a_segment_that_is_gone_is_kept_for_a_week(days, recalled, remembered, state, tmp_path):
+    replica = remembered[0]
+    source = [f"--state={state}", *replica.server.source]
+    away = replica.path.rename(tmp_path / "away")
+    assert "a" not in inventory(*source)
+    with database(state) as db:
+        db.execute("UPDATE segments SET gone_at = gone_at - ?", [days * 86400])
+    inventory(*source)
+    with database(state) as db:
+        assert db.execute("SELECT count(*) FROM segments").fetchone() == (2 + recalled,)
+    away.rename(replica.path)
+    assert (index_sizes(inventory(*source)["a"]) == replica.segment.sizes()) == recalled
+
+
+def test_the_ledger_follows_a_volume_to_another_path(remembered, empty_server, tmp_path):
+    moved = empty_server.copy_to(tmp_path / "elsewhere")
+    seen = inventory(*moved.source)
+    for replica in remembered:
+        replica.assert_true(seen[replica.name])
+        assert seen[replica.name]["problems"][0]["path"].startswith(str(moved.data))
+
+
+@pytest.mark.parametrize("option", ["--compression=off", "--compression=recorded", "--server=x"])
+def test_other_settings_cost_no_memory(option, remembered, empty_server, mount):
+    mount(option, *empty_server.source).wait_idle().stop()
+    assert_remembered(remembered)
+
+
+# Other processes.
+
+
+def test_commands_read_the_ledger_and_change_no_file(replicas, empty_server, state, mount):
+    daemon = mount(*empty_server.source).wait_idle()
+    with daemon.paused():
+        for replica in replicas:
+            replica.lose_everything()
+        before = fingerprints(state)
+        assert_remembered(replicas)
+        assert_remembered(replicas, f"--state={state}")
+        assert fingerprints(state) == before
+    wait_served(daemon, replicas)
+
+    for end in (daemon.kill, lambda: daemon.start().stop()):
+        end()
+        before = fingerprints(state)
+        assert_remembered(replicas)
+        assert fingerprints(state) == before
+    assert None in index_sizes(inventory("--no-state", *empty_server.source)["a"]).values()
+
+
+def test_a_second_daemon_is_refused(replicas, empty_server, state, mount, tmp_path):
+    first = mount(*empty_server.source).wait_idle()
+    other = tmp_path / "other"
+    other.mkdir()
+    for refusal in (
+        segstatfs("-f", *empty_server.source, other, status=None),
+        segstat("export", "--watch", "--to", tmp_path / "out", *empty_server.source, status=None),
+    ):
+        assert refusal.returncode != 0
+        assert "another segstat daemon" in refusal.stderr and str(state) in refusal.stderr
+
+    second = mount(f"--state={tmp_path}/own", *empty_server.source, at=other).wait_idle()
+    replicas[0].lose_everything()
+    for daemon in (first, second):
+        wait_served(daemon, replicas)
+
+
+def test_without_a_ledger_a_daemon_remembers_while_it_runs(replicas, empty_server, state, mount):
+    daemon = mount("--no-state", *empty_server.source).wait_idle()
+    replicas[0].lose_everything()
+    wait_served(daemon, replicas)
+    assert daemon.status("ledger")["state"] == "off"
+    assert not state.exists() and not (daemon.tables / "changes.jsonl").exists()
+
+
+# Bad disks.
+
+
+@pytest.fixture
+def small_volume(state, cleanup):
+    """The ledger's directory, as a filesystem of its own."""
+    state.mkdir()
+    mounted = run("mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", state, status=None)
+    if mounted.returncode != 0:
+        pytest.skip(f"cannot mount a tmpfs: {mounted.stderr}")
+    cleanup.callback(run, "umount", "-l", state)
+    return state
+
+
+def fill_up(directory):
+    with open(directory / "ballast", "ab", buffering=0) as file, pytest.raises(OSError) as raised:
+        while True:
+            file.write(bytes(4096))
+    assert raised.value.errno == errno.ENOSPC
+
+
+def assert_writing_resumes(daemon, replicas, mend):
+    """What the daemon learns while it cannot write reaches the ledger after mend()."""
+    server = replicas[0].server
+    replicas = [*replicas, *(Replica(server, TABLE, Segment(f"new{i}")) for i in range(20))]
+    wait_served(daemon, replicas)
+    for replica in replicas:
+        replica.lose_everything()
+    wait_served(daemon, replicas)
+    assert wait_for_ledger(daemon, "notWriting")["detail"]
+
+    mend()
+    assert wait_for_ledger(daemon, "ok")["detail"] is None
+    daemon.kill()
+    assert_remembered(replicas)
+
+
+@needs_root
+@pytest.mark.parametrize("when", ["before the first start", "between starts", "while running"])
+def test_a_full_disk(when, small_volume, replicas, empty_server, mount):
+    if when == "before the first start":
+        fill_up(small_volume)
+    daemon = mount(*empty_server.source).wait_idle()
+    if when == "between starts":
+        daemon.stop()
+        replicas[0].lose_everything()
+        fill_up(small_volume)
+        daemon.start()
+    # Another writer takes whatever room the daemon frees.
+    with contextlib.ExitStack() as hog:
+        hog.callback(remove, small_volume / "ballast")
+        fill_up(small_volume)
+        hog.enter_context(repeating(lambda _: fill_up(small_volume)))
+        assert_writing_resumes(daemon, replicas, mend=hog.close)
+    assert list(small_volume.glob("*corrupt*")) == []
+
+
+@needs_root
+@pytest.mark.parametrize("last_end", ["none", "stop", "kill"])
+def test_a_read_only_volume(last_end, small_volume, replicas, empty_server, mount):
+    if last_end != "none":
+        getattr(mount(*empty_server.source).wait_idle(), last_end)()
+        replicas[0].lose_everything()
+    run("mount", "-o", "remount,ro", small_volume)
+    assert_remembered(replicas)
+    daemon = mount(*empty_server.source)
+    assert_writing_resumes(daemon, replicas, lambda: run("mount", "-o", "remount,rw", small_volume))
+
+
+def test_a_ledger_that_is_deleted_is_written_again(remembered, state, mount, tmp_path):
+    *present, absent = remembered
+    away = absent.path.rename(tmp_path / "away")
+    daemon = mount(*absent.server.source).wait_idle()
+    with daemon.paused():
+        remove(state)
+    daemon.wait_for(lambda: assert_remembered(present))
+    daemon.kill()
+    away.rename(absent.path)
+    assert_remembered(remembered)
+
+
+def set_aside(state):
+    (path,) = state.glob("ledger.db.corrupt-*Z")
+    return path
+
+
+@pytest.mark.parametrize("damage", ["garbage", "cut short", "another database"])
+def test_a_corrupt_ledger_is_set_aside(damage, replicas, empty_server, state, mount):
+    path = state / "ledger.db"
+    inventory(f"--state={state}", *empty_server.source)
+    if damage == "garbage":
+        path.write_bytes(random.Random(1).randbytes(50_000))
+    elif damage == "cut short":
+        path.write_bytes(path.read_bytes()[:20_000])
+    else:
+        remove(path)
+        with database(state) as db:
+            db.execute("CREATE TABLE orders (id)")
+    damaged = path.read_bytes()
+
+    command = segstat("inventory", *empty_server.source)
+    assert str(path) in command.stderr and path.read_bytes() == damaged
+
+    daemon = mount(*empty_server.source).wait_idle()
+    assert str(set_aside(state)) in wait_for_ledger(daemon, "ok")["detail"]
+    assert set_aside(state).read_bytes() == damaged
+    daemon.kill()
+    replicas[0].lose_everything()
+    assert_remembered(replicas)
+
+
+def test_a_damaged_record_costs_only_itself(remembered, empty_server, state, mount, tmp_path):
+    victim, intact, absent = remembered
+    away = absent.path.rename(tmp_path / "away")
+    inventory(f"--state={state}", *empty_server.source)
+    with database(state) as db:
+        (record,) = db.execute("SELECT record FROM segments WHERE name = 'a'").fetchone()
+        flipped = bytearray(record)
+        flipped[len(flipped) // 2] ^= 1
+        db.execute("UPDATE segments SET record = ? WHERE name = 'a'", [flipped])
+    assert_remembered([intact])
+
+    daemon = mount(*empty_server.source).wait_idle()
+    wait_for_ledger(daemon, "ok")
+    assert set_aside(state).exists()
+    assert set(index_sizes(daemon.stats(TABLE, victim.name)).values()) == {None}
+    daemon.kill()
+    away.rename(absent.path)
+    assert_remembered([intact, absent])
+
+
+def test_a_ledger_from_a_newer_release_is_left_untouched(replicas, empty_server, state, mount):
+    inventory(f"--state={state}", *empty_server.source)
+    with database(state) as db:
+        db.execute("PRAGMA user_version = 2")
+    before = fingerprints(state)
+
+    assert "newer release" in segstat("inventory", f"--state={state}", *empty_server.source).stderr
+    refusal = segstat("forget", empty_server.data, TABLE, *TEXT, status=None)
+    assert refusal.returncode != 0 and "newer release" in refusal.stderr
+    daemon = mount(*empty_server.source).wait_idle()
+    replicas[0].lose_everything()
+    wait_served(daemon, replicas)
+    assert "newer release" in wait_for_ledger(daemon, "notWriting")["detail"]
+    daemon.stop()
+    assert fingerprints(state) == before
+
+
+# changes.jsonl
+
+
+def changes(daemon):
+    return [parse_json(line) for line in daemon.read("changes.jsonl").splitlines()]
+
+
+def test_changes_are_logged_with_their_bytes(empty_server, mount):
+    names = ["grows", "shrinks", "resized", "moves", "leaves", "replaced", "remote", "still"]
+    replica = {name: Replica(empty_server, TABLE, Segment(name)) for name in names}
+    daemon = mount(*empty_server.source).wait_idle()
+    assert changes(daemon) == []
+    size = lambda name: daemon.stats(TABLE, name)["diskSizeInBytes"]  # noqa: E731
+    before = {name: size(name) for name in names}
+
+    started = time.time()
+    with daemon.paused():
+        replica["grows"].add("id", "range_index", 492)
+        replica["shrinks"].drop(*TEXT)
+        replica["resized"].drop(*TEXT)
+        replica["resized"].add(*TEXT, 1000)
+        replica["moves"].move("cold")
+        remove(replica.pop("leaves").path)
+        replica["replaced"].refresh(Segment("replaced", crc=2, star_tree=40))
+        replica["remote"].lose_everything()
+        replica["comes"] = Replica(empty_server, TABLE, Segment("comes"))
+    wait_served(daemon, replica.values())
+    daemon.wait_until(lambda: len(changes(daemon)) >= 8)
+    logged = changes(daemon.wait_idle())
+
+    fields = ("segmentName", "kind", "index", "deltaInBytes")
+    assert sorted(tuple(change.get(field) for field in fields) for change in logged) == [
+        ("comes", "segmentAdded", None, size("comes")),
+        ("grows", "indexAdded", "range_index", 500),
+        ("leaves", "segmentRemoved", None, -before["leaves"]),
+        ("moves", "tierChanged", None, 0),
+        ("remote", "becamePartial", None, size("remote") - before["remote"]),
+        ("replaced", "segmentReplaced", None, size("replaced") - before["replaced"]),
+        ("resized", "indexResized", "text_index", 300),
+        ("shrinks", "indexRemoved", "text_index", -700),
+    ]
+    times = [change["timeMillis"] / 1000 for change in logged]
+    assert times == sorted(times) and int(started) <= times[0] <= time.time()
+
+    daemon.kill()
+    replica["remote"].become_whole()
+    *earlier, last = changes(daemon.start().wait_idle())
+    assert (earlier, last["kind"]) == (logged, "becameWhole")
+    assert segstat("cat", "changes.jsonl", *empty_server.source, text=False).stdout == daemon.read(
+        "changes.jsonl"
+    )
+
+
+def test_only_the_latest_changes_are_kept(empty_server, state):
+    def push(indexes):
+        """The same CRC, so each index that comes or goes is a change."""
+        remove(empty_server.data / TABLE)
+        columns = [Column(f"c{i}", [2, 1], indexes=indexes) for i in range(1000)]
+        Segment("wide", columns).write(empty_server.data / TABLE)
+        log = segstat("cat", "changes.jsonl", f"--state={state}", *empty_server.source).stdout
+        return [json.loads(line)["kind"] for line in log.splitlines()]
+
+    many = {f"plug_in_{i}": 1 for i in range(6)}
+    assert push({}) == []
+    assert push(many) == ["indexAdded"] * 6000
+    assert push({}) == ["indexAdded"] * 4000 + ["indexRemoved"] * 6000
+    with database(state) as db:
+        assert db.execute("SELECT count(*) FROM changes").fetchone() == (10_000,)
+
+
+# segstat forget
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_forget_removes_only_what_cannot_be_seen(running, empty_server, mount):
+    local, remote, keyed = (
+        Replica(empty_server, TABLE, Segment(name), keys)
+        for name, keys in [("local", None), ("remote", None), ("keyed", "stale")]
+    )
+    other = Replica(empty_server, "u_OFFLINE", Segment("other"))
+    daemon = mount(*empty_server.source).wait_idle()
+    for replica in (remote, other):
+        replica.lose_everything()
+    for replica in (remote, keyed):
+        replica.drop(*TEXT)
+    daemon.wait_until(lambda: problem_kinds(daemon.stats(TABLE, "keyed")) == {"unconfirmed"})
+    daemon.wait_until(lambda: daemon.stats(TABLE, "remote")["partialCopy"])
+    if not running:
+        daemon.wait_idle().stop()
+
+    assert "2 segments" in segstat("forget", empty_server.data, "t", *TEXT).stdout
+    remote.unseen_drops = keyed.unseen_drops = {}
+    if running:
+        for replica in (local, remote, keyed):
+            replica.assert_true(daemon.stats(TABLE, replica.name))
+        daemon.kill()
+    assert_remembered([local, remote, keyed, other])
+
+    daemon.start().wait_idle()
+    assert daemon.stats(TABLE, "keyed")["problems"] == []
+    removals = [c for c in changes(daemon) if c["kind"] == "indexRemoved"]
+    assert sorted((c["segmentName"], c["deltaInBytes"]) for c in removals) == [
+        ("keyed", -700),
+        ("remote", -700),
+    ]
+    keyed.lose_everything()
+    wait_served(daemon, [local, remote, keyed])
+
+
+def test_forget_says_why_it_did_nothing(replicas, empty_server, state):
+    def refusal(*arguments):
+        result = segstat("forget", empty_server.data, *arguments, status=None)
+        assert result.returncode != 0
+        return result.stderr
+
+    assert "no ledger" in refusal(TABLE, *TEXT)
+    assert not state.exists()
+    inventory(f"--state={state}", *empty_server.source)
+    assert "no segment of table nope" in refusal("nope", *TEXT)
+    assert "has a remembered text_index of url" in refusal(TABLE, *TEXT)
+    assert_remembered(replicas)
