@@ -58,6 +58,7 @@ struct Shelf
 {
   const char *table; /* interned; NULL for a root */
   bool is_data_dir;
+  bool is_alias; /* it is an earlier root by another path, so its entries count there */
   bool awaits_listing;
   Places places;
   PlaceState *states; /* by place */

@@ -85,6 +85,33 @@ is_another_root_again (const Tracker *tracker, const Shelf *shelf)
   return false;
 }
 
+/* What was counted as a shelf's other entries may hold the new root, which counts by itself. */
+static void
+recount_around (Tracker *tracker, const Shelf *shelf)
+{
+  GHashTableIter iterator;
+  g_hash_table_iter_init (&iterator, shelf->slots);
+  for (gpointer slot; g_hash_table_iter_next (&iterator, NULL, &slot);)
+    if (((Slot *)slot)->counted || ((Slot *)slot)->busy)
+      tracker_touch (tracker, slot, 0);
+}
+
+/* The roots' listings end in any order, and a root may become another directory. */
+static void
+review_aliases (Tracker *tracker)
+{
+  for (guint i = 0; i < tracker->shelves->len; i++)
+    {
+      Shelf *shelf = tracker->shelves->pdata[i];
+      if (shelf->table != NULL || shelf->is_alias == is_another_root_again (tracker, shelf))
+        continue;
+      shelf->is_alias = !shelf->is_alias;
+      shelf->states[0].stamp = 0;
+      tracker_list (tracker, shelf, 0);
+      recount_around (tracker, shelf);
+    }
+}
+
 static void
 take_table (Tracker *tracker, const char *root, const char *table)
 {
@@ -97,7 +124,7 @@ take_table (Tracker *tracker, const char *root, const char *table)
 static void
 take_entries (Tracker *tracker, Shelf *shelf, guint place, const GPtrArray *entries)
 {
-  bool wanted = shelf->table != NULL || (tracker->needs.table == NULL && !is_another_root_again (tracker, shelf));
+  bool wanted = shelf->table != NULL || (tracker->needs.table == NULL && !shelf->is_alias);
   for (guint i = 0; entries != NULL && i < entries->len; i++)
     {
       const char *entry = entries->pdata[i];
@@ -165,6 +192,8 @@ finish_listing (Job *job, bool given_up)
   state->listed_ns = listing->error == 0 || absent ? listing->taken_ns : 0;
   if (shelf->is_data_dir && listing->error != ETIMEDOUT)
     tracker->answered_at = time (NULL);
+  if (replaced && shelf->table == NULL)
+    review_aliases (tracker);
 
   if (absent || (!given_up && list->entries != NULL))
     take_entries (tracker, shelf, list->place, absent ? NULL : list->entries);
@@ -249,17 +278,6 @@ tracker_table (Tracker *tracker, const char *table)
   if (shelf != NULL || (tracker->needs.table != NULL && !table_name_covers (tracker->needs.table, table)))
     return shelf;
   return add_shelf (tracker, intern (table), tracker->context.site->data_dir);
-}
-
-/* What was counted as a shelf's other entries may hold the new root, which counts by itself. */
-static void
-recount_around (Tracker *tracker, const Shelf *shelf)
-{
-  GHashTableIter iterator;
-  g_hash_table_iter_init (&iterator, shelf->slots);
-  for (gpointer slot; g_hash_table_iter_next (&iterator, NULL, &slot);)
-    if (((Slot *)slot)->counted || ((Slot *)slot)->busy)
-      tracker_touch (tracker, slot, 0);
 }
 
 Shelf *

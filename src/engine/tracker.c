@@ -192,6 +192,8 @@ note_if_awaiting_values (Tracker *tracker, Slot *slot)
 static void
 update (Tracker *tracker, Slot *slot, Segment *found, Trace *trace)
 {
+  if (slot->shelf->is_alias)
+    trace = NULL;
   Ledger *ledger = tracker->context.ledger;
   Segment *before = slot->segment;
   g_autoptr (Segment) dated =
