@@ -17,7 +17,8 @@ typedef struct
 
 typedef struct
 {
-  char *title;       /* the table, the server or the number of servers; safe for a terminal */
+  char *title; /* the table, the server or the number of servers; safe for a terminal */
+  bool several_servers;
   GArray *headlines; /* of Headline */
   Chart charts[N_CHARTS];
   const Problem *problems[OVERVIEW_MAX_PROBLEMS]; /* worst first */
@@ -34,6 +35,6 @@ void overview_free (Overview *overview);
 char *overview_describe_problems (const Overview *overview);
 
 /* Returns: (transfer full): where a problem is, safe for a terminal. */
-char *problem_describe_place (const Problem *problem);
+char *overview_describe_place (const Overview *overview, const Problem *problem);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Overview, overview_free)

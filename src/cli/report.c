@@ -138,13 +138,13 @@ write_problems (const Overview *overview, guint n_shown, Pen *pen)
   for (guint i = 0; i < n_shown; i++)
     {
       const Problem *problem = overview->problems[i];
-      g_autofree char *place = problem_describe_place (problem);
+      g_autofree char *place = overview_describe_place (overview, problem);
       g_autofree char *detail = text_for_terminal (problem->detail);
       pen_write (pen, styles[problem_kind_severity (problem->kind)],
                  problem_kind_name (problem->kind));
       pen_move_to (pen, kind_width + 1);
       pen_write_name (pen, STYLE_PLAIN, place, pen->limit / 2);
-      if (problem->size != UNKNOWN)
+      if (problem->size > 0)
         {
           g_autofree char *size = describe_size (problem->size, false);
           pen_move_to (pen, pen->column + 1);

@@ -134,6 +134,7 @@ overview_new (const Snapshot *snapshot, const char *table)
 
   Overview *overview = g_new0 (Overview, 1);
   overview->title = describe_subject (snapshot, table);
+  overview->several_servers = snapshot->servers->len > 1;
   overview->headlines = g_array_new (FALSE, FALSE, sizeof (Headline));
   g_array_set_clear_func (overview->headlines, (GDestroyNotify)headline_clear);
   for (ChartId id = 0; id < N_CHARTS; id++)
@@ -175,13 +176,14 @@ overview_describe_problems (const Overview *overview)
 }
 
 char *
-problem_describe_place (const Problem *problem)
+overview_describe_place (const Overview *overview, const Problem *problem)
 {
+  g_autoptr (GString) place = g_string_new (NULL);
+  if (overview->several_servers && problem->server != NULL)
+    g_string_append_printf (place, "%s:", problem->server);
   if (problem->table != NULL && problem->segment != NULL)
-    {
-      g_autofree char *place = g_strconcat (problem->table, "/", problem->segment, NULL);
-      return text_for_terminal (place);
-    }
-  const char *place = problem->path != NULL ? problem->path : problem->table;
-  return text_for_terminal (place != NULL ? place : "");
+    g_string_append_printf (place, "%s/%s", problem->table, problem->segment);
+  else
+    g_string_append (place, problem->path ?: problem->table ?: "");
+  return text_for_terminal (place->str);
 }

@@ -3,26 +3,33 @@
 #include "base/text.h"
 #include "model/table-name.h"
 
+/* Such a segment may have indexes that nothing names, so every sum over it is a lower bound. */
+static gint64
+count_incomplete (const Counts *counts)
+{
+  return counts->segments - counts->segments_with_index_stats;
+}
+
 static Bar
 bar_of_counts (const char *name, const Counts *counts)
 {
   return (Bar){
     .name = name,
     .size = counts_size (counts),
-    .at_least = counts->segments_with_index_stats < counts->segments,
+    .at_least = count_incomplete (counts) > 0,
     .segments = counts->segments,
     .remote_size = counts_remote_size (counts),
   };
 }
 
 static Bar
-bar_of_index (const char *name, const char *within, const IndexTotal *total)
+bar_of_index (const char *name, const char *within, const IndexTotal *total, bool at_least)
 {
   return (Bar){
     .name = name,
     .within = within,
     .size = index_total_size (total),
-    .at_least = total->unknown_segments > 0,
+    .at_least = at_least,
     .remote_size = sum_to_size (total->remote_size),
   };
 }
@@ -83,7 +90,7 @@ rank_legends (Chart *charts, const GPtrArray *tables)
   for (guint i = 0; i < types->len; i++)
     {
       const IndexTotal *type = &g_array_index (types, IndexTotal, i);
-      Bar bar = bar_of_index (type->id, NULL, type);
+      Bar bar = bar_of_index (type->id, NULL, type, charts[CHART_TIERS].n_incomplete > 0);
       if (type->segments > 0)
         chart_offer (&charts[CHART_INDEX_TYPES], &bar);
     }
@@ -126,15 +133,15 @@ rank_columns (Chart *charts, Chart *largest, const TierTotals *totals, const cha
   const IndexTotal *index = (const IndexTotal *)totals->indexes->data;
   guint n_indexes = totals->indexes->len;
   guint next_column = 0;
+  gint64 n_incomplete = count_incomplete (&totals->counts);
   for (guint i = 0; i < n_indexes && index[i].column != NULL;)
     {
-      Bar bar = { .name = index[i].column, .within = table_name };
+      Bar bar = { .name = index[i].column, .within = table_name, .at_least = n_incomplete > 0 };
       Sum size = 0;
       bool present = false;
       for (; i < n_indexes && index[i].column == bar.name; i++)
         {
           present |= index[i].segments > 0;
-          bar.at_least |= index[i].unknown_segments > 0;
           size += index[i].size;
           shade_bar (&bar, &charts[CHART_INDEX_TYPES], index[i].id, index_total_size (&index[i]));
         }
@@ -149,6 +156,7 @@ rank_columns (Chart *charts, Chart *largest, const TierTotals *totals, const cha
       if (!present)
         continue;
 
+      bar.segments = MIN (bar.segments + n_incomplete, totals->counts.segments);
       bar.size = sum_to_size (size);
       chart_offer (&charts[CHART_COLUMNS], &bar);
       bar.size = sum_to_size (bar.on_disk_size);
@@ -160,11 +168,12 @@ rank_columns (Chart *charts, Chart *largest, const TierTotals *totals, const cha
 static void
 rank_indexes (Chart *charts, const TierTotals *totals)
 {
+  bool at_least = count_incomplete (&totals->counts) > 0;
   for (guint i = 0; i < totals->indexes->len; i++)
     {
       const IndexTotal *total = &g_array_index (totals->indexes, IndexTotal, i);
-      Bar bar = total->column != NULL ? bar_of_index (total->column, total->id, total)
-                                      : bar_of_index (total->id, NULL, total);
+      Bar bar = total->column != NULL ? bar_of_index (total->column, total->id, total, at_least)
+                                      : bar_of_index (total->id, NULL, total, at_least);
       bar.segments = total->segments;
       shade_bar (&bar, &charts[CHART_INDEX_TYPES], total->id, bar.size);
       if (total->segments > 0)
@@ -180,12 +189,12 @@ rank_codecs (Chart *chart, const TierTotals *totals)
     {
       const ColumnTotal *total = &g_array_index (totals->columns, ColumnTotal, i);
       Bar *bar = &bars[total->codec];
-      bar->at_least |= !total->usable && total->segments > 0;
       bar->raw_size += total->raw_size;
       bar->on_disk_size += total->on_disk_size;
     }
   for (Codec codec = CODEC_UNKNOWN + 1; codec < N_CODECS; codec++)
     {
+      bars[codec].at_least = totals->counts.segments_with_compression < totals->counts.segments;
       bars[codec].name = codec_name (codec);
       bars[codec].size = sum_to_size (bars[codec].on_disk_size);
       if (bars[codec].size != 0)

@@ -89,7 +89,8 @@ put_bar (GString *out, const Chart *chart, const Chart *legend, const Bar *bar, 
 {
   g_autofree char *name = text_for_terminal (bar->name);
   g_autofree char *within = text_for_terminal (bar->within != NULL ? bar->within : "");
-  put (out, "<tr><th scope=\"row\" title=\"%s\">%s<small>%s</small></th>", name, name, within);
+  put (out, "<tr><th scope=\"row\" title=\"%s\">%s<small title=\"%s\">%s</small></th>", name, name,
+       within, within);
 
   double length = chart_bar_length (chart, bar, n_shown);
   int permille = (int)(length * 1000 + 0.5);
@@ -102,8 +103,10 @@ put_bar (GString *out, const Chart *chart, const Chart *legend, const Bar *bar, 
 
   g_autofree char *note = chart_describe_note (chart, bar);
   g_autofree char *figure = chart_describe_figure (chart, bar);
-  put (out, "</div></div><small title=\"%s\">%s</small></td><td class=\"figure\">%s</td></tr>\n",
-       note, note, figure);
+  put (out,
+       "</div></div><small class=\"%s\" title=\"%s\">%s</small></td>"
+       "<td class=\"figure\">%s</td></tr>\n",
+       g_str_has_suffix (note, "%") ? "share" : "note", note, note, figure);
 }
 
 static void
@@ -137,10 +140,9 @@ put_problems (GString *out, const Overview *overview)
   for (guint i = 0; i < overview->n_problems; i++)
     {
       const Problem *problem = overview->problems[i];
-      g_autofree char *place = problem_describe_place (problem);
+      g_autofree char *place = overview_describe_place (overview, problem);
       g_autofree char *detail = text_for_terminal (problem->detail);
-      g_autofree char *size =
-          problem->size != UNKNOWN ? describe_size (problem->size, false) : NULL;
+      g_autofree char *size = problem->size > 0 ? describe_size (problem->size, false) : NULL;
       put (out,
            "<tr><th scope=\"row\" class=\"%s\">%s</th><td>%s<p>%s</p></td>"
            "<td class=\"figure\">%s</td></tr>\n",
