@@ -6,6 +6,7 @@ import signal
 import time
 
 import pytest
+
 from harness.programs import segstat
 from harness.segments import Segment
 

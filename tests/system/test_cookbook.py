@@ -10,7 +10,7 @@ SEPARATOR = "\x1e"
 
 
 def steps():
-    """Each command, and the output shown for it. A `sh` block is one command that prints nothing."""
+    """Each command, and the output shown. A `sh` block is one command that prints nothing."""
     for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", COOKBOOK):
         if language == "sh":
             yield block, ""

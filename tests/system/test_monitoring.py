@@ -12,6 +12,7 @@ import urllib.parse
 import urllib.request
 
 import pytest
+
 from harness import awkward
 from harness.programs import CHECKOUT, cat_json, read_json, run, segstat, wait_until
 from harness.segments import Column, Segment

@@ -12,6 +12,7 @@ import unicodedata
 import zlib
 
 import pytest
+
 from harness import awkward
 from harness.programs import SEGSTAT, cat_json, run, segstat
 from harness.segments import Column, Segment
@@ -31,7 +32,9 @@ def piped(*arguments):
     """The report's parts by title, each a list of lines with single spaces and no bars."""
     text = segstat("report", *arguments).stdout
     assert text.replace("\n", "").isprintable()
-    parts = [re.sub(" +", " ", re.sub(" [━╸]+", "", part)).splitlines() for part in text.split("\n\n")]
+    parts = [
+        re.sub(" +", " ", re.sub(" [━╸]+", "", part)).splitlines() for part in text.split("\n\n")
+    ]
     titled = {re.match(r"[A-Z][a-z ]+?(?=$| \+| \d| none)", p[0])[0]: p for p in parts[1:]}
     return {"heading": parts[0], **titled}
 
