@@ -40,8 +40,8 @@ typedef struct
   Segment *previous; /* or NULL, as is the next; both owned */
   Trace *previous_trace;
   bool changed;  /* known to have, so the trace is not worth checking */
-  bool reloaded; /* a reload's backup came or went since the previous figures */
   bool watch;
+  gint64 reloaded_ns; /* as Wait.reloaded_ns */
   Patience patience;
   gint64 waited_ns; /* since it was first known to have changed */
   Stillness stillness; /* updated */

@@ -15,6 +15,7 @@ typedef struct
   GSequenceIter *timer; /* its place among the tracker's timers, or NULL */
   gint64 due_ns;
   gint64 since_ns; /* when it was first known to have changed, or 0 */
+  gint64 reloaded_ns; /* by the wall clock, when a reload's backup last came or went; or 0 */
   Stillness stillness;
 } Wait;
 
@@ -33,7 +34,6 @@ typedef struct
   bool busy : 1;
   bool changed : 1; /* since the last look began */
   bool pending : 1; /* seen to change, and not yet concluded */
-  bool reloaded : 1;
   bool watch : 1; /* the next look should add watches */
   bool kept : 1;  /* as Look.kept */
   bool stale_trace : 1; /* its trace is newer than its segment, or older than the disk */

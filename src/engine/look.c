@@ -5,6 +5,8 @@
 #include "scan/copy.h"
 #include "scan/listing.h"
 
+#include <sys/stat.h>
+
 /* How long a name must have been still before it is believed. Pinot's own steps follow each other
  * within milliseconds. */
 #define QUIET_WHOLE_NS (100 * MILLISECOND_NS)
@@ -197,6 +199,23 @@ measure_quiet (Look *look, const Scanner *scanner, const Sighting *sighting)
   return scanner->copy != NULL ? MAX (quiet_ns, scanner->started_ns - sighting->changed_ns) : quiet_ns;
 }
 
+/* Whether nothing in the copy is newer than a reload, so that no eviction has followed it. Its
+ * event may have been read late, but its end also changed the directory that held its backup. */
+static bool
+is_as_reloaded (Look *look, const Sighting *sighting)
+{
+  const Subject *subject = &look->subject;
+  for (guint i = 0; i < subject->places.n && sighting->changed_ns <= look->reloaded_ns; i++)
+    {
+      g_autofree char *path = g_build_filename (subject->places.roots[i], subject->table, NULL);
+      struct stat status;
+      if (enter_root (subject->places.roots[i], look) && stat (path, &status) == 0
+          && sighting->changed_ns <= timespec_ns (status.st_mtim))
+        return true;
+    }
+  return false;
+}
+
 /* Sets the look's segment from a readable copy. Returns the quiet that it takes to believe that. */
 static gint64
 judge_copy (Look *look, Scanner *scanner, Sighting *sighting, Segment *memory, gint64 quiet_ns)
@@ -220,7 +239,7 @@ judge_copy (Look *look, Scanner *scanner, Sighting *sighting, Segment *memory, g
       return sighting->astray ? QUIET_HIDDEN_NS : 0;
     }
 
-  bool dropped = refresh (scanner, memory) && !look->reloaded;
+  bool dropped = refresh (scanner, memory) && !is_as_reloaded (look, sighting);
   figures->info.provisional = unsettled;
   inspect_if_due (look, scanner, memory);
   look->segment = segment_new (figures);

@@ -300,7 +300,7 @@ finish_look (Job *job, bool given_up)
     }
 
   set_pending (tracker, slot, false);
-  slot->reloaded = slot->watch = false;
+  slot->watch = false;
   if (job->took_ns > SECOND_NS / REST_PER_WORK)
     slot->rest_until = (clock_steady_ns () + job->took_ns * REST_PER_WORK) / SECOND_NS;
   if (done->look.recheck_ns > 0 && tracker->patience != PATIENCE_NONE)
@@ -352,7 +352,6 @@ slot_prepare_look (Tracker *tracker, const Slot *slot, const char *name, Look *l
     .previous = slot->segment != NULL ? segment_ref (slot->segment) : NULL,
     .previous_trace = slot->trace != NULL ? trace_ref (slot->trace) : NULL,
     .changed = slot->changed || slot->stale_trace,
-    .reloaded = slot->reloaded,
     .watch = slot->watch && tracker->patience == PATIENCE_FULL,
     .patience = tracker->patience,
   };
@@ -378,6 +377,7 @@ submit_look (Tracker *tracker, Slot *slot, JobClass class)
   if (slot->wait != NULL)
     {
       look->stillness = slot->wait->stillness;
+      look->reloaded_ns = slot->wait->reloaded_ns;
       look->waited_ns = slot->wait->since_ns != 0 ? clock_steady_ns () - slot->wait->since_ns : 0;
       g_clear_pointer (&slot->wait->timer, g_sequence_remove);
     }

@@ -88,8 +88,9 @@ on_place_entry (Tracker *tracker, Shelf *table, const char *entry, bool is_direc
   Part part = part_of_entry (entry, is_directory, &length);
   g_autofree char *name = g_strndup (entry, length);
   Slot *slot = tracker_slot (tracker, table, name);
-  slot->reloaded |= part == PART_BACKUP || part == PART_DISCARDED;
   tracker_touch (tracker, slot, EVENT_DELAY_NS);
+  if (part == PART_BACKUP)
+    slot->wait->reloaded_ns = g_get_real_time () * 1000;
 }
 
 static void
