@@ -9,6 +9,7 @@ import time
 import pytest
 
 from harness.disk import length_of
+from harness.mounting import TABLE, repeating
 from harness.programs import cat_json, inventory
 from harness.replica import Replica, assert_table_balances, problem_kinds, provenances
 from harness.segments import (
@@ -22,7 +23,6 @@ from harness.segments import (
     set_property,
 )
 
-TABLE = "t_OFFLINE"
 VERSIONS = ["v3", "v1"]
 
 BLOOM = ("id", "bloom_filter")
@@ -159,16 +159,25 @@ def test_with_neither_keys_nor_ledger_sizes_are_unknown(version, columns, empty_
 
 
 @pytest.mark.concurrent
-def test_an_eviction_may_begin_with_the_optional_files(empty_server, mount):
+@pytest.mark.parametrize("after_a_reload", [False, True])
+def test_an_eviction_may_begin_with_the_optional_files(after_a_reload, empty_server, mount):
     """For a moment such a copy looks whole, as if the indexes had been dropped."""
     segments = [mixed_segment(version, version) for version in VERSIONS]
     segments.append(Segment("raw", raw_columns(), "v1"))
     replicas = [Replica(empty_server, TABLE, segment) for segment in segments]
     daemon = mount(*empty_server.source).wait_idle()
-    for _ in range(max(len(replica.index_files) for replica in replicas)):
+    # From the next second on, the segments may get new versions at once.
+    time.sleep(1)
+    with daemon.paused():
+        for replica in replicas if after_a_reload else []:
+            replica.move("cold")
+        time.sleep(0.02)
         for replica in replicas:
-            replica.evict(*replica.index_files[-1:])
-        time.sleep(0.1)
+            optional = BLOOM if replica.segment.version == "v1" else TEXT
+            replica.evict(index_path(replica.path, *optional))
+    time.sleep(0.3)
+    for replica in replicas:
+        replica.lose_everything()
     daemon.wait_for(lambda: assert_all_served(daemon, replicas))
 
 
@@ -551,6 +560,8 @@ def test_random_lives_seen_by_commands(seed, empty_server, tmp_path):
         for replica in replicas:
             replica.assert_true(seen[replica.name])
         assert_table_balances(lambda path: cat_json(path, *source), TABLE)
+        name = rng.choice(replicas).name
+        assert cat_json(f"t/segments/{name}/stats.json", *source) == seen[name]
         take_random_steps(replicas, rng)
 
 
@@ -565,3 +576,36 @@ def test_random_lives_seen_by_a_daemon(empty_server, mount):
             daemon.restart(kill=rng.random() < 0.5)
         daemon.wait_for(lambda: assert_all_served(daemon, replicas))
     assert problem_kinds(daemon.json("problems.json")) <= {"partialCopy", "unconfirmed", "drift"}
+
+
+@pytest.mark.concurrent
+@pytest.mark.parametrize("pause", [0.005, 0.06])
+def test_no_read_misses_a_size_while_copies_come_and_go(pause, empty_server, mount):
+    """The steps do not wait for the daemon, so its looks and its deaths fall anywhere in them."""
+    rng = random.Random(pause)
+    kinds = itertools.product(VERSIONS, [None, "kept"])
+    replicas = [Replica(empty_server, TABLE, mixed_segment(f"{v}-{k}", v), k) for v, k in kinds]
+    daemon = mount(*empty_server.source).wait_idle()
+
+    def step(_):
+        replica = rng.choice(replicas)
+        tier = rng.choice([tier for tier in ("default", "hot", "cold") if tier != replica.tier])
+        steps = [
+            replica.become_whole,
+            replica.lose_everything,
+            lambda: replica.move(tier),
+            lambda: replica.evict(*replica.index_files[:1]),
+        ]
+        rng.choice(steps)()
+
+    with repeating(step, pause):
+        for number in range(1, 100):
+            for replica in replicas:
+                stats = daemon.stats(TABLE, replica.name)
+                assert index_sizes(stats) == replica.segment.sizes(), replica
+                assert stats["compressionRatio"] and problem_kinds(stats) <= {"partialCopy"}
+            time.sleep(0.02)
+            if number % 40 == 0:
+                daemon.restart(kill=True)
+    daemon.wait_for(lambda: assert_all_served(daemon, replicas))
+    assert b'"index"' not in daemon.read("changes.jsonl")
