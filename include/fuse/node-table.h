@@ -70,4 +70,8 @@ void node_table_publish (NodeTable *table, Edition *edition, GArray *stale);
 void node_table_publish_status (NodeTable *table, GArray *stale);
 
 bool node_table_is_forgotten (NodeTable *table, const Stale *stale);
+
+/* Whether a lookup in the directory of a stale entry is rendering a file. */
+bool node_table_is_rendering_beside (NodeTable *table, const Stale *stale);
+
 void node_table_release (NodeTable *table, const Stale *stale);

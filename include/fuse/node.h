@@ -35,11 +35,13 @@ struct Node
   };
   guint64 lookups; /* the kernel's references */
   ino_t inode;
-  guint32 holds; /* ours: children, current or not, and each Stale */
-  guint32 opens; /* of a directory */
+  guint32 holds;   /* ours: children, current or not, and each Stale */
+  guint32 opens;   /* of a directory */
+  guint16 renders; /* lookups in this directory that are rendering a file */
   guint8 depth;
   bool is_directory : 1;
   bool is_current : 1;      /* a lookup of its name gives this node */
+  bool was_opened : 1;      /* so the kernel may have cached its listing */
   bool listing_changed : 1; /* what the kernel has cached of it may be old */
   char name[];
 };

@@ -8,19 +8,21 @@
 
 #define FIRST_PAUSE (G_TIME_SPAN_MILLISECOND / 10)
 #define LAST_PAUSE (50 * G_TIME_SPAN_MILLISECOND)
+#define RENDER_PATIENCE (G_TIME_SPAN_SECOND / 2)
 
 struct Announcer
 {
   struct fuse_session *session;
   NodeTable *nodes;
   GArray *overdue; /* of Stale */
+  gint64 render_deadline;
 };
 
 Announcer *
 announcer_new (struct fuse_session *session, NodeTable *nodes)
 {
   Announcer *announcer = g_new (Announcer, 1);
-  *announcer = (Announcer){ session, nodes, g_array_new (FALSE, FALSE, sizeof (Stale)) };
+  *announcer = (Announcer){ session, nodes, g_array_new (FALSE, FALSE, sizeof (Stale)), 0 };
   return announcer;
 }
 
@@ -33,6 +35,16 @@ notify (struct fuse_session *session, const Stale *stale)
                                            strlen (stale->name));
 }
 
+/* The kernel would wait for such a lookup too, but would hold up the directory's other lookups
+ * meanwhile, and not even SIGKILL would end the wait. */
+static void
+wait_for_renders (const Announcer *announcer, const Stale *stale)
+{
+  while (node_table_is_rendering_beside (announcer->nodes, stale)
+         && g_get_monotonic_time () < announcer->render_deadline)
+    g_usleep (FIRST_PAUSE);
+}
+
 /* Leaves in @all those that must be tried again. */
 static void
 notify_once (Announcer *announcer, GArray *all)
@@ -41,6 +53,7 @@ notify_once (Announcer *announcer, GArray *all)
   for (guint i = 0; i < all->len; i++)
     {
       const Stale *stale = &g_array_index (all, Stale, i);
+      wait_for_renders (announcer, stale);
       if (!node_table_is_forgotten (announcer->nodes, stale)
           && notify (announcer->session, stale) == -ENOENT)
         g_array_index (all, Stale, kept++) = *stale;
@@ -68,6 +81,7 @@ void
 announcer_publish (Announcer *announcer, Edition *edition)
 {
   g_autoptr (GArray) stale = g_array_new (FALSE, FALSE, sizeof (Stale));
+  announcer->render_deadline = g_get_monotonic_time () + RENDER_PATIENCE;
   notify_once (announcer, announcer->overdue);
   node_table_publish (announcer->nodes, edition, stale);
   notify_patiently (announcer, stale);

@@ -5,6 +5,7 @@ segstatfs = executable(
     'background.c',
     'data-operations.c',
     'data-view.c',
+    'eager-reader.c',
     'listing.c',
     'main.c',
     'mount-point.c',

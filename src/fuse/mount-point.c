@@ -175,13 +175,15 @@ check_contents (const MountPoint *point, GError **error)
   if (lstat (point->path, &status) != 0)
     return (errno == ENOENT && point->in_place)
            || fail_errno (error, "mount point %s", point->path);
+  if (!S_ISDIR (status.st_mode) && !S_ISLNK (status.st_mode))
+    return fail (error, SEGSTAT_ERROR_FAILED, "mount point %s is not a directory", point->path);
   if (S_ISLNK (status.st_mode))
     return fail (error, SEGSTAT_ERROR_FAILED,
                  "mount point %s is a symbolic link, which is never followed", point->path);
 
-  g_autoptr (GDir) directory = g_dir_open (point->path, 0, NULL);
+  g_autoptr (GDir) directory = g_dir_open (point->path, 0, error);
   if (directory == NULL)
-    return fail_errno (error, "mount point %s", point->path);
+    return FALSE;
   g_autofree char *summary = g_build_filename (point->path, "summary.json", NULL);
   if (g_dir_read_name (directory) == NULL || (point->in_place && lstat (summary, &status) == 0))
     return TRUE;

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "fuse/announcer.h"
 #include "fuse/data-view.h"
+#include "fuse/eager-reader.h"
 #include "fuse/filesystem.h"
 #include "fuse/mount-table.h"
 #include "fuse/passthrough.h"
@@ -122,6 +123,8 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
     return NULL;
   if (options->data)
     passthrough_install (filesystem->session);
+  else
+    eager_reader_install (filesystem->session);
 
   mount->announcer = announcer_new (filesystem->session, filesystem->nodes);
   errno = pthread_create (&mount->loop, NULL, serve, mount);

@@ -82,7 +82,10 @@ visit_directory (const Visit *visit)
   Node *node = visit->node;
   node->version = visit->after != NULL ? tree_node_version (visit->after) : 0;
   node->listing_changed = true;
-  add_stale (visit->walk, node, false);
+  /* Not without need: it makes the kernel discard attributes that are on their way, and if those
+   * are the root's first, their caller is refused. */
+  if (node->was_opened || visit->walk->restyled)
+    add_stale (visit->walk, node, false);
   if (node->children == NULL)
     return;
 
@@ -136,6 +139,15 @@ node_table_is_forgotten (NodeTable *table, const Stale *stale)
   bool forgotten = node_from_id (table, stale->id)->lookups == 0;
   g_mutex_unlock (&table->lock);
   return forgotten;
+}
+
+bool
+node_table_is_rendering_beside (NodeTable *table, const Stale *stale)
+{
+  g_mutex_lock (&table->lock);
+  bool rendering = stale->name != NULL && node_from_id (table, stale->parent)->renders > 0;
+  g_mutex_unlock (&table->lock);
+  return rendering;
 }
 
 void

@@ -245,9 +245,11 @@ node_table_lookup (NodeTable *table, fuse_ino_t directory, const char *name,
   node->lookups++;
   if (!node->is_directory && node->size == UNKNOWN)
     {
+      node->parent->renders++;
       g_mutex_unlock (&table->lock);
       gsize size = render_cache_measure (table->renders, node->file);
       g_mutex_lock (&table->lock);
+      node->parent->renders--;
       node->size = size;
     }
 
@@ -353,6 +355,7 @@ node_table_open_directory (NodeTable *table, fuse_ino_t directory)
   bool keep = !node->listing_changed;
   if (node->opens++ == 0)
     node->listing_changed = false;
+  node->was_opened = true;
   node->holds++;
   g_mutex_unlock (&table->lock);
   return keep;

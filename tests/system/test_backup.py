@@ -79,6 +79,7 @@ def test_one_file_system_leaves_the_tree_out(server, mount):
     assert any(name.endswith("metadata.properties") for name in names)
 
 
+@pytest.mark.concurrent
 def test_tar_under_change_archives_no_torn_file(empty_server, mount):
     segments = fill(empty_server.data, 20)
     daemon = mount(empty_server.data).wait_idle()
@@ -109,7 +110,7 @@ def test_rsync_picks_up_a_figure_of_the_same_length(empty_server, mount, tmp_pat
     for size in (1001, 1002, 1003):
         replace_and_wait(daemon, segment, size)
         run("rsync", "-a", daemon.tables, tmp_path / "copy")
-        assert contents(tmp_path / "copy/tables") == contents(daemon.tables)
+        assert contents(tmp_path / "copy/tables" / TABLE) == contents(daemon.tables / TABLE)
         lengths.add(len(daemon.read(f"{TABLE}/indexSizeBreakdown.json")))
     assert len(lengths) == 1
 

@@ -1,13 +1,14 @@
 """segstatfs -o data: the data directory, read-only, with `tables` in it."""
 
 import errno
+import mmap
 import os
 import random
 import resource
 import shutil
 import signal
 import subprocess
-import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -99,6 +100,7 @@ def test_is_read_only(data, view):
         assert refusal.value.errno == errno.EROFS
 
 
+@pytest.mark.concurrent
 def test_follows_changes_underneath(data, view):
     (data / "file").write_text("one")
     daemon = view()
@@ -118,6 +120,7 @@ def test_follows_changes_underneath(data, view):
     run("diff", "-r", data / TABLE, root / TABLE)
 
 
+@pytest.mark.concurrent
 def test_reader_outlives_a_rename_and_a_deletion_and_then_frees_the_space(data, view):
     segment = data / TABLE / "t_0"
     (segment / "big").write_bytes(PAYLOAD)
@@ -201,16 +204,17 @@ def test_reads_bypass_the_daemon_where_the_kernel_can(data, view):
         pytest.skip("this kernel has no FUSE passthrough")
     (data / "big").write_bytes(PAYLOAD)
     daemon = view()
-    script = f"""
-import mmap, os, signal, sys
-files = [open(sys.argv[1], "rb") for _ in range(2)]
-os.kill({daemon.pid}, signal.SIGSTOP)
-half = os.pread(files[0].fileno(), {MEGABYTE}, 0)
-rest = mmap.mmap(files[1].fileno(), 0, prot=mmap.PROT_READ)[{MEGABYTE}:]
-os.kill({daemon.pid}, signal.SIGCONT)
-sys.stdout.buffer.write(half + rest)
-"""
-    assert run(sys.executable, "-c", script, daemon.root / "big", text=False).stdout == PAYLOAD
+    path = daemon.root / "big"
+    with open(path, "rb") as first, open(path, "rb") as second, ThreadPoolExecutor() as pool:
+        mapping = mmap.mmap(second.fileno(), 0, prot=mmap.PROT_READ)
+        daemon.process.send_signal(signal.SIGSTOP)
+        try:
+            reading = pool.submit(os.pread, first.fileno(), len(PAYLOAD), 0)
+            assert reading.result(timeout=30) == PAYLOAD
+        finally:
+            daemon.process.send_signal(signal.SIGCONT)
+        assert mapping[:] == PAYLOAD
+        mapping.close()
 
 
 @needs_root
@@ -223,6 +227,7 @@ def test_unprivileged_view_copies_the_data(data, namespace):
     namespace.run(*as_user(), "diff", "-r", data / TABLE, root / TABLE)
 
 
+@pytest.mark.concurrent
 def test_hung_disk_stops_neither_the_statistics_nor_sigterm(data, mount, public_path, cleanup):
     disk, root = public_path / "disk", public_path / "view"
     disk.mkdir()

@@ -92,7 +92,9 @@ def test_each_version_has_a_later_second_and_the_same_inode(empty_server, mount)
     fixed = [".", "README", TABLE, f"{TABLE}/segments", f"{TABLE}/segments/{still.name}/stats.json"]
     before = attributes(daemon.tables)
     for size in (1000, 2000, 3000):
-        replace_and_wait(daemon, changing, size)
+        old = {path: daemon.read(path) for path in moving}
+        replace(changing, size)
+        daemon.wait_until(lambda old=old: all(daemon.read(path) != old[path] for path in old))
         after = attributes(daemon.tables)
         for path in moving:
             assert after[path][0] == before[path][0]
@@ -108,6 +110,7 @@ def test_inodes_and_times_survive_a_remount(server, mount):
     assert attributes(daemon.restart().wait_idle().tables) == before
 
 
+@pytest.mark.concurrent
 def test_open_file_keeps_its_version(empty_server, mount):
     (segment,) = fill(empty_server.data, 1)
     daemon = mount(empty_server.data).wait_idle()
@@ -122,6 +125,7 @@ def test_open_file_keeps_its_version(empty_server, mount):
         assert held.read() == old
 
 
+@pytest.mark.concurrent
 def test_open_directory_follows_changes(empty_server, mount, cleanup):
     (segment,) = fill(empty_server.data, 1)
     daemon = mount(empty_server.data)
@@ -140,6 +144,7 @@ def test_open_directory_follows_changes(empty_server, mount, cleanup):
     daemon.wait_until(lambda: os.listdir(held) == [])
 
 
+@pytest.mark.concurrent
 def test_names_come_and_go_after_they_were_looked_up(empty_server, mount):
     daemon = mount(empty_server.data)
     path = daemon.tables / TABLE / "segments/t_0/stats.json"
@@ -154,6 +159,7 @@ def test_names_come_and_go_after_they_were_looked_up(empty_server, mount):
         daemon.wait_idle()
 
 
+@pytest.mark.concurrent
 def test_listing_under_change_neither_skips_nor_repeats(empty_server, mount):
     fixed = {path.name for path in fill(empty_server.data, 600)}
     daemon = mount(empty_server.data)
@@ -203,6 +209,7 @@ def read_until_enough(paths, by_mmap, results):
         results.put(repr(error))
 
 
+@pytest.mark.concurrent
 def test_eight_readers_each_see_whole_versions(empty_server, mount):
     segments = fill(empty_server.data, 60)
     daemon = mount(empty_server.data).wait_idle()
@@ -236,7 +243,9 @@ def test_figures_are_new_once_status_says_so(empty_server, mount):
         run("tar", "-cf", "/dev/zero", "-C", daemon.tables, TABLE, "summary.json")
         Segment(f"t_{count}").write(empty_server.data / TABLE)
         deadline = time.monotonic() + 60
-        while (status := daemon.json("status.json"))["segments"] < count or status["pendingSegments"]:
+        while (status := daemon.json("status.json"))["segments"] < count or status[
+            "pendingSegments"
+        ]:
             assert time.monotonic() < deadline
         assert daemon.json(f"{TABLE}/indexSizeBreakdown.json")["totalSegments"] == count
         assert len(os.listdir(daemon.tables / TABLE / "segments")) == count

@@ -81,7 +81,14 @@ def test_failure_after_the_fork_reaches_the_caller(data, mount, tmp_path):
 
 @pytest.mark.parametrize(
     "spelling",
-    [["."], ["./", "./"], [".", "tables/"], ["../index//", "tables/."], [".", "../link"], ["../link", "."]],
+    [
+        ["."],
+        ["./", "./"],
+        [".", "tables/"],
+        ["../index//", "tables/."],
+        [".", "../link"],
+        ["../link", "."],
+    ],
     ids=" ".join,
 )
 def test_spellings_of_in_place(data, fuse, spelling):
@@ -112,7 +119,7 @@ def test_elsewhere_holds_just_tables(data, mount, tmp_path):
         ("../alias/t_0", "inside"),
         ("../tier", "not empty"),
         ("../absent", "No such file"),
-        ("../file", "Not a directory"),
+        ("../file", "not a directory"),
     ],
 )
 def test_refuses_to_hide_files(data, fuse, point, complaint):
@@ -152,6 +159,7 @@ def test_options_as_fstab_and_people_write_them(tmp_path, fuse, locale):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 def test_signal_unmounts_even_with_files_open(data, mount, number):
     daemon = mount(data, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
+    assert daemon.read("README")  # Only a mount's first close asks the daemon.
     with open(daemon.tables / "summary.json", "rb"):
         daemon.process.send_signal(number)
         assert daemon.process.wait(30) == 0

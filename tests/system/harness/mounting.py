@@ -45,6 +45,9 @@ def bloom_size(daemon, segment_dir):
 def replace_and_wait(daemon, segment_dir, size):
     replace(segment_dir, size)
     daemon.wait_until(lambda: bloom_size(daemon, segment_dir) == size)
+    # The table's files follow up to a second later, and status.json may not have said so yet.
+    disk_size = f"\t{daemon.stats(TABLE, segment_dir.name)['diskSizeInBytes']}\t".encode()
+    daemon.wait_until(lambda: disk_size in daemon.read(f"{TABLE}/segments.tsv"))
     daemon.wait_idle()
 
 
