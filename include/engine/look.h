@@ -58,6 +58,7 @@ typedef struct
   Segment *segment;  /* owned, and NULL if there is none */
   bool kept;         /* it is the previous one, since the copy on disk is not to be trusted */
   gint64 recheck_ns; /* above 0 if a change could go unnoticed unless it is checked again then */
+  int passing_error; /* see errno_is_passing() */
   DiskState disk;    /* the worst that it met */
 } Look;
 

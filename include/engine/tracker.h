@@ -42,6 +42,7 @@ typedef struct
   gint64 awaiting_values;
   gint64 segments_read;
   guint updates;
+  int shortage;       /* an errno value that did not pass before a command gave up waiting; or 0 */
   gint64 answered_at; /* when the data directory last did, in seconds */
   GPtrArray *to_inspect; /* of Segment; NULL unless someone takes them */
 } Tracker;

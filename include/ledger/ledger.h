@@ -72,6 +72,9 @@ Ledger *ledger_open (const char *directory, LedgerUse use, const Site *site, Com
                      GError **error);
 void ledger_close (Ledger *ledger);
 
+/* Lets another process have it, for one that cannot close it. Only ledger_recall() may follow. */
+void ledger_abandon (Ledger *ledger);
+
 /* Takes over @segment and @trace, which may be NULL. */
 typedef void (*LedgerFunc) (Segment *segment, Trace *trace, gpointer user_data);
 

@@ -124,6 +124,10 @@ typedef struct
   GArray *indexes;     /* of IndexFigures, by column and id; those with no column come last */
   GArray *removed;     /* of IndexFigures: dropped indexes whose stale key must not count */
   GPtrArray *problems; /* owned */
+
+  /* Derived: the info's index_size and remote_size, even where 64 bits cannot hold them. */
+  Sum index_sum;
+  Sum remote_sum;
 } Figures;
 
 /* Figures are meant to be reused from one segment to the next, by one thread at a time. */

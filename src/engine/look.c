@@ -294,6 +294,7 @@ judge_blocked (Look *look, Scanner *scanner)
 static bool
 must_retry (Look *look, const Scanner *scanner)
 {
+  look->passing_error = scanner->passing_error;
   if ((!scanner->moved && scanner->passing_error == 0)
       || (look->patience == PATIENCE_NONE && look->waited_ns >= COMMAND_RETRIES_NS))
     return false;

@@ -186,6 +186,8 @@ finish_listing (Job *job, bool given_up)
   tracker->changed |= replaced || state->status.st_mode != listing->status.st_mode
                       || state->status.st_uid != listing->status.st_uid || state->status.st_gid != listing->status.st_gid;
   bool absent = listing->error == ENOENT || listing->error == ENOTDIR;
+  if (errno_is_passing (listing->error))
+    tracker->shortage = listing->error;
   state->error = listing->error;
   state->status = listing->status;
   state->stamp = listing->error == 0 ? listing->stamp : 0;

@@ -1,5 +1,6 @@
 #include "engine/survey.h"
 
+#include "base/error.h"
 #include "engine/publisher.h"
 #include "scan/data-dir.h"
 
@@ -12,6 +13,20 @@ report_progress (const Tracker *tracker, ProgressFunc progress, gpointer user_da
   for (guint i = 0; i < tracker->shelves->len; i++)
     total += g_hash_table_size (((Shelf *)tracker->shelves->pdata[i])->slots);
   progress (total - tracker->uncounted, total, user_data);
+}
+
+/* Nothing in a table's own files shows that segments may be missing from them. */
+static void
+warn_of_unlisted (const Tracker *tracker)
+{
+  for (guint i = 0; i < tracker->shelves->len; i++)
+    {
+      const Shelf *shelf = tracker->shelves->pdata[i];
+      int cause = shelf->states[0].error;
+      if (shelf_is_table (shelf) && shelf->states[0].listed_ns == 0 && cause != 0)
+        g_message ("cannot list table %s, so its figures may be too low: %s", shelf->table,
+                   g_strerror (cause));
+    }
 }
 
 Snapshot *
@@ -42,8 +57,16 @@ survey_data_dir (const char *data_dir, const Settings *settings, const char *ser
             MIN (tracker_rest_ns (tracker), SECOND_NS) / MILLISECOND_NS + 1);
     }
 
+  if (tracker->shortage != 0)
+    {
+      errno = tracker->shortage;
+      fail_errno (error, "cannot read the data directory %s", data_dir);
+      return NULL;
+    }
+
   tracker->changed = true;
   publisher_update (publisher);
+  warn_of_unlisted (tracker);
   if (ledger->trouble != NULL || ledger->note != NULL)
     g_message ("ledger %s: %s", ledger->store->path, ledger->trouble ?: ledger->note);
   return snapshot_ref (publisher->top);

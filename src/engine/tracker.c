@@ -255,6 +255,8 @@ static gint64
 take_result (Tracker *tracker, Slot *slot, const Look *look)
 {
   tracker->segments_read += look->was_read;
+  if (look->passing_error != 0 && look->wait_ns == 0)
+    tracker->shortage = look->passing_error;
   if (look->unchanged)
     {
       if (!slot->counted)
@@ -481,7 +483,9 @@ tracker_free (Tracker *tracker)
 {
   if (!pool_free (tracker->pool))
     {
-      /* A thread that waits on a hung disk may yet wake, so all stays until the process ends. */
+      /* A thread that waits on a hung disk may yet wake, so all stays until the process ends. That
+       * may have to wait for the disk too, which the next daemon must not. */
+      ledger_abandon (tracker->context.ledger);
       static GSList *abandoned;
       abandoned = g_slist_prepend (abandoned, tracker);
       return;

@@ -170,10 +170,18 @@ ledger_open (const char *directory, LedgerUse use, const Site *site, Compression
 }
 
 void
-ledger_close (Ledger *ledger)
+ledger_abandon (Ledger *ledger)
 {
+  g_mutex_lock (&ledger->lock);
   close_database (ledger);
   g_clear_pointer (&ledger->store, store_free);
+  g_mutex_unlock (&ledger->lock);
+}
+
+void
+ledger_close (Ledger *ledger)
+{
+  ledger_abandon (ledger);
   g_mutex_clear (&ledger->lock);
   g_hash_table_unref (ledger->unwritten);
   g_ptr_array_unref (ledger->unwritten_in_order);

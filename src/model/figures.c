@@ -207,8 +207,8 @@ figures_derive (Figures *figures)
       remote_size += index->remote_size;
     }
   bool has_figures = info->rows == 0 || (info->rows != UNKNOWN && forward_known);
-  info->index_size = sum_to_size (index_size);
-  info->remote_size = sum_to_size (remote_size);
+  info->index_size = sum_to_size (figures->index_sum = index_size);
+  info->remote_size = sum_to_size (figures->remote_sum = remote_size);
   info->has_index_stats = has_figures && all_known;
 
   Sum raw_size = 0, on_disk_size = 0;

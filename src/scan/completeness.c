@@ -113,8 +113,10 @@ keep_local_entries (Check *check, const Entry *packed)
 {
   Scanner *scanner = check->scanner;
   Hole hole = { -1, 0, 0 };
-  if (packed->usage.allocated < packed->usage.apparent)
-    hole.fd = fd_open_foreign (scanner->copy->fd, walk_path (scanner->walk, packed), 0);
+  if (packed->usage.allocated < packed->usage.apparent
+      && (hole.fd = fd_open_foreign (scanner->copy->fd, walk_path (scanner->walk, packed), 0)) < 0
+      && errno_is_passing (errno))
+    scanner->passing_error = errno;
 
   guint kept = 0;
   gint64 covered = 0, end = 0;

@@ -261,7 +261,10 @@ open_top (Walk *walk, const char *table, Top *top, Entry *entry, struct stat *st
       return top->part == PART_COPY && errno != ENOENT && errno != ENOTDIR && errno != ENAMETOOLONG;
     }
   if (S_ISLNK (status->st_mode) && table != NULL && top_may_be_followed (walk, top->part))
-    entry->followed = stat (path, status) == 0;
+    {
+      entry->followed = stat (path, status) == 0;
+      entry->error = entry->followed || errno == ENOENT ? 0 : errno;
+    }
   if (S_ISDIR (status->st_mode) && top->part != PART_TIER_FILE
       && (top->fd =
               fd_open_foreign (AT_FDCWD, path, O_DIRECTORY | (entry->followed ? 0 : O_NOFOLLOW)))

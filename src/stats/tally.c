@@ -151,10 +151,28 @@ add_index (TierTally *tier, const IndexFigures *index, bool listed, bool largest
 }
 
 static void
+add_counts (Counts *counts, const Figures *figures, bool largest)
+{
+  const SegmentInfo *info = &figures->info;
+  Sum size = info->disk_size != UNKNOWN ? info->disk_size + figures->remote_sum : 0;
+  counts->replicas++;
+  counts->replicas_size += size;
+  if (!largest)
+    return;
+  counts->segments++;
+  counts->segments_with_rows += info->rows > 0 && info->has_index_stats;
+  counts->segments_with_size += info->disk_size != UNKNOWN;
+  counts->segments_with_index_stats += info->has_index_stats;
+  counts->rows += size_or_zero (info->rows);
+  counts->size += size;
+  counts->remote_size += figures->remote_sum;
+  counts->index_size += figures->index_sum;
+}
+
+static void
 add_replica (TierTally *tier, const Figures *figures, bool largest)
 {
-  tier->counts.replicas++;
-  tier->counts.replicas_size += size_or_zero (segment_info_size (&figures->info));
+  add_counts (&tier->counts, figures, largest);
 
   guint position = 0;
   tier->indexes.next = tier->excused.next = tier->pinot_columns.next = 0;
@@ -184,20 +202,6 @@ add_replica (TierTally *tier, const Figures *figures, bool largest)
     }
   for (; position < figures->indexes->len; position++)
     add_index (tier, figures_index (figures, position), false, largest);
-}
-
-static void
-add_counts (Counts *counts, const SegmentInfo *info)
-{
-  gint64 size = segment_info_size (info);
-  counts->segments++;
-  counts->segments_with_rows += info->rows > 0 && info->has_index_stats;
-  counts->segments_with_size += size != UNKNOWN;
-  counts->segments_with_index_stats += info->has_index_stats;
-  counts->rows += size_or_zero (info->rows);
-  counts->size += size_or_zero (size);
-  counts->remote_size += size_or_zero (info->remote_size);
-  counts->index_size += size_or_zero (info->index_size);
 }
 
 static void
@@ -244,7 +248,6 @@ tally_add (Tally *tally, const Replicas *replicas)
   Figures *figures = g_private_get (&scratch);
 
   TierTally *home = tally_tier (tally, replicas->largest->info.tier);
-  add_counts (&home->counts, &replicas->largest->info);
   for (guint i = 0; i < replicas->n; i++)
     {
       const Segment *replica = replicas->all[i];

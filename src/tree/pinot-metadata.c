@@ -58,8 +58,9 @@ put_packed_sizes (JsonWriter *json, const TierTotals *totals, Run run)
 static gint64
 disk_size (const Counts *counts)
 {
-  return counts_size (counts) == UNKNOWN ? UNKNOWN
-                                         : sum_to_size (counts->size - counts->remote_size);
+  return counts->segments > 0 && counts->segments_with_size == 0
+             ? UNKNOWN
+             : sum_to_size (counts->size - counts->remote_size);
 }
 
 /* A segment known to be empty has index stats, so no rows and no stats means that none is known. */

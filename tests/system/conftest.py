@@ -108,10 +108,15 @@ def shared_cluster(request, shared):
     return Cluster(shared(request.param))
 
 
+@pytest.fixture(scope="session")
+def recordings(unpack):
+    """A directory for each recording, to read only."""
+    return unpack(CHECKOUT / "tests/data/recordings.tar.xz") / "recordings"
+
+
 @pytest.fixture
-def recording(unpack, tmp_path, cleanup):
+def recording(recordings, tmp_path, cleanup):
     """recording("add-indexes") gives a Recording at its start."""
-    recordings = unpack(CHECKOUT / "tests/data/recordings.tar.xz") / "recordings"
     numbers = itertools.count()
 
     def begin(name):
