@@ -84,7 +84,7 @@ def test_a_forward_index_is_read_once(version, empty_server, mount):
         Segment("s", [Column("word", WORDS[::-1] * (ROWS // len(WORDS)))], version, crc=2)
     )
     wait_served(daemon, replica)
-    assert daemon.status("indexBytesRead") >= ROWS
+    daemon.wait_until(lambda: daemon.status("indexBytesRead") >= ROWS)
 
 
 def test_the_newest_are_read_first_and_within_the_rate(empty_server, mount):

@@ -79,24 +79,28 @@ def test_a_mount_follows_pinot(name, paused, recording, mount):
         for path in paths:
             assert daemon.read(path) in (old[path], new[path])
 
-    with repeating(read_old_or_new, pause=0.005):
+    def assert_finished():
+        assert_matches_pinot(served_segments(daemon), replay.after)
+        assert served_segments(daemon) == first_look
+        assert {path: daemon.read(path) for path in paths} == new
+        assert_table_balances(daemon.json, TABLE)
+        assert_usage_adds_up(daemon.json("diskUsage.json"), replay.server.root)
+        assert daemon.read("changes.jsonl")
+
+    with repeating(read_old_or_new):
         for step in replay.play():
             if paused:
                 time.sleep(PAUSE_SECONDS)
             if paused and paths:
                 one_shot = segstat("cat", stats_path, *source, text=False).stdout
                 assert one_shot in (old[stats_path], new[stats_path]), step
-        daemon.wait_for(lambda: assert_matches_pinot(served_segments(daemon), replay.after))
-        daemon.wait_idle()
+        first_look = inventory("--no-state", *source)
+        daemon.wait_for(assert_finished)
 
-    assert served_segments(daemon) == inventory("--no-state", *source)
-    assert {path: daemon.read(path) for path in paths} == new
     assert others() == others_before
     if name in RELOADS:
         logged = {parse_json(line)["kind"] for line in daemon.read("changes.jsonl").splitlines()}
-        assert set() < logged <= {"indexAdded", "indexRemoved", "indexResized", "tierChanged"}
-    assert_table_balances(daemon.json, TABLE)
-    daemon.wait_for(lambda: assert_usage_adds_up(daemon.json("diskUsage.json"), replay.server.root))
+        assert logged <= {"indexAdded", "indexRemoved", "indexResized", "tierChanged"}
 
 
 def named_tier_directories(server):

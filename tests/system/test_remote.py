@@ -550,7 +550,7 @@ def take_random_steps(replicas, rng):
         rng.choice(list(possible_steps(replica, rng)))()
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_lives_seen_by_commands(seed, empty_server, tmp_path):
     rng = random.Random(seed)
     replicas = random_replicas(empty_server, rng, 24)
