@@ -30,11 +30,13 @@ preface_array (JsonNode *node, const char *what, GError **error)
 gint64
 preface_count (JsonNode *node, const char *what, GError **error)
 {
-  if (!holds (node, G_TYPE_INT64, what, error))
+  /* Some tools write every number with a fraction. */
+  if (!holds (node, G_TYPE_DOUBLE, what, NULL) && !holds (node, G_TYPE_INT64, what, error))
     return UNKNOWN;
-  if (json_node_get_int (node) >= 0)
-    return json_node_get_int (node);
-  fail (error, SEGSTAT_ERROR_MALFORMED, "%s is negative", what);
+  double count = json_node_get_double (node);
+  if (count >= 0 && count <= G_MAXINT32 && count == (gint32)count)
+    return (gint32)count;
+  fail (error, SEGSTAT_ERROR_MALFORMED, "%s is not a count", what);
   return UNKNOWN;
 }
 

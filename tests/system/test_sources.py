@@ -3,9 +3,11 @@
 import itertools
 import json
 import os
+import re
 import shutil
 import socket
 import threading
+import time
 
 import pytest
 
@@ -160,6 +162,7 @@ def test_the_narrowest_mode_applies_to_all(lines, tmp_path):
         lambda text: text.replace("default", "\\u0064efault").replace('"tier"', '"ti\\u0065r"'),
         lambda text: text.replace('"totalDocs":100', '"totalDocs":1.0e2'),
         lambda text: text.replace("{", '{"later":[{"a":-1.5e+300},null,"\\ud83d\\ude00"],'),
+        lambda text: re.sub(r'(":\d+)([,}])', r"\1.0\2", text),
         lambda text: run("jq", "-cS", ".", input=text).stdout,
         lambda text: run("jq", "-c", "del(..|nulls)", input=text).stdout,
     ],
@@ -296,7 +299,7 @@ def test_a_daemons_tree_may_change_while_it_is_read(daemon, request, empty_serve
     def come_and_go():
         for source, target in [(aside, data), (data, aside)] * 2:
             (source / "t_OFFLINE").rename(target / "t_OFFLINE")
-            threading.Event().wait(0.7)
+            time.sleep(0.7)
 
     changer = threading.Thread(target=come_and_go)
     changer.start()
