@@ -7,18 +7,19 @@
 
 #include <stdio.h>
 
-G_GNUC_NORETURN static void
-print_help_and_exit (GOptionContext *context)
+/* Returns: the exit status. */
+static int
+print_help (GOptionContext *context)
 {
   g_autofree char *help = g_option_context_get_help (context, FALSE, NULL);
   g_autoptr (GString) ascii = g_string_new (help);
   g_string_replace (ascii, "…", "...", 0);
-  fputs (ascii->str, stdout);
+  puts (g_strchomp (ascii->str));
 
   g_autoptr (GError) error = NULL;
   if (!output_close (&error))
     output_complain ("%s", error->message);
-  exit (error == NULL ? EXIT_SUCCESS : EXIT_FAILURE);
+  return error == NULL ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static gboolean
@@ -70,7 +71,7 @@ command_parse (Invocation *call, const GOptionEntry *entries, const char *detail
       return fail (error, SEGSTAT_ERROR_USAGE, "%s", message->str);
     }
   if (help)
-    print_help_and_exit (context);
+    exit (print_help (context));
 
   if (call->arguments == NULL)
     call->arguments = g_new0 (char *, 1);
