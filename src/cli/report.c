@@ -195,6 +195,10 @@ command_report (Invocation *call, GError **error)
   if (!command_parse (call, entries, SOURCE_HELP, error))
     return FALSE;
 
+  /* A shell completes a table's name from its directory. */
+  if (table != NULL && g_str_has_suffix (table, "/"))
+    table[strlen (table) - 1] = '\0';
+
   Needs needs = { .table = table, .value_sizes = true };
   g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, &needs, error);
   if (snapshot == NULL)

@@ -112,7 +112,7 @@ def test_a_raw_name_takes_both_halves_and_a_typed_name_one(server):
         "clicks_OFFLINE",
         "clicks_REALTIME",
     }
-    segments = piped("--table=clicks_REALTIME", *server.source)["Largest segments"][1:]
+    segments = piped("--table=clicks_REALTIME/", *server.source)["Largest segments"][1:]
     assert segments and all(line.startswith("clicks__") for line in segments)
     assert "clicks_OFFLINE" in segstat("report", "--table=klicks", *server.source, status=1).stderr
 
@@ -135,6 +135,21 @@ def test_partial_coverage_shows_and_unknown_is_not_zero(empty_server):
     assert report["heading"][2].startswith("Compression unknown")
     assert report["Index types"][1:] == ["text_index ≥ 700 bytes", "dictionary unknown"]
     assert not re.search(r"\b0 bytes|0\.00×", str(report))
+
+
+def test_remote_bytes_count_and_are_named(empty_server):
+    segment = Segment("stub", size_keys=True)
+    path = segment.write(empty_server.data / "t_OFFLINE")
+    for name in ("columns.psf", "index_map"):
+        (path / "v3" / name).unlink()
+    remote = sum(size for (_, index), size in segment.sizes().items() if index != "text_index")
+
+    report = piped(*empty_server.source)
+    assert report["heading"][1].endswith(f"(1 segment, {human(remote)} remote)")
+    assert report["Tiers"][1].endswith(f"{human(remote)} remote")
+    assert "≥" not in str(report)
+    gauges = segstat("cat", "metrics.prom", *empty_server.source).stdout
+    assert re.search(rf"(?m)^segstat_tier_remote_bytes\S+ {remote}$", gauges)
 
 
 def test_the_disk_shows_only_when_it_is_known(server, tmp_path):
