@@ -352,7 +352,7 @@ value is unknown is left out.
 
 ## metrics.prom
 
-Every series has the labels *table*, *table_type* and *database*, with the
+Every series has the labels *table*, *tableType* and *database*, with the
 values that Pinot's own gauges have: *table* is the raw name, database included.
 All three are empty for what belongs to no table. In a label, the bytes of a
 character that is not printable are written as *\\xNN*.

@@ -68,8 +68,7 @@ format_label (const char *key, const char *name)
   return g_strconcat (key, "=\"", value->str, "\"", NULL);
 }
 
-/* The values are those of Pinot's own gauges, whose `table` includes the database. Pinot's name for
- * the second label, tableType, does not pass promtool. */
+/* The values are those of Pinot's own gauges, whose `table` includes the database. */
 static char *
 format_table_labels (const char *typed_name)
 {
@@ -81,7 +80,7 @@ format_table_labels (const char *typed_name)
 
   g_autofree char *table = format_label ("table", name);
   g_autofree char *database = format_label ("database", prefix);
-  return g_strconcat (table, ",table_type=\"", typed ? table_type_name (type) : "", "\",", database,
+  return g_strconcat (table, ",tableType=\"", typed ? table_type_name (type) : "", "\",", database,
                       NULL);
 }
 
