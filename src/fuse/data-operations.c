@@ -38,7 +38,7 @@ static void
 on_init (void *filesystem, struct fuse_conn_info *connection)
 {
   tree_operations.init (filesystem, connection);
-  connection->want |= connection->capable & FUSE_CAP_SPLICE_WRITE;
+  connection->want |= connection->capable & (FUSE_CAP_SPLICE_WRITE | FUSE_CAP_AUTO_INVAL_DATA);
 }
 
 static void

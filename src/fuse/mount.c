@@ -17,6 +17,8 @@
 #define MAX_THREADS 100000
 #define MAX_IDLE_THREADS 8
 
+#define HIGH_DESCRIPTOR 1000
+
 #define STOP_TIMEOUT (G_TIME_SPAN_SECOND / 4)
 
 #define WITHOUT_FUSE "; `segstat export --watch` writes the same files without FUSE"
@@ -27,6 +29,7 @@ struct Mount
   Announcer *announcer;
   char *path;
   dev_t device;
+  int first_to_close;
   pthread_t loop;
   bool looping;
   GMutex lock;
@@ -78,6 +81,11 @@ attach (Mount *mount, const MountPoint *point, GError **error)
       || fuse_session_mount (mount->filesystem.session, point->path) != 0)
     return fail (error, SEGSTAT_ERROR_FAILED, "cannot mount on %s" WITHOUT_FUSE, point->path);
 
+  /* auto_unmount's helper wakes when its socket closes, and gives up unless the connection has
+   * ended by then. The kernel releases a dead process's files from the highest descriptor down. */
+  mount->first_to_close
+      = fcntl (fuse_session_fd (mount->filesystem.session), F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+
   /* fusermount3 takes a path, and would follow a symlink that was put there since we looked. */
   bool astray = !mount_table_has_segstatfs (point->path);
   mount->path = astray ? mount_table_find (point->data_dir) : g_strdup (point->path);
@@ -112,6 +120,7 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
   g_autoptr (Mount) mount = g_new0 (Mount, 1);
   g_mutex_init (&mount->lock);
   mount->service = service;
+  mount->first_to_close = -1;
   Filesystem *filesystem = &mount->filesystem;
   filesystem->nodes = node_table_new (edition, point->in_place, &options->overrides);
   if (options->data
@@ -168,6 +177,7 @@ mount_free (Mount *mount)
   if (mount->looping && !join_loop (mount))
     return;
 
+  fd_clear (&mount->first_to_close);
   /* The connection has ended, so libfuse only closes the device. */
   if (mount->looping)
     fuse_session_unmount (mount->filesystem.session);

@@ -46,6 +46,8 @@ on_init (void *filesystem G_GNUC_UNUSED, struct fuse_conn_info *connection)
 {
   /* Asynchronous reads share a few slots, which reads from a hung disk would fill. */
   connection->want &= ~(FUSE_CAP_ASYNC_READ | FUSE_CAP_ASYNC_DIO);
+  /* A version never changes, so the kernel need not check before each read. */
+  connection->want &= ~FUSE_CAP_AUTO_INVAL_DATA;
 }
 
 /* The kernel does not cache ENOENT, so a name that appears later needs no notification. */

@@ -7,6 +7,7 @@ import tarfile
 import time
 
 import pytest
+
 from harness.mounting import TABLE, contents, fill, repeating, replace, replace_and_wait
 from harness.programs import parse_json, run, segstat
 

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+
 from harness.mount import mounts_under
 from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root, replace_and_wait
 from harness.programs import run, wait_until

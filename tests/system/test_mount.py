@@ -10,6 +10,7 @@ import shutil
 import time
 
 import pytest
+
 from harness.mounting import TABLE, contents, fill, repeating, replace, replace_and_wait
 from harness.programs import run, segstat
 from harness.segments import Segment

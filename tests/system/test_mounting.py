@@ -7,6 +7,7 @@ import socket
 from pathlib import Path
 
 import pytest
+
 from harness.mount import mounts_under
 from harness.mounting import TABLE, fill, needs_root, repeating
 from harness.programs import read_json, run, segstat, segstatfs, wait_until
@@ -251,7 +252,7 @@ def test_tells_systemd(data, mount, public_path):
 def test_mount_command_and_fstab(data, namespace, tmp_path):
     (data / "tables").mkdir()
     (tmp_path / "fstab").write_text(
-        f"{data} {data}/tables fuse.segstatfs noauto,nofail,x-systemd.mount-timeout=0,server=a 0 0\n"
+        f"{data} {data}/tables fuse.segstatfs noauto,nofail,x-systemd.after=a,server=a 0 0\n"
     )
     for name, arguments in (
         ("a", ["--fstab", tmp_path / "fstab", data / "tables"]),

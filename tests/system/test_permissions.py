@@ -4,6 +4,7 @@ import os
 import stat
 
 import pytest
+
 from harness.mount import mounts_under
 from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root
 from harness.programs import parse_json, run, segstatfs, wait_until
