@@ -164,7 +164,7 @@ open or mapped; the other segments are still stamped, and the exit status is 1.
 Telling that takes a file lease, so run it as the files' owner or as root, on a
 local filesystem. No other command writes inside a table directory.
 
-*--dry-run*
+*-n*, *--dry-run*
 	Say what would change, and write nothing.
 
 *--reset*
