@@ -73,6 +73,22 @@ pool_pulse (void)
                          memory_order_relaxed);
 }
 
+/* With the lock held: what the other workers have found of @disk. */
+static DiskState
+state_of_disk (const Worker *asking, const void *disk)
+{
+  const GPtrArray *workers = asking->pool->workers;
+  DiskState state = DISK_OPEN;
+  for (guint i = 0; i < workers->len; i++)
+    {
+      const Worker *other = workers->pdata[i];
+      /* The idle thread also stalls on a disk that is merely busy. */
+      if (other != asking && !other->idle && other->disk == disk)
+        state = MAX (state, other->state);
+    }
+  return state;
+}
+
 DiskState
 pool_enter (const void *disk)
 {
@@ -82,13 +98,7 @@ pool_enter (const void *disk)
   if (pool->stalled > 0)
     {
       g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
-      for (guint i = 0; i < pool->workers->len; i++)
-        {
-          const Worker *other = pool->workers->pdata[i];
-          /* The idle thread also stalls on a disk that is merely busy. */
-          if (other != self && !other->idle && other->disk == disk)
-            state = MAX (state, other->state);
-        }
+      state = state_of_disk (self, disk);
     }
   if (state == DISK_OPEN)
     atomic_store_explicit (&self->disk, disk, memory_order_relaxed);
@@ -323,7 +333,8 @@ review_worker (Pool *pool, Worker *worker, gint64 now_ns)
     return NULL;
 
   /* The idle thread waits for the rate limit, and for everyone else's use of the disk. */
-  gint64 hung_ns = POOL_HUNG_SECONDS * SECOND_NS * (worker->idle ? 60 : 1);
+  bool excused = worker->idle && state_of_disk (worker, worker->disk) != DISK_HUNG;
+  gint64 hung_ns = POOL_HUNG_SECONDS * SECOND_NS * (excused ? 60 : 1);
   gint64 waited_ns = now_ns - worker->progress_ns;
   DiskState state = waited_ns >= hung_ns ? DISK_HUNG : waited_ns >= SLOW_NS ? DISK_SLOW : DISK_OPEN;
   pool->stalled += (state != DISK_OPEN) - (worker->state != DISK_OPEN);

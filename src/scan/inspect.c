@@ -78,11 +78,12 @@ handle_failure (Inspection *inspection, const IndexFacts *index, const GError *e
   Scanner *scanner = inspection->scanner;
   const Entry *packed = scanner->files[ROLE_PACKED];
   const char *file = index->now.file ?: walk_path (scanner->walk, packed);
+  static const int shortages[] = { EMFILE, ENFILE, ENOMEM };
+  for (gsize i = 0; i < G_N_ELEMENTS (shortages); i++)
+    if (g_error_matches (error, G_FILE_ERROR, g_file_error_from_errno (shortages[i])))
+      scanner->passing_error = shortages[i];
   inspection->interrupted |=
-      g_error_matches (error, SEGSTAT_ERROR, SEGSTAT_ERROR_CANCELLED)
-      || g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_MFILE)
-      || g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_NFILE)
-      || g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_NOMEM)
+      g_error_matches (error, SEGSTAT_ERROR, SEGSTAT_ERROR_CANCELLED) || scanner->passing_error != 0
       || !is_unchanged (scanner, file,
                         index->now.file != NULL ? index->now.local_size : packed->usage.apparent);
 

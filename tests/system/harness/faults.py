@@ -1,6 +1,7 @@
 """Caps on what a process may use, and a disk that can be made to hang."""
 
 import contextlib
+import itertools
 import os
 import resource
 import signal
@@ -39,22 +40,23 @@ def without_descriptors(pid):
 
 
 class Disk:
-    """Moves `directory` to `backing`, and serves it in its old place through bindfs."""
+    """Moves `directory` to `backing`, and serves it in its old place through bindfs.
 
-    def __init__(self, directory):
+    Unless `killable`, a second bindfs takes each request first, so not even SIGKILL ends a wait.
+    """
+
+    def __init__(self, directory, killable=True):
         self.backing = directory.rename(f"{directory}-backing")
-        inner = directory.with_name(f"{directory.name}-inner")
+        between = [] if killable else [directory.with_name(f"{directory.name}-inner")]
         self._layers = {}
-        for source, point in [(self.backing, inner), (inner, directory)]:
+        for source, point in itertools.pairwise([self.backing, *between, directory]):
             point.mkdir()
             command = ["bindfs", "-f", "--no-allow-other", source, point]
             self._layers[point] = subprocess.Popen(command)
             wait_until(lambda point=point: mounts_under(point), "bindfs to mount")
 
-    def hang(self, killable=True):
-        """Unless `killable`, requests are taken first, and then not even SIGKILL ends the wait."""
-        inner, outer = self._layers.values()
-        stopped = outer if killable else inner
+    def hang(self):
+        stopped, *_ = self._layers.values()
         stopped.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, stopped.pid, os.WSTOPPED)
 
