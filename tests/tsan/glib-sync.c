@@ -10,7 +10,7 @@
     static gpointer found;                                                                         \
     if (__atomic_load_n (&found, __ATOMIC_RELAXED) == NULL)                                        \
       __atomic_store_n (&found, dlsym (RTLD_NEXT, #function), __ATOMIC_RELAXED);                   \
-    (typeof (&function))__atomic_load_n (&found, __ATOMIC_RELAXED);                                \
+    (typeof (&(function)))__atomic_load_n (&found, __ATOMIC_RELAXED);                              \
   })
 
 const char *default_suppressions (void) __asm__("__tsan_default_suppressions");
