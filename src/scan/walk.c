@@ -20,7 +20,7 @@
 typedef struct
 {
   Walk *walk;
-  Site *excluding;  /* NULL if the top holds nothing to leave out */
+  Site *excluding; /* NULL if the top holds nothing to leave out */
   bool in_table;
   gsize top_length; /* of the top's path in Walk.path */
   int fd;
