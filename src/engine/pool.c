@@ -24,7 +24,6 @@ typedef struct
 {
   Pool *pool;
   bool idle;
-  GThread *thread;
   Job *job;
   bool given_up;
   bool exited;
@@ -224,14 +223,11 @@ free_jobs (GQueue *jobs)
 
 /* With the lock held. */
 static void
-join_exited (Pool *pool)
+forget_exited (Pool *pool)
 {
   for (guint i = pool->workers->len; i-- > 0;)
     if (((Worker *)pool->workers->pdata[i])->exited)
-      {
-        g_thread_join (((Worker *)pool->workers->pdata[i])->thread);
-        g_ptr_array_remove_index_fast (pool->workers, i);
-      }
+      g_ptr_array_remove_index_fast (pool->workers, i);
 }
 
 bool
@@ -244,7 +240,7 @@ pool_free (Pool *pool)
     g_cond_broadcast (&pool->lanes[idle].arrival);
   gint64 deadline = (clock_steady_ns () + STOP_NS) / 1000;
   do
-    join_exited (pool);
+    forget_exited (pool);
   while (pool->workers->len > 0 && g_cond_wait_until (&pool->change, &pool->lock, deadline));
   bool stuck = pool->workers->len > 0;
   g_mutex_unlock (&pool->lock);
@@ -297,12 +293,14 @@ add_threads (Pool *pool, bool idle)
       Worker *worker = g_new0 (Worker, 1);
       worker->pool = pool;
       worker->idle = idle;
-      if ((worker->thread = g_thread_try_new (idle ? "value-sizes" : "scan", work, worker, NULL))
-          == NULL)
+      GThread *thread = g_thread_try_new (idle ? "value-sizes" : "scan", work, worker, NULL);
+      if (thread == NULL)
         {
           g_free (worker);
           return;
         }
+      /* Never joined: on a busy host, a thread with idle priority may take any time to end. */
+      g_thread_unref (thread);
       g_ptr_array_add (pool->workers, worker);
     }
 }
@@ -354,7 +352,7 @@ review_threads (Pool *pool)
   else if (2 * pool->waited > pool->finished)
     pool->wanted_threads = MIN (2 * pool->wanted_threads, MAX_WAITING_THREADS);
   pool->finished = pool->waited = 0;
-  join_exited (pool);
+  forget_exited (pool);
   add_threads (pool, false);
   add_threads (pool, true);
 }

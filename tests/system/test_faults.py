@@ -7,6 +7,7 @@ import shutil
 import time
 
 import pytest
+
 from harness.faults import Disk, capped, without_descriptors
 from harness.mount import WatchedExport, mounts_under
 from harness.mounting import NOBODY, TABLE, bloom_size, fill, replace, replace_and_wait

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+
 from harness.mounting import TABLE, fill, repeating, replace
 from harness.programs import is_sanitized, parse_json, run
 from harness.recordings import RECORDINGS, Recording
@@ -17,7 +18,7 @@ from harness.trees import all_stats, export
 
 SECONDS = float(os.environ.get("SEGSTAT_SOAK_SECONDS", "15"))
 
-# The change log and the caches are still filling in the first half, and the allocator has its moods.
+# The change log, the caches and the allocator are still filling after the first half.
 MEMORY_SLACK_KIB = 6 << 10
 
 
