@@ -24,7 +24,8 @@ typedef struct
 
 typedef struct
 {
-  uint32_t before[8];
+  uint32_t major, minor, max_readahead, flags;
+  uint32_t limits[4];
   uint32_t flags2;
   uint32_t max_stack_depth;
 } InitReply;
@@ -48,7 +49,7 @@ typedef struct
 static int device_fd = -1;
 
 /* libfuse sends a reply on the thread that makes it, and INIT's on the thread that read it. */
-static _Thread_local bool init_offers_passthrough;
+static _Thread_local bool answering_init, init_offers_passthrough;
 static _Thread_local int replying_backing_id;
 
 static ssize_t
@@ -56,19 +57,25 @@ read_request (int fd, void *buffer, size_t size, void *user_data G_GNUC_UNUSED)
 {
   ssize_t length = read (fd, buffer, size);
   const InitRequest *init = buffer;
-  init_offers_passthrough = length >= (ssize_t)sizeof *init && init->header.opcode == FUSE_INIT
-                            && (init->flags & INIT_EXTENDED) && (init->flags2 & INIT2_PASSTHROUGH);
+  answering_init = length >= (ssize_t)sizeof *init && init->header.opcode == FUSE_INIT;
+  init_offers_passthrough = answering_init && (init->flags & INIT_EXTENDED) && (init->flags2 & INIT2_PASSTHROUGH);
   return length;
 }
 
 static ssize_t
 write_reply (int fd, struct iovec *parts, int count, void *user_data G_GNUC_UNUSED)
 {
-  if (init_offers_passthrough && count == 2 && parts[1].iov_len >= sizeof (InitReply))
+  if (answering_init && count == 2 && parts[1].iov_len >= sizeof (InitReply))
     {
       InitReply *init = parts[1].iov_base;
-      init->flags2 |= INIT2_PASSTHROUGH;
-      init->max_stack_depth = STACK_DEPTH;
+      /* Or a lookup on a hung disk would hold up all others in its directory, that of `tables` too.
+       * Before 3.17, libfuse does not pass this wish on. */
+      init->flags |= FUSE_PARALLEL_DIROPS;
+      if (init_offers_passthrough)
+        {
+          init->flags2 |= INIT2_PASSTHROUGH;
+          init->max_stack_depth = STACK_DEPTH;
+        }
     }
   else if (replying_backing_id > 0 && count == 2 && parts[1].iov_len == sizeof (OpenReply))
     {

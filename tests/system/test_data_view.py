@@ -8,11 +8,13 @@ import resource
 import shutil
 import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from harness.faults import Disk
 from harness.mount import mounts_under
 from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root, replace_and_wait
 from harness.programs import run, wait_until
@@ -253,3 +255,25 @@ def test_hung_disk_stops_neither_the_statistics_nor_sigterm(data, mount, public_
     assert "t_1" in run("cat", daemon.tables / TABLE / "segments/t_1/stats.json").stdout
     daemon.stop()
     assert mounts_under(root) == []
+
+
+@pytest.mark.concurrent
+def test_a_lookup_that_hangs_holds_up_no_other(data, mount, public_path, cleanup):
+    (data / "slow").mkdir()
+    (data / "fresh").touch()
+    disk = Disk(data / "slow")
+    cleanup.callback(disk.close)
+    root = public_path / "view"
+    mount("-o", "data", "--no-state", data, at=root).wait_idle()
+
+    disk.hang()
+    time.sleep(1.1)  # until the kernel's attributes expire
+    with subprocess.Popen(["stat", root / "slow"], stdout=subprocess.DEVNULL) as stuck:
+        try:
+            time.sleep(0.5)
+            other = subprocess.Popen(["stat", root / "fresh"], stdout=subprocess.DEVNULL)
+            cleanup.callback(other.wait)
+            wait_until(lambda: other.poll() == 0)
+            assert stuck.poll() is None
+        finally:
+            disk.recover()
