@@ -42,8 +42,8 @@ ledger_fail (Ledger *ledger, const GError *error)
 static void
 join_syncer (Ledger *ledger)
 {
-  if (ledger->syncer != NULL)
-    g_thread_join (g_steal_pointer (&ledger->syncer));
+  if (ledger->syncer != NULL && !GPOINTER_TO_INT (g_thread_join (g_steal_pointer (&ledger->syncer))))
+    ledger->has_unsynced = true;
 }
 
 static void
@@ -345,30 +345,33 @@ ledger_flush (Ledger *ledger)
   ledger->has_unsynced = true;
 }
 
+/* Returns whether all is synced, which any reader can prevent. */
 static gpointer
 checkpoint (gpointer user_data)
 {
   Ledger *ledger = user_data;
   g_autoptr (Store) store = store_new (ledger->store->directory);
   g_autoptr (sqlite3) db = store_open_to_write (store, NULL);
+  bool synced = false;
   /* The first does the slow part without holding up the writer. */
   if (db != NULL)
     {
       sqlite3_busy_timeout (db, 0);
       if (sqlite3_wal_checkpoint_v2 (db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL) == SQLITE_OK)
-        sqlite3_wal_checkpoint_v2 (db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+        synced = sqlite3_wal_checkpoint_v2 (db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) == SQLITE_OK;
     }
   g_atomic_int_set (&ledger->syncing, FALSE);
-  return NULL;
+  return GINT_TO_POINTER (synced);
 }
 
 void
 ledger_sync (Ledger *ledger)
 {
-  if (!ledger->has_unsynced || ledger->trouble != NULL || g_atomic_int_get (&ledger->syncing)
-      || !store_is_in_place (ledger->store))
+  if (g_atomic_int_get (&ledger->syncing))
     return;
   join_syncer (ledger);
+  if (!ledger->has_unsynced || ledger->trouble != NULL || !store_is_in_place (ledger->store))
+    return;
   ledger->syncing = TRUE;
   ledger->syncer = g_thread_try_new ("ledger-sync", checkpoint, ledger, NULL);
   ledger->has_unsynced = ledger->syncer == NULL;

@@ -149,9 +149,13 @@ ledger_load_segments (Ledger *ledger, const char *table, const char *name, Ledge
     }
   if (reader.error == NULL)
     return;
-  /* Whatever the cause, rows that were not read must not be written over. */
+  /* Rows that might be read another time must be neither written over nor set aside. */
+  if (ledger->writer && reader.error->code != STORE_ERROR_CORRUPT)
+    {
+      ledger->writer = false;
+      g_prefix_error (&reader.error, "it could not all be read, and is left for the next start: ");
+    }
   ledger_fail (ledger, reader.error);
-  ledger->corrupt = true;
 }
 
 Segment *

@@ -108,12 +108,37 @@ has_file (const Store *store, const char *name)
   return faccessat (store->directory_fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
+/* SQLite reports a read that fails in one of these ways as a malformed database. */
+static int
+failed_read (sqlite3 *db)
+{
+  const int pointers[] = { SQLITE_FCNTL_FILE_POINTER, SQLITE_FCNTL_JOURNAL_POINTER };
+  for (gsize i = 0; i < G_N_ELEMENTS (pointers); i++)
+    {
+      sqlite3_file *file = NULL;
+      int cause = 0;
+      sqlite3_file_control (db, NULL, pointers[i], (void *)&file);
+      if (file != NULL && file->pMethods != NULL)
+        file->pMethods->xFileControl (file, SQLITE_FCNTL_LAST_ERRNO, &cause);
+      if (cause == EIO || cause == ENXIO || cause == ERANGE)
+        return cause;
+    }
+  return 0;
+}
+
 gboolean
 store_fail (sqlite3 *db, GError **error)
 {
   /* Our statements fail with a plain error only on a schema that is not ours. */
   int code = sqlite3_errcode (db) & 0xff, cause = sqlite3_system_errno (db);
   bool corrupt = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
+  int read_error = corrupt ? failed_read (db) : 0;
+  if (read_error != 0)
+    {
+      g_set_error_literal (error, STORE_ERROR, STORE_ERROR_FAILED, g_strerror (read_error));
+      return FALSE;
+    }
+
   bool has_cause = cause != 0 && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
   g_set_error (error, STORE_ERROR, corrupt ? STORE_ERROR_CORRUPT : STORE_ERROR_FAILED, "%s%s%s",
                sqlite3_errmsg (db), has_cause ? ": " : "", has_cause ? g_strerror (cause) : "");

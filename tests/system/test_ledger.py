@@ -2,9 +2,11 @@
 
 import contextlib
 import errno
+import itertools
 import json
 import os
 import random
+import shutil
 import sqlite3
 import subprocess
 import time
@@ -340,6 +342,46 @@ def test_a_ledger_that_is_deleted_is_written_again(remembered, state, mount, tmp
     daemon.kill()
     away.rename(absent.path)
     assert_remembered(remembered)
+
+
+@pytest.mark.parametrize("file", ["ledger.db", "ledger.db-wal"])
+def test_a_failed_read_is_not_taken_for_corruption(file, remembered, state, tmp_path):
+    """Each read fails in its turn. SQLite calls that a malformed database."""
+    source = [f"--state={state}", *remembered[0].server.source]
+    with database(state) as db:
+        db.execute("UPDATE segments SET gone_at = 1")
+        db.execute("UPDATE segments SET gone_at = NULL")
+        if file == "ledger.db":
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        saved = shutil.copytree(state, tmp_path / "saved")
+
+    log = tmp_path / "trace"
+    for number in itertools.count(1):
+        remove(state)
+        shutil.copytree(saved, state)
+        fault = f"inject=pread64:error=EIO:when={number}"
+        trace = ["strace", "-f", "-o", log, "-P", state / file, "-e", fault]
+        run(*trace, "-E", "ASAN_OPTIONS=detect_leaks=0", SEGSTAT, "inventory", *source, status=None)
+        assert list(state.glob("*corrupt*")) == []
+        assert_remembered(remembered)
+        if "INJECTED" not in log.read_text():
+            break
+    assert number > 1
+
+
+def test_a_reader_only_delays_the_sync(replicas, empty_server, state, mount):
+    """The log is emptied once it is synced. A reader keeps that from happening, with no error."""
+    daemon = mount(*empty_server.source).wait_idle()
+    log = state / "ledger.db-wal"
+    with database(state) as db:
+        db.execute("BEGIN")
+        db.execute("SELECT count(*) FROM segments").fetchall()
+        replicas[0].lose_everything()
+        wait_served(daemon, replicas)
+        time.sleep(8)
+        assert log.stat().st_size > 0
+        db.execute("COMMIT")
+    daemon.wait_until(lambda: log.stat().st_size == 0)
 
 
 def set_aside(state):
