@@ -162,7 +162,9 @@ included. The file is replaced atomically, with the same owner and mode. A
 segment is refused if it is being changed or is damaged, or if a process has it
 open or mapped; the other segments are still stamped, and the exit status is 1.
 Telling that takes a file lease, so run it as the files' owner or as root, on a
-local filesystem. No other command writes inside a table directory.
+local filesystem. On an overlay, such as a container's root, mappings show only
+for the processes that it can see in _/proc_. No other command writes inside a
+table directory.
 
 *-n*, *--dry-run*
 	Say what would change, and write nothing.

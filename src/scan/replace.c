@@ -5,14 +5,23 @@
 #include "scan/listing.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/statfs.h>
 
 /* A name that is no mark of Pinot's, so that one left by a kill unsettles nothing. */
 #define NEW_SUFFIX ".stamped"
 
 /* A passing reader, such as our own daemon, is no reason to refuse. */
 #define LEASE_TRIES 10
+
+static gboolean
+fail_in_use (GError **error, const char *what)
+{
+  return fail (error, SEGSTAT_ERROR_FAILED,
+               "a process has %s open or mapped; stamp segments before they are served", what);
+}
 
 /* The kernel grants a write lease only on a file that nobody else has open or mapped. Unlike /proc,
  * that sees other users' processes and other containers. */
@@ -29,12 +38,32 @@ check_unused (int directory_fd, const char *path, GError **error)
         return fail_errno (error, "cannot tell whether %s is in use, which takes its owner or root",
                            path);
       if (tries == LEASE_TRIES)
-        return fail (error, SEGSTAT_ERROR_FAILED,
-                     "a process has %s open or mapped; stamp segments before they are served",
-                     path);
+        return fail_in_use (error, path);
       g_usleep (10 * G_TIME_SPAN_MILLISECOND);
     }
   return TRUE;
+}
+
+/* A mapping holds the file beneath an overlay, so a lease on the overlay's file is granted. */
+static bool
+is_mapped_through_overlay (int directory_fd)
+{
+  struct statfs filesystem;
+  if (fstatfs (directory_fd, &filesystem) < 0 || filesystem.f_type != OVERLAYFS_SUPER_MAGIC)
+    return false;
+
+  g_autofree char *link = g_strdup_printf ("/proc/self/fd/%d", directory_fd);
+  g_autofree char *directory = g_file_read_link (link, NULL);
+  g_autofree char *prefix = g_strconcat (" ", directory, "/", NULL);
+  g_autoptr (GDir) processes = directory != NULL ? g_dir_open ("/proc", 0, NULL) : NULL;
+  for (const char *name; processes != NULL && (name = g_dir_read_name (processes)) != NULL;)
+    {
+      g_autofree char *path = g_build_filename ("/proc", name, "maps", NULL);
+      g_autofree char *maps = NULL;
+      if (g_file_get_contents (path, &maps, NULL, NULL) && strstr (maps, prefix) != NULL)
+        return true;
+    }
+  return false;
 }
 
 gboolean
@@ -45,7 +74,7 @@ copy_check_unused (const Scanner *scanner, GError **error)
     if (entry->regular
         && !check_unused (scanner->copy->fd, walk_path (scanner->walk, entry), error))
       return FALSE;
-  return TRUE;
+  return !is_mapped_through_overlay (scanner->copy->fd) || fail_in_use (error, "one of its files");
 }
 
 static bool
@@ -58,15 +87,20 @@ fill (int fd, const GString *text, const struct stat *like)
          && fsync (fd) == 0;
 }
 
-/* The file has no name until it is whole, since whatever is in a segment gets pushed with it. */
+/* The file has no name until it is whole, since whatever is in a segment gets pushed with it. Some
+ * filesystems cannot do that, such as a container's overlay before Linux 6.10. */
 static bool
 write_new (int directory_fd, const char *name, const GString *text, const struct stat *like)
 {
+  if (unlinkat (directory_fd, name, 0) < 0 && errno != ENOENT)
+    return false;
   auto_fd int fd = openat (directory_fd, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+  bool named = fd < 0 && errno == EOPNOTSUPP;
+  if (named)
+    fd = openat (directory_fd, name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
   g_autofree char *unnamed = g_strdup_printf ("/proc/self/fd/%d", fd);
   return fd >= 0 && fill (fd, text, like)
-         && (unlinkat (directory_fd, name, 0) == 0 || errno == ENOENT)
-         && linkat (AT_FDCWD, unnamed, directory_fd, name, AT_SYMLINK_FOLLOW) == 0;
+         && (named || linkat (AT_FDCWD, unnamed, directory_fd, name, AT_SYMLINK_FOLLOW) == 0);
 }
 
 gboolean
@@ -83,7 +117,11 @@ copy_replace_file (const Scanner *scanner, const Entry *entry, const GString *te
   if (S_ISLNK (status.st_mode))
     return fail (error, SEGSTAT_ERROR_FAILED, "%s is a symbolic link", path);
   if (!write_new (directory_fd, new_name, text, &status))
-    return fail_errno (error, "cannot write a new %s", path);
+    {
+      fail_errno (error, "cannot write a new %s", path);
+      unlinkat (directory_fd, new_name, 0);
+      return FALSE;
+    }
 
   bool unchanged = fstatat (directory_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0
                    && file_stamp (&status) == entry->stamp;

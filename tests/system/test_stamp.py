@@ -1,5 +1,7 @@
 """segstat stamp: the sizes travel in metadata.properties."""
 
+import contextlib
+import ctypes
 import mmap
 import os
 import re
@@ -9,6 +11,7 @@ import subprocess
 
 import pytest
 
+from harness.faults import Disk
 from harness.mounting import NOBODY, needs_root
 from harness.programs import SEGSTAT, cat_json, run, segstat
 from harness.segments import Column, Segment, content_dir, drop_index, index_sizes
@@ -223,18 +226,55 @@ def test_refusal_touches_nothing_and_costs_only_that_segment(empty_server, case)
     assert "indexSizeInBytes" in metadata(good).read_text()
 
 
-@pytest.mark.parametrize("how", ["open", "mapped"])
-def test_refuses_a_segment_in_use(built, how):
-    _, path = built
+@contextlib.contextmanager
+def mapped(path):
+    """With no descriptor left open, as in Pinot. The mmap module would keep one."""
+    libc = ctypes.CDLL(None)
+    libc.mmap.restype = ctypes.c_ssize_t
+    size = ctypes.c_size_t(1)
+    with open(path, "rb") as file:
+        how = (mmap.PROT_READ, mmap.MAP_SHARED, file.fileno(), ctypes.c_long(0))
+        address = libc.mmap(None, size, *how)
+    assert address != -1
+    try:
+        yield
+    finally:
+        libc.munmap(ctypes.c_void_p(address), size)
+
+
+def assert_refused_while_in_use(path, use):
     before = snapshot(path)
-    with open(content_dir(path) / "url.lucene.v912.index/_0.cfs", "rb") as file:
-        user = mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) if how == "mapped" else file
-        if how == "mapped":
-            file.close()
-        with user:
-            assert "open or mapped" in segstat("stamp", path, status=1).stderr
+    with use(content_dir(path) / "url.lucene.v912.index/_0.cfs"):
+        assert "open or mapped" in segstat("stamp", path, status=1).stderr
     assert snapshot(path) == before
     segstat("stamp", path)
+
+
+@pytest.mark.parametrize("use", [open, mapped])
+def test_refuses_a_segment_in_use(built, use):
+    assert_refused_while_in_use(built[1], use)
+
+
+@needs_root
+def test_refuses_a_segment_mapped_in_a_container(tmp_path, cleanup):
+    lower, upper, work, root = (tmp_path / name for name in ("lower", "upper", "work", "root"))
+    for directory in (lower, upper, work, root):
+        directory.mkdir()
+    layers = f"lowerdir={lower},upperdir={upper},workdir={work}"
+    if (mounted := run("mount", "-t", "overlay", "-o", layers, "x", root, status=None)).returncode:
+        pytest.skip(f"cannot mount an overlay: {mounted.stderr}")
+    cleanup.callback(run, "umount", "-l", root)
+    assert_refused_while_in_use(Segment("s").write(root / TABLE), mapped)
+
+
+def test_stamps_where_files_cannot_be_unnamed(built, fuse, cleanup):
+    """bindfs has no O_TMPFILE, like a container's overlay before Linux 6.10."""
+    _, path = built
+    cleanup.enter_context(contextlib.closing(Disk(path.parent)))
+    before = snapshot(path).keys()
+    segstat("stamp", path)
+    assert "indexSizeInBytes" in metadata(path).read_text()
+    assert snapshot(path).keys() == before
 
 
 @pytest.mark.parametrize("call", ["write", "fchown", "fchmod", "fsync", "linkat", "renameat"])
