@@ -1,5 +1,5 @@
-/* One look at one name, on a thread of the pool: from what is on disk and what was known to what the
- * tree should show, or to how long to wait before that can be told. */
+/* One look at one name, on a thread of the pool: from what is on disk and what was known to what
+ * the tree should show, or to how long to wait before that can be told. */
 #pragma once
 
 #include "engine/pool.h"
@@ -39,19 +39,19 @@ typedef struct
   Subject subject;
   Segment *previous; /* or NULL, as is the next; both owned */
   Trace *previous_trace;
-  bool changed;  /* known to have, so the trace is not worth checking */
+  bool changed; /* known to have, so the trace is not worth checking */
   bool watch;
   gint64 reloaded_ns; /* as Wait.reloaded_ns */
   Patience patience;
-  gint64 waited_ns; /* since it was first known to have changed */
+  gint64 waited_ns;    /* since it was first known to have changed */
   Stillness stillness; /* updated */
 
   /* Results. */
-  bool unchanged;    /* then none of the others counts but @recheck_ns */
-  bool was_read;     /* its metadata */
-  bool has_trace;    /* the next four count */
-  Trace *trace;      /* owned, and NULL if nothing goes by the name */
-  Places places;     /* the subject's, and perhaps one more */
+  bool unchanged; /* then none of the others counts but @recheck_ns */
+  bool was_read;  /* its metadata */
+  bool has_trace; /* the next four count */
+  Trace *trace;   /* owned, and NULL if nothing goes by the name */
+  Places places;  /* the subject's, and perhaps one more */
   Presence presence;
   const char *tier_root;
   gint64 wait_ns;    /* above 0 if it is too early to say; else the next two count */

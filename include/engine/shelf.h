@@ -14,7 +14,7 @@ typedef struct
 {
   GSequenceIter *timer; /* its place among the tracker's timers, or NULL */
   gint64 due_ns;
-  gint64 since_ns; /* when it was first known to have changed, or 0 */
+  gint64 since_ns;    /* when it was first known to have changed, or 0 */
   gint64 reloaded_ns; /* by the wall clock, when a reload's backup last came or went; or 0 */
   Stillness stillness;
 } Wait;
@@ -27,15 +27,15 @@ typedef struct
   Trace *trace;
   Wait *wait;
   Presence presence;
-  GList link;   /* in @queue */
-  GQueue *queue; /* of the tracker's, or NULL while it has a timer or is being looked at */
-  guint8 listed; /* scratch, for reading a listing */
+  GList link;       /* in @queue */
+  GQueue *queue;    /* of the tracker's, or NULL while it has a timer or is being looked at */
+  guint8 listed;    /* scratch, for reading a listing */
   bool counted : 1; /* it has been looked at, so its segment and trace are in the shelf's sums */
   bool busy : 1;
-  bool changed : 1; /* since the last look began */
-  bool pending : 1; /* seen to change, and not yet concluded */
-  bool watch : 1; /* the next look should add watches */
-  bool kept : 1;  /* as Look.kept */
+  bool changed : 1;     /* since the last look began */
+  bool pending : 1;     /* seen to change, and not yet concluded */
+  bool watch : 1;       /* the next look should add watches */
+  bool kept : 1;        /* as Look.kept */
   bool stale_trace : 1; /* its trace is newer than its segment, or older than the disk */
   bool awaits_values : 1;
   bool inspecting : 1; /* it is in the backfill's hands */
@@ -49,8 +49,8 @@ typedef struct
   gint64 listed_ns; /* 0 unless its last listing succeeded */
   int error;
   bool listing;
-  bool relist; /* when that is done */
-  guint8 failures; /* in a row, that should pass */
+  bool relist;        /* when that is done */
+  guint8 failures;    /* in a row, that should pass */
   struct stat status; /* its mode is 0 if not known */
 } PlaceState;
 
@@ -61,8 +61,8 @@ struct Shelf
   bool is_alias; /* it is an earlier root by another path, so its entries count there */
   bool awaits_listing;
   Places places;
-  PlaceState *states; /* by place */
-  GHashTable *slots;  /* by name */
+  PlaceState *states;   /* by place */
+  GHashTable *slots;    /* by name */
   GHashTable *troubled; /* the slots whose trace has problems */
   GArray *usage;        /* of TableUsage */
   TableDraft *draft;    /* NULL if @latest is up to date */

@@ -34,9 +34,9 @@ typedef struct
   guint listings;
   guint uncounted; /* slots that were never looked at */
 
-  gint64 epoch;       /* see Snapshot */
-  bool logs_changes;  /* not while a new ledger first meets the segments */
-  bool changed;       /* something that the tree shows; whoever shows it clears this and the next */
+  gint64 epoch;      /* see Snapshot */
+  bool logs_changes; /* not while a new ledger first meets the segments */
+  bool changed;      /* something that the tree shows; whoever shows it clears this and the next */
   guint changed_segments;
   gint64 pending;
   gint64 awaiting_values;
@@ -76,7 +76,8 @@ void tracker_check (Tracker *tracker, Slot *slot);
 /* The same, for a name whose events may have been lost: it is pending until then. */
 void tracker_doubt (Tracker *tracker, Slot *slot);
 
-/* A look at @slot that has references of its own. @name is a copy of the slot's that outlives it. */
+/* A look at @slot that has references of its own. @name is a copy of the slot's that outlives it.
+ */
 void slot_prepare_look (Tracker *tracker, const Slot *slot, const char *name, Look *look);
 
 /* Whether a slot's segment may get a new version now: it gets one a second at most. */

@@ -67,7 +67,8 @@ typedef struct
   gint syncing;
 } Ledger;
 
-/* @directory may be NULL. It fails only for a writer: if another has the lock, if a symbolic link is in the way, or if the ledger is there but cannot be read. @site must outlive the ledger. */
+/* @directory may be NULL. It fails only for a writer: if another has the lock, if a symbolic link
+ * is in the way, or if the ledger is there but cannot be read. @site must outlive the ledger. */
 Ledger *ledger_open (const char *directory, LedgerUse use, const Site *site, CompressionMode mode,
                      GError **error);
 void ledger_close (Ledger *ledger);

@@ -51,8 +51,8 @@ bool traces_look_alike (const Trace *a, const Trace *b);
 typedef bool (*RootGate) (const char *root, gpointer user_data);
 
 /* Whether the name has just the parts in @presence, and a look would find them as they were. */
-bool trace_holds (const Trace *trace, const Site *site, const Places *places, Presence presence, const char *table,
-                  const char *name, RootGate gate, gpointer user_data);
+bool trace_holds (const Trace *trace, const Site *site, const Places *places, Presence presence,
+                  const char *table, const char *name, RootGate gate, gpointer user_data);
 
 /* Calls @func with the path of each directory in or under the name's plain copies. */
 void trace_foreach_directory (const Trace *trace, const char *table, const char *name,

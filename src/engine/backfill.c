@@ -91,10 +91,12 @@ backfill_step (Backfill *backfill)
 {
   Tracker *tracker = backfill->tracker;
   for (guint i = 0; i < tracker->to_inspect->len; i++)
-    g_sequence_insert_sorted (backfill->waiting, segment_ref (tracker->to_inspect->pdata[i]), compare_ages, NULL);
+    g_sequence_insert_sorted (backfill->waiting, segment_ref (tracker->to_inspect->pdata[i]),
+                              compare_ages, NULL);
   g_ptr_array_set_size (tracker->to_inspect, 0);
 
-  while (!g_sequence_is_empty (backfill->waiting) && pool_count (tracker->pool, true) < MAX_IN_FLIGHT)
+  while (!g_sequence_is_empty (backfill->waiting)
+         && pool_count (tracker->pool, true) < MAX_IN_FLIGHT)
     {
       GSequenceIter *first = g_sequence_get_begin_iter (backfill->waiting);
       Slot *slot = slot_of (backfill, g_sequence_get (first));
@@ -123,7 +125,8 @@ backfill_deliver (Backfill *backfill)
         continue;
 
       if (slot != NULL && slot->segment != NULL && slot->segment->info.crc == inspected->info.crc
-          && (!inspected->info.provisional || slot->segment->info.data_stamp == inspected->info.data_stamp))
+          && (!inspected->info.provisional
+              || slot->segment->info.data_stamp == inspected->info.data_stamp))
         {
           segment_unpack (slot->segment, figures);
           segment_unpack (inspected, found);

@@ -62,7 +62,8 @@ daemon_new (const char *data_dir, const Settings *settings, const char *tree_dir
   g_autofree char *real = data_dir_check (data_dir, error);
   if (real == NULL)
     return NULL;
-  g_autoptr (Tracker) tracker = tracker_new (real, settings, NULL, &(Needs){ .changes = true }, LEDGER_WRITE, error);
+  g_autoptr (Tracker) tracker =
+      tracker_new (real, settings, NULL, &(Needs){ .changes = true }, LEDGER_WRITE, error);
   if (tracker == NULL)
     return NULL;
   int stop_fd = eventfd (0, EFD_CLOEXEC);
@@ -103,14 +104,17 @@ describe (Daemon *daemon, Status *status)
   status->segments = 0;
   for (guint i = 0; i < tracker->shelves->len; i++)
     status->segments += ((Shelf *)tracker->shelves->pdata[i])->n_segments;
-  status->pending_segments = tracker->pending + tracker->changed_segments + daemon->publisher->unpublished;
+  status->pending_segments =
+      tracker->pending + tracker->changed_segments + daemon->publisher->unpublished;
   status->pending_value_sizes = tracker->awaiting_values;
   status->segments_read = tracker->segments_read;
   status->index_bytes_read = throttle_count (&tracker->context.throttle);
   status->event_overflows = daemon->vigil.overflows;
   watcher_count (tracker->context.watcher, &status->watches, &status->watch_failures);
 
-  status->ledger_state = ledger->store == NULL ? LEDGER_OFF : ledger->trouble != NULL ? LEDGER_NOT_WRITING : LEDGER_OK;
+  status->ledger_state = ledger->store == NULL     ? LEDGER_OFF
+                         : ledger->trouble != NULL ? LEDGER_NOT_WRITING
+                                                   : LEDGER_OK;
   status->ledger_path = ledger->store != NULL ? intern (ledger->store->path) : NULL;
   status->ledger_detail = intern (ledger->trouble ?: ledger->note);
 }
@@ -127,7 +131,8 @@ update_status (Daemon *daemon)
     return false;
 
   if (status.ledger_detail != daemon->status.ledger_detail)
-    g_message ("ledger %s: %s", status.ledger_path, status.ledger_detail ?: "it is being written again");
+    g_message ("ledger %s: %s", status.ledger_path,
+               status.ledger_detail ?: "it is being written again");
   status.mtime = time (NULL);
   memcpy (&daemon->status, &status, sizeof status);
   return true;
@@ -147,12 +152,15 @@ publish_if_due (Daemon *daemon)
   if (!is_new && started_ns - daemon->published_ns < HEARTBEAT_SECONDS * SECOND_NS)
     return;
 
-  g_autoptr (Edition) edition = edition_new (publisher->top, publisher->tables, publisher->segments, &daemon->status);
+  g_autoptr (Edition) edition =
+      edition_new (publisher->top, publisher->tables, publisher->segments, &daemon->status);
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&daemon->lock);
   if (!daemon->stopping)
     daemon->publish (edition, daemon->user_data);
   daemon->published_ns = clock_steady_ns ();
-  daemon->next_edition_ns = daemon->published_ns + MIN (REST_PER_EDITION * (daemon->published_ns - started_ns), SECOND_NS / 2);
+  daemon->next_edition_ns =
+      daemon->published_ns
+      + MIN (REST_PER_EDITION * (daemon->published_ns - started_ns), SECOND_NS / 2);
 }
 
 /* Sleeps until there is work, or the next second begins. */
@@ -170,8 +178,10 @@ rest (Daemon *daemon)
 
   struct pollfd sources[] = { { daemon->stop_fd, POLLIN, 0 },
                               { pool_fd (tracker->pool), POLLIN, 0 },
-                              { listening ? watcher_fd (tracker->context.watcher) : -1, POLLIN, 0 } };
-  ppoll (sources, G_N_ELEMENTS (sources), &(struct timespec){ rest_ns / SECOND_NS, rest_ns % SECOND_NS }, NULL);
+                              { listening ? watcher_fd (tracker->context.watcher) : -1, POLLIN,
+                                0 } };
+  ppoll (sources, G_N_ELEMENTS (sources),
+         &(struct timespec){ rest_ns / SECOND_NS, rest_ns % SECOND_NS }, NULL);
   if (sources[2].revents != 0)
     {
       vigil_read_events (&daemon->vigil);
@@ -212,7 +222,8 @@ give_back_memory (Daemon *daemon)
 {
   const guint burst = 1000;
   Tracker *tracker = daemon->tracker;
-  if (tracker->updates - daemon->trimmed_at < burst || (tracker->pending > 0 && daemon->ticks % SYNC_SECONDS != 0))
+  if (tracker->updates - daemon->trimmed_at < burst
+      || (tracker->pending > 0 && daemon->ticks % SYNC_SECONDS != 0))
     return;
   daemon->trimmed_at = tracker->updates;
   malloc_trim (0);

@@ -29,7 +29,8 @@ forget_in_shelf (Tracker *tracker, const Shelf *shelf, const ForgetRequest *requ
   for (gpointer value; g_hash_table_iter_next (&iterator, NULL, &value);)
     {
       Slot *slot = value;
-      g_autoptr (Segment) segment = slot->segment != NULL ? without_index (slot->segment, request) : NULL;
+      g_autoptr (Segment) segment =
+          slot->segment != NULL ? without_index (slot->segment, request) : NULL;
       any |= segment != NULL;
       if (segment == NULL || slot->busy || !tracker_may_change (tracker, slot))
         continue;
@@ -96,7 +97,8 @@ forget_here (Ledger *ledger, const Search *search, GError **error)
     }
   ledger_flush (ledger);
   return ledger->trouble == NULL
-         || fail (error, SEGSTAT_ERROR_FAILED, "cannot write the ledger %s: %s", ledger->store->path, ledger->trouble);
+         || fail (error, SEGSTAT_ERROR_FAILED, "cannot write the ledger %s: %s",
+                  ledger->store->path, ledger->trouble);
 }
 
 static gboolean
@@ -107,16 +109,17 @@ ask_daemon (Ledger *ledger, ForgetRequest *request, GError **error)
       g_prefix_error (error, "cannot write the ledger %s: ", ledger->store->path);
       return FALSE;
     }
-  for (gint64 until_ns = clock_steady_ns () + DAEMON_PATIENCE_SECONDS * SECOND_NS; clock_steady_ns () < until_ns;
-       g_usleep (50 * G_TIME_SPAN_MILLISECOND))
+  for (gint64 until_ns = clock_steady_ns () + DAEMON_PATIENCE_SECONDS * SECOND_NS;
+       clock_steady_ns () < until_ns; g_usleep (50 * G_TIME_SPAN_MILLISECOND))
     {
       ForgetRequest oldest;
       if (!ledger_peek_request (ledger, &oldest) || oldest.number > request->number)
         return TRUE;
     }
-  return fail (error, SEGSTAT_ERROR_FAILED,
-               "the daemon has not answered in %d seconds; the request stays in the ledger until it does",
-               DAEMON_PATIENCE_SECONDS);
+  return fail (
+      error, SEGSTAT_ERROR_FAILED,
+      "the daemon has not answered in %d seconds; the request stays in the ledger until it does",
+      DAEMON_PATIENCE_SECONDS);
 }
 
 gboolean
@@ -127,13 +130,15 @@ forget_index (const char *data_dir, const Settings *settings, const char *table,
   if (real == NULL)
     return FALSE;
   g_autofree char *state_dir = settings_state_dir (settings, real);
-  g_autofree char *path = state_dir != NULL ? g_build_filename (state_dir, LEDGER_FILE, NULL) : NULL;
+  g_autofree char *path =
+      state_dir != NULL ? g_build_filename (state_dir, LEDGER_FILE, NULL) : NULL;
   if (path == NULL || !g_file_test (path, G_FILE_TEST_EXISTS))
     return fail (error, SEGSTAT_ERROR_FAILED, "there is no ledger%s%s; a daemon makes it",
                  path != NULL ? " at " : "", path ?: "");
 
   g_autoptr (Site) site = site_new (real, "", settings->default_tier, settings->path_maps);
-  g_autoptr (Ledger) ledger = ledger_open (state_dir, LEDGER_WRITE_IF_FREE, site, settings->compression, error);
+  g_autoptr (Ledger) ledger =
+      ledger_open (state_dir, LEDGER_WRITE_IF_FREE, site, settings->compression, error);
   if (ledger == NULL)
     return FALSE;
 
@@ -141,11 +146,14 @@ forget_index (const char *data_dir, const Settings *settings, const char *table,
   Search search = { { 0, table, column, id }, before, 0 };
   ledger_load_segments (ledger, table, NULL, consider, &search);
   if (ledger->trouble != NULL)
-    return fail (error, SEGSTAT_ERROR_FAILED, "cannot use the ledger %s: %s", path, ledger->trouble);
+    return fail (error, SEGSTAT_ERROR_FAILED, "cannot use the ledger %s: %s", path,
+                 ledger->trouble);
   if (search.n_segments == 0)
-    return fail (error, SEGSTAT_ERROR_FAILED, "the ledger %s has no segment of table %s", path, table);
+    return fail (error, SEGSTAT_ERROR_FAILED, "the ledger %s has no segment of table %s", path,
+                 table);
 
   *out_segments = before->len;
   return before->len == 0
-         || (ledger->writer ? forget_here (ledger, &search, error) : ask_daemon (ledger, &search.request, error));
+         || (ledger->writer ? forget_here (ledger, &search, error)
+                            : ask_daemon (ledger, &search.request, error));
 }

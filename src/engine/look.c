@@ -64,7 +64,8 @@ watch (Look *look, const Trace *trace)
 {
   Watching watching = { look, 0, false };
   if (look->watch && trace != NULL)
-    trace_foreach_directory (trace, look->subject.table, look->subject.name, watch_directory, &watching);
+    trace_foreach_directory (trace, look->subject.table, look->subject.name, watch_directory,
+                             &watching);
   if (watching.added)
     look->recheck_ns = RECHECK_NS;
 }
@@ -72,7 +73,8 @@ watch (Look *look, const Trace *trace)
 static bool
 lacks_inspection (const Look *look)
 {
-  return look->context->inspect_at_once && look->previous != NULL && !look->previous->info.inspected;
+  return look->context->inspect_at_once && look->previous != NULL
+         && !look->previous->info.inspected;
 }
 
 static bool
@@ -80,8 +82,8 @@ is_unchanged (Look *look)
 {
   const Subject *subject = &look->subject;
   if (look->changed || look->previous_trace == NULL || lacks_inspection (look)
-      || !trace_holds (look->previous_trace, look->context->site, &subject->places, subject->presence, subject->table,
-                       subject->name, enter_root, look))
+      || !trace_holds (look->previous_trace, look->context->site, &subject->places,
+                       subject->presence, subject->table, subject->name, enter_root, look))
     return false;
   watch (look, look->previous_trace);
   return true;
@@ -104,7 +106,8 @@ find_memory (const Look *look, const Scanner *scanner)
 {
   const SegmentInfo *info = &scanner->figures->info;
   const Segment *previous = look->previous;
-  if (previous != NULL && (info->crc == UNKNOWN || previous->info.crc == UNKNOWN || info->crc == previous->info.crc))
+  if (previous != NULL
+      && (info->crc == UNKNOWN || previous->info.crc == UNKNOWN || info->crc == previous->info.crc))
     return segment_ref (look->previous);
   return ledger_recall (look->context->ledger, info->table, info->name, info->crc);
 }
@@ -184,7 +187,8 @@ inspect_if_due (Look *look, Scanner *scanner, const Segment *memory)
   if (context->inspect_at_once)
     scanner->moved |= !copy_inspect (scanner, false, admit_freely, NULL);
   else if (context->watcher != NULL && memory != NULL && memory->info.raw_size != UNKNOWN)
-    copy_inspect (scanner, true, admit_promptly, &(Allowance){ &context->throttle, PROMPT_INSPECTION_BYTES });
+    copy_inspect (scanner, true, admit_promptly,
+                  &(Allowance){ &context->throttle, PROMPT_INSPECTION_BYTES });
 }
 
 /* By the clock of its files where that tells, and otherwise by ours. */
@@ -192,11 +196,13 @@ static gint64
 measure_quiet (Look *look, const Scanner *scanner, const Sighting *sighting)
 {
   gint64 now_ns = clock_steady_ns ();
-  guint64 digest = digest_numbers (sighting->presence, sighting->trace != NULL ? sighting->trace->fingerprint : 0);
+  guint64 digest = digest_numbers (sighting->presence,
+                                   sighting->trace != NULL ? sighting->trace->fingerprint : 0);
   if (digest != look->stillness.digest)
     look->stillness = (Stillness){ digest, now_ns };
   gint64 quiet_ns = now_ns - look->stillness.since_ns;
-  return scanner->copy != NULL ? MAX (quiet_ns, scanner->started_ns - sighting->changed_ns) : quiet_ns;
+  return scanner->copy != NULL ? MAX (quiet_ns, scanner->started_ns - sighting->changed_ns)
+                               : quiet_ns;
 }
 
 /* Whether nothing in the copy is newer than a reload, so that no eviction has followed it. Its
@@ -228,7 +234,9 @@ judge_copy (Look *look, Scanner *scanner, Sighting *sighting, Segment *memory, g
   if (being_saved)
     sighting->trace->expires_ns = 0;
   else if (unsettled && whole)
-    sighting->trace->expires_ns = MIN (sighting->trace->expires_ns, scanner->started_ns + QUIET_MARKED_NS - MIN (quiet_ns, QUIET_MARKED_NS));
+    sighting->trace->expires_ns =
+        MIN (sighting->trace->expires_ns,
+             scanner->started_ns + QUIET_MARKED_NS - MIN (quiet_ns, QUIET_MARKED_NS));
 
   if (unsettled && memory != NULL && !memory->info.provisional)
     {
@@ -257,7 +265,8 @@ static void
 judge (Look *look, Scanner *scanner, Sighting *sighting)
 {
   gint64 quiet_ns = measure_quiet (look, scanner, sighting), needed_ns = QUIET_GONE_NS;
-  g_autoptr (Segment) memory = sighting->sight != SIGHT_NO_SEGMENT ? find_memory (look, scanner) : NULL;
+  g_autoptr (Segment) memory =
+      sighting->sight != SIGHT_NO_SEGMENT ? find_memory (look, scanner) : NULL;
   if (sighting->sight == SIGHT_COPY)
     needed_ns = judge_copy (look, scanner, sighting, memory, quiet_ns);
   else if (sighting->sight == SIGHT_HIDDEN)
@@ -282,7 +291,8 @@ judge_blocked (Look *look, Scanner *scanner)
       look->wait_ns = RETRY_SLOWLY_NS;
       return;
     }
-  if (look->previous == NULL && (look->subject.table == NULL || name_is_work_area (look->subject.name)))
+  if (look->previous == NULL
+      && (look->subject.table == NULL || name_is_work_area (look->subject.name)))
     return;
   g_ptr_array_set_size (scanner->figures->problems, 0);
   figures_add_problem (scanner->figures, PROBLEM_TIER_UNREACHABLE, NULL, UNKNOWN,
@@ -298,7 +308,8 @@ must_retry (Look *look, const Scanner *scanner)
   if ((!scanner->moved && scanner->passing_error == 0)
       || (look->patience == PATIENCE_NONE && look->waited_ns >= COMMAND_RETRIES_NS))
     return false;
-  look->wait_ns = scanner->passing_error != 0 && look->patience != PATIENCE_NONE ? RETRY_SLOWLY_NS : RETRY_NS;
+  look->wait_ns =
+      scanner->passing_error != 0 && look->patience != PATIENCE_NONE ? RETRY_SLOWLY_NS : RETRY_NS;
   return true;
 }
 
@@ -355,7 +366,8 @@ look_inspect (Look *look, Scanner *scanner)
   take_sighting (look, scanner, &sighting);
   look->trace = sighting.trace;
   const SegmentInfo *info = &scanner->figures->info;
-  if (sighting.sight != SIGHT_COPY || scanner->moved || info->data_stamp != look->previous->info.data_stamp)
+  if (sighting.sight != SIGHT_COPY || scanner->moved
+      || info->data_stamp != look->previous->info.data_stamp)
     return;
   refresh (scanner, look->previous);
   scanner->figures->info.provisional = look->previous->info.provisional;

@@ -52,7 +52,8 @@ run_listing (Job *job, Scanner *scanner)
   if (text == NULL)
     return;
 
-  /* Names in order are mostly in the order of their inodes, and are appends to the ledger's index. */
+  /* Names in order are mostly in the order of their inodes, and are appends to the ledger's index.
+   */
   list->entries = g_ptr_array_new ();
   for (char *entry = text->str; entry < text->str + text->len; entry += strlen (entry + 1) + 2)
     g_ptr_array_add (list->entries, entry);
@@ -139,7 +140,8 @@ take_entries (Tracker *tracker, Shelf *shelf, guint place, const GPtrArray *entr
   for (gpointer value; g_hash_table_iter_next (&iterator, NULL, &value);)
     {
       Slot *slot = value;
-      Presence presence = (slot->presence & ~presence_in_place (place)) | (Presence)slot->listed << place * N_PARTS;
+      Presence presence =
+          (slot->presence & ~presence_in_place (place)) | (Presence)slot->listed << place * N_PARTS;
       bool is_news = presence != slot->presence && (slot->counted || slot->busy);
       slot->listed = 0;
       slot->presence = presence;
@@ -155,7 +157,10 @@ check_names_in_place (Tracker *tracker, Shelf *shelf, guint place)
   GHashTableIter iterator;
   g_hash_table_iter_init (&iterator, shelf->slots);
   for (gpointer slot; g_hash_table_iter_next (&iterator, NULL, &slot);)
-    if (((Slot *)slot)->counted && (place == 0 || ((Slot *)slot)->presence & (presence_in_place (place) | presence_bit (0, PART_TIER_FILE))))
+    if (((Slot *)slot)->counted
+        && (place == 0
+            || ((Slot *)slot)->presence
+                   & (presence_in_place (place) | presence_bit (0, PART_TIER_FILE))))
       tracker_check (tracker, slot);
 }
 
@@ -171,7 +176,8 @@ finish_listing (Job *job, bool given_up)
   state->listing = false;
 
   bool passing = errno_is_passing (listing->error)
-                 && (tracker->patience != PATIENCE_NONE || listing->error == EAGAIN || ++state->failures < COMMAND_RETRIES);
+                 && (tracker->patience != PATIENCE_NONE || listing->error == EAGAIN
+                     || ++state->failures < COMMAND_RETRIES);
   if (passing || state->relist)
     tracker_list (tracker, shelf, list->place);
   if (passing)
@@ -184,7 +190,8 @@ finish_listing (Job *job, bool given_up)
   bool replaced = state->error != listing->error || state->status.st_ino != listing->status.st_ino
                   || state->status.st_dev != listing->status.st_dev;
   tracker->changed |= replaced || state->status.st_mode != listing->status.st_mode
-                      || state->status.st_uid != listing->status.st_uid || state->status.st_gid != listing->status.st_gid;
+                      || state->status.st_uid != listing->status.st_uid
+                      || state->status.st_gid != listing->status.st_gid;
   bool absent = listing->error == ENOENT || listing->error == ENOTDIR;
   if (errno_is_passing (listing->error))
     tracker->shortage = listing->error;
@@ -267,7 +274,8 @@ add_shelf (Tracker *tracker, const char *table, const char *root)
 {
   Shelf *shelf = shelf_new (table, root);
   shelf->is_data_dir = table == NULL && root == tracker->context.site->data_dir;
-  g_hash_table_insert (table != NULL ? tracker->tables : tracker->roots, (gpointer)(table ?: root), shelf);
+  g_hash_table_insert (table != NULL ? tracker->tables : tracker->roots, (gpointer)(table ?: root),
+                       shelf);
   g_ptr_array_add (tracker->shelves, shelf);
   tracker_list (tracker, shelf, 0);
   return shelf;
@@ -277,7 +285,8 @@ Shelf *
 tracker_table (Tracker *tracker, const char *table)
 {
   Shelf *shelf = g_hash_table_lookup (tracker->tables, table);
-  if (shelf != NULL || (tracker->needs.table != NULL && !table_name_covers (tracker->needs.table, table)))
+  if (shelf != NULL
+      || (tracker->needs.table != NULL && !table_name_covers (tracker->needs.table, table)))
     return shelf;
   return add_shelf (tracker, intern (table), tracker->context.site->data_dir);
 }

@@ -23,7 +23,8 @@ publisher_new (Tracker *tracker)
 {
   Publisher *publisher = g_new0 (Publisher, 1);
   publisher->tracker = tracker;
-  publisher->served = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify)served_free);
+  publisher->served =
+      g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify)served_free);
   publisher->top_dating = ledger_dating (tracker->context.ledger, TOP_SCOPE);
   return publisher;
 }
@@ -51,7 +52,8 @@ find_served (Publisher *publisher, const char *table)
   return served;
 }
 
-/* The mtime of a version that follows one dated @last. If the clock was set back, so are the files. */
+/* The mtime of a version that follows one dated @last. If the clock was set back, so are the files.
+ */
 static gint64
 next_mtime (const Publisher *publisher, gint64 last, gint64 now)
 {
@@ -82,7 +84,8 @@ finish_table (Publisher *publisher, Shelf *shelf, gint64 now)
   TableDraft *draft = g_steal_pointer (&shelf->draft) ?: table_draft_new (shelf->table, NULL);
   Table *table = table_draft_finish (draft);
   const Served *served = find_served (publisher, shelf->table);
-  if (table->digest == served->dating.digest && served->dating.mtime != 0 && served->dating.mtime <= now)
+  if (table->digest == served->dating.digest && served->dating.mtime != 0
+      && served->dating.mtime <= now)
     table->mtime = served->dating.mtime;
   else
     table->mtime = next_mtime (publisher, last_mtime_of_halves (publisher, shelf->table, now), now);
@@ -97,7 +100,8 @@ find_access (const Publisher *publisher)
   const GPtrArray *shelves = publisher->tracker->shelves;
   const struct stat *top = &((Shelf *)shelves->pdata[0])->states[0].status;
   if (top->st_mode == 0)
-    return publisher->tables != NULL ? publisher->tables->access : (Access){ geteuid (), getegid (), 0500 };
+    return publisher->tables != NULL ? publisher->tables->access
+                                     : (Access){ geteuid (), getegid (), 0500 };
 
   Access access = { top->st_uid, top->st_gid, 0555 };
   for (guint i = 0; i < shelves->len; i++)
@@ -150,16 +154,19 @@ digest_top (const Snapshot *top)
 {
   guint64 digest = 0;
   for (guint i = 0; i < top->tables->len; i++)
-    digest += digest_string (((Table *)top->tables->pdata[i])->digest, ((Table *)top->tables->pdata[i])->name);
+    digest += digest_string (((Table *)top->tables->pdata[i])->digest,
+                             ((Table *)top->tables->pdata[i])->name);
   for (guint i = 0; i < top->problems->len; i++)
     digest += problem_digest (top->problems->pdata[i]);
   for (guint i = 0; i < top->usage->len; i++)
     {
       const TableUsage *usage = &g_array_index (top->usage, TableUsage, i);
-      digest += digest_bytes (digest_string (digest_string (0, usage->mount_point), usage->table), usage->buckets, sizeof usage->buckets);
+      digest += digest_bytes (digest_string (digest_string (0, usage->mount_point), usage->table),
+                              usage->buckets, sizeof usage->buckets);
     }
   if (top->changes != NULL && top->changes->len > 0)
-    digest += digest_numbers (top->changes->len, ((Change *)top->changes->pdata[top->changes->len - 1])->time_ms);
+    digest += digest_numbers (top->changes->len,
+                              ((Change *)top->changes->pdata[top->changes->len - 1])->time_ms);
   return digest + (top->changes != NULL);
 }
 
@@ -227,7 +234,8 @@ refill_ledger (Tracker *tracker)
         {
           Slot *slot = value;
           if (slot->segment != NULL)
-            ledger_put (tracker->context.ledger, slot->segment, slot->stale_trace ? NULL : slot->trace);
+            ledger_put (tracker->context.ledger, slot->segment,
+                        slot->stale_trace ? NULL : slot->trace);
         }
     }
 }
@@ -245,7 +253,8 @@ publisher_save (Publisher *publisher)
     }
 
   const Access *access = publisher->tables != NULL ? &publisher->tables->access : NULL;
-  if (ledger->writable && access != NULL && memcmp (access, &publisher->shared, sizeof *access) != 0)
+  if (ledger->writable && access != NULL
+      && memcmp (access, &publisher->shared, sizeof *access) != 0)
     {
       store_share (ledger->store, access->uid, access->gid, access->mode);
       publisher->shared = *access;
@@ -265,7 +274,8 @@ publisher_update (Publisher *publisher)
   tracker->changed_segments = 0;
 
   Access access = find_access (publisher);
-  Snapshot *tables = begin_snapshot (publisher, access), *segments = begin_snapshot (publisher, access);
+  Snapshot *tables = begin_snapshot (publisher, access),
+           *segments = begin_snapshot (publisher, access);
   for (guint i = 0; i < tracker->shelves->len; i++)
     {
       Shelf *shelf = tracker->shelves->pdata[i];

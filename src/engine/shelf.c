@@ -89,7 +89,8 @@ static void
 count_charge (GArray *usages, const TableUsage *blank, const Charge *charge, int sign)
 {
   guint i = 0;
-  while (i < usages->len && g_array_index (usages, TableUsage, i).mount_point != charge->mount_point)
+  while (i < usages->len
+         && g_array_index (usages, TableUsage, i).mount_point != charge->mount_point)
     i++;
   if (i == usages->len)
     g_array_append_vals (usages, blank, 1);
@@ -156,8 +157,9 @@ shelf_list_problems (const Shelf *shelf, const char *server, GPtrArray *problems
       if (error == 0 || (is_absent (error) && !shelf->is_data_dir))
         continue;
       g_autofree char *path = g_build_filename (shelf->places.roots[place], shelf->table, NULL);
-      g_autofree char *detail = g_strconcat (
-          "the directory cannot be listed: ", error == ETIMEDOUT ? "its disk does not answer" : g_strerror (error), NULL);
+      g_autofree char *detail =
+          g_strconcat ("the directory cannot be listed: ",
+                       error == ETIMEDOUT ? "its disk does not answer" : g_strerror (error), NULL);
       g_ptr_array_add (problems, problem_new (&(Problem){ .kind = PROBLEM_UNREADABLE,
                                                           .server = server,
                                                           .table = shelf->table,

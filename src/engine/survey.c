@@ -36,14 +36,16 @@ survey_data_dir (const char *data_dir, const Settings *settings, const char *ser
   g_autofree char *real = data_dir_check (data_dir, error);
   if (real == NULL)
     return NULL;
-  g_autoptr (Tracker) tracker = tracker_new (
-      real, settings, server, needs, settings->state_dir != NULL ? LEDGER_WRITE_IF_FREE : LEDGER_READ_ONLY, error);
+  g_autoptr (Tracker) tracker =
+      tracker_new (real, settings, server, needs,
+                   settings->state_dir != NULL ? LEDGER_WRITE_IF_FREE : LEDGER_READ_ONLY, error);
   if (tracker == NULL)
     return NULL;
 
   Ledger *ledger = tracker->context.ledger;
   tracker->needs.changes |= ledger->writer;
-  tracker->context.inspect_at_once = needs->value_sizes && settings->compression == COMPRESSION_FULL;
+  tracker->context.inspect_at_once =
+      needs->value_sizes && settings->compression == COMPRESSION_FULL;
   tracker_start (tracker);
   /* A new ledger in place of a corrupt one must have every table. */
   ledger->writer &= !ledger->corrupt || needs->table == NULL;

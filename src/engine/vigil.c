@@ -15,7 +15,8 @@ static int
 compare_ages (gconstpointer a, gconstpointer b)
 {
   const Segment *x = (*(Slot *const *)a)->segment, *y = (*(Slot *const *)b)->segment;
-  gint64 first = x != NULL ? x->info.created_ms : G_MAXINT64, second = y != NULL ? y->info.created_ms : G_MAXINT64;
+  gint64 first = x != NULL ? x->info.created_ms : G_MAXINT64,
+         second = y != NULL ? y->info.created_ms : G_MAXINT64;
   return (first > second) - (first < second);
 }
 
@@ -40,7 +41,8 @@ vigil_begin (Vigil *vigil)
   /* The oldest first, since the watcher drops those first. */
   g_autoptr (GPtrArray) slots = list_slots (vigil->tracker);
   g_ptr_array_sort (slots, compare_ages);
-  guint watched = MIN (slots->len, watcher_budget (vigil->tracker->context.watcher) / WATCHES_PER_SEGMENT);
+  guint watched =
+      MIN (slots->len, watcher_budget (vigil->tracker->context.watcher) / WATCHES_PER_SEGMENT);
   for (guint i = slots->len - watched; i < slots->len; i++)
     {
       ((Slot *)slots->pdata[i])->watch = true;
@@ -105,7 +107,8 @@ on_event (const Watched *watched, const char *entry, bool is_directory, gpointer
       return;
     }
 
-  Shelf *shelf = watched->table != NULL ? tracker_table (tracker, watched->table) : tracker_root (tracker, watched->root);
+  Shelf *shelf = watched->table != NULL ? tracker_table (tracker, watched->table)
+                                        : tracker_root (tracker, watched->root);
   if (watched->name != NULL)
     {
       Slot *slot = shelf_find_slot (shelf, watched->name);
@@ -123,14 +126,16 @@ on_event (const Watched *watched, const char *entry, bool is_directory, gpointer
 void
 vigil_read_events (Vigil *vigil)
 {
-  for (int i = 0; i < MAX_READS && watcher_read (vigil->tracker->context.watcher, on_event, vigil); i++)
+  for (int i = 0; i < MAX_READS && watcher_read (vigil->tracker->context.watcher, on_event, vigil);
+       i++)
     continue;
 }
 
 static gint64
 share_of (const Vigil *vigil, guint total)
 {
-  return MIN ((total + SWEEP_SECONDS - 1 - vigil->ticks % SWEEP_SECONDS) / SWEEP_SECONDS, vigil->sweep_rate);
+  return MIN ((total + SWEEP_SECONDS - 1 - vigil->ticks % SWEEP_SECONDS) / SWEEP_SECONDS,
+              vigil->sweep_rate);
 }
 
 void
@@ -154,7 +159,8 @@ vigil_sweep (Vigil *vigil)
           g_queue_push_tail_link (&tracker->resting, g_queue_pop_head_link (&tracker->resting));
           continue;
         }
-      effort -= 1 + (slot->trace != NULL ? slot->trace->layout->length / LAYOUT_BYTES_PER_SEGMENT : 0);
+      effort -=
+          1 + (slot->trace != NULL ? slot->trace->layout->length / LAYOUT_BYTES_PER_SEGMENT : 0);
       tracker_check (tracker, slot);
     }
 }

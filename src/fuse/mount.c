@@ -83,8 +83,8 @@ attach (Mount *mount, const MountPoint *point, GError **error)
 
   /* auto_unmount's helper wakes when its socket closes, and gives up unless the connection has
    * ended by then. The kernel releases a dead process's files from the highest descriptor down. */
-  mount->first_to_close
-      = fcntl (fuse_session_fd (mount->filesystem.session), F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+  mount->first_to_close =
+      fcntl (fuse_session_fd (mount->filesystem.session), F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
 
   /* fusermount3 takes a path, and would follow a symlink that was put there since we looked. */
   bool astray = !mount_table_has_segstatfs (point->path);

@@ -58,7 +58,8 @@ read_request (int fd, void *buffer, size_t size, void *user_data G_GNUC_UNUSED)
   ssize_t length = read (fd, buffer, size);
   const InitRequest *init = buffer;
   answering_init = length >= (ssize_t)sizeof *init && init->header.opcode == FUSE_INIT;
-  init_offers_passthrough = answering_init && (init->flags & INIT_EXTENDED) && (init->flags2 & INIT2_PASSTHROUGH);
+  init_offers_passthrough =
+      answering_init && (init->flags & INIT_EXTENDED) && (init->flags2 & INIT2_PASSTHROUGH);
   return length;
 }
 

@@ -42,7 +42,8 @@ ledger_fail (Ledger *ledger, const GError *error)
 static void
 join_syncer (Ledger *ledger)
 {
-  if (ledger->syncer != NULL && !GPOINTER_TO_INT (g_thread_join (g_steal_pointer (&ledger->syncer))))
+  if (ledger->syncer != NULL
+      && !GPOINTER_TO_INT (g_thread_join (g_steal_pointer (&ledger->syncer))))
     ledger->has_unsynced = true;
 }
 
@@ -128,8 +129,10 @@ open_to_read (Ledger *ledger, GError **error)
     return TRUE;
   if (ledger->trouble == NULL)
     ledger_fail (ledger, cause);
-  return cause->code != STORE_ERROR_FAILED || !g_file_test (ledger->store->path, G_FILE_TEST_IS_REGULAR)
-         || fail (error, SEGSTAT_ERROR_FAILED, "cannot read the ledger %s: %s", ledger->store->path, cause->message);
+  return cause->code != STORE_ERROR_FAILED
+         || !g_file_test (ledger->store->path, G_FILE_TEST_IS_REGULAR)
+         || fail (error, SEGSTAT_ERROR_FAILED, "cannot read the ledger %s: %s", ledger->store->path,
+                  cause->message);
 }
 
 Ledger *
@@ -358,7 +361,8 @@ checkpoint (gpointer user_data)
     {
       sqlite3_busy_timeout (db, 0);
       if (sqlite3_wal_checkpoint_v2 (db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL) == SQLITE_OK)
-        synced = sqlite3_wal_checkpoint_v2 (db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL) == SQLITE_OK;
+        synced = sqlite3_wal_checkpoint_v2 (db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL)
+                 == SQLITE_OK;
     }
   g_atomic_int_set (&ledger->syncing, FALSE);
   return GINT_TO_POINTER (synced);

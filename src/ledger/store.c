@@ -284,7 +284,10 @@ store_lock (Store *store, bool patient, GError **error)
 
   fd_clear (&store->lock_fd);
   /* A data directory that has gone is not ours to make again. */
-  if ((is_in_data_dir (store) ? mkdir (store->directory, 0755) : g_mkdir_with_parents (store->directory, 0755)) < 0 && errno != EEXIST)
+  if ((is_in_data_dir (store) ? mkdir (store->directory, 0755)
+                              : g_mkdir_with_parents (store->directory, 0755))
+          < 0
+      && errno != EEXIST)
     return fail_on_file (error, store->directory, NULL);
   if (!open_directory (store, error))
     return FALSE;
@@ -423,8 +426,7 @@ store_share (Store *store, uid_t uid, gid_t gid, mode_t mode)
   /* So that the owner can remove it, or run the next daemon. A directory that the user chose may
    * hold more than ours. */
   struct stat status;
-  if (geteuid () == 0 && is_in_data_dir (store)
-      && fstat (store->directory_fd, &status) == 0 && status.st_uid != uid
-      && fchown (store->directory_fd, uid, gid) < 0)
+  if (geteuid () == 0 && is_in_data_dir (store) && fstat (store->directory_fd, &status) == 0
+      && status.st_uid != uid && fchown (store->directory_fd, uid, gid) < 0)
     g_debug ("%s keeps its owner: %s", store->directory, g_strerror (errno));
 }

@@ -137,7 +137,8 @@ ledger_send_request (Ledger *ledger, ForgetRequest *request, GError **error)
   /* A process's connections share one map of the log's index, and a reader's is read-only. */
   g_clear_pointer (&ledger->db, sqlite3_close_v2);
   sqlite3 *db = ledger->db = store_open_to_write (ledger->store, error);
-  g_autoptr (sqlite3_stmt) insert = db != NULL ? store_prepare (db, "INSERT INTO requests VALUES (NULL, ?, ?, ?)", error) : NULL;
+  g_autoptr (sqlite3_stmt) insert =
+      db != NULL ? store_prepare (db, "INSERT INTO requests VALUES (NULL, ?, ?, ?)", error) : NULL;
   if (insert == NULL)
     return FALSE;
   store_bind (insert, "sss", request->table, request->column, request->id);

@@ -132,7 +132,8 @@ site_exclude_resolved (Site *site, const char *path)
   g_autofree char *absolute = path_normalize (path, NULL);
   g_autofree char *parent = g_path_get_dirname (absolute);
   g_autofree char *real_parent = realpath (parent, NULL);
-  g_autofree char *resolved = g_build_filename (real_parent ?: parent, strrchr (absolute, '/'), NULL);
+  g_autofree char *resolved =
+      g_build_filename (real_parent ?: parent, strrchr (absolute, '/'), NULL);
   site_exclude (site, resolved);
 }
 
