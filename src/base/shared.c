@@ -25,7 +25,7 @@ shared_get (const SharedType *type, const guint8 *bytes, gsize length)
 {
   Shared wanted = { type, 1, length, digest_bytes (0, bytes, length), bytes };
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&lock);
   if (values == NULL)
     values = g_hash_table_new (hash_value, values_equal);
   Shared *value = g_hash_table_lookup (values, &wanted);
@@ -60,7 +60,7 @@ shared_unref (gpointer pointer)
     if (g_atomic_int_compare_and_exchange (&value->references, count, count - 1))
       return;
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&lock);
   if (!g_atomic_int_dec_and_test (&value->references))
     return;
   g_hash_table_remove (values, value);

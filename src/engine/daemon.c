@@ -154,7 +154,7 @@ publish_if_due (Daemon *daemon)
 
   g_autoptr (Edition) edition =
       edition_new (publisher->top, publisher->tables, publisher->segments, &daemon->status);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&daemon->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&daemon->lock);
   if (!daemon->stopping)
     daemon->publish (edition, daemon->user_data);
   daemon->published_ns = clock_steady_ns ();
@@ -262,7 +262,7 @@ run (gpointer user_data)
   publisher_save (daemon->publisher);
   g_clear_pointer (&daemon->publisher, publisher_free);
   g_clear_pointer (&daemon->tracker, tracker_free);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&daemon->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&daemon->lock);
   daemon->ended = true;
   g_cond_signal (&daemon->ending);
   return NULL;
@@ -280,7 +280,7 @@ daemon_start (Daemon *daemon, PublishFunc publish, gpointer user_data)
 static bool
 stop (Daemon *daemon)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&daemon->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&daemon->lock);
   daemon->stopping = true;
   eventfd_write (daemon->stop_fd, 1);
   gint64 deadline = (clock_steady_ns () + STOP_PATIENCE_NS) / 1000;

@@ -240,7 +240,7 @@ submit_listing (Tracker *tracker, Shelf *shelf, guint place)
     }
 
   ListJob *list = g_new (ListJob, 1);
-  *list = (ListJob){ .job = { run_listing, finish_listing, free_listing, JOB_URGENT },
+  *list = (ListJob){ .job = { run_listing, finish_listing, free_listing, .class = JOB_URGENT },
                      .tracker = tracker,
                      .shelf = shelf,
                      .place = place,

@@ -96,7 +96,7 @@ pool_enter (const void *disk)
   pool_pulse ();
   if (pool->stalled > 0)
     {
-      g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+      g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&pool->lock);
       state = state_of_disk (self, disk);
     }
   if (state == DISK_OPEN)
@@ -111,7 +111,7 @@ pool_sleep (gint64 duration_ns)
   for (gint64 until_ns = clock_steady_ns () + duration_ns; duration_ns > 0 && !pool->stopping;
        duration_ns = until_ns - clock_steady_ns ())
     {
-      g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+      g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&pool->lock);
       if (!pool->stopping)
         g_cond_wait_until (&pool->change, &pool->lock, until_ns / 1000 + 1);
     }
@@ -308,7 +308,7 @@ add_threads (Pool *pool, bool idle)
 void
 pool_submit (Pool *pool, Job *job)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&pool->lock);
   Lane *lane = &pool->lanes[job->class == JOB_IDLE];
   job->link = (GList){ .data = job };
   (job->class == JOB_URGENT ? g_queue_push_head_link : g_queue_push_tail_link) (&lane->waiting,

@@ -9,7 +9,7 @@
 gint64
 throttle_admit (Throttle *throttle, gsize bytes, gint64 patience_ns)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&throttle->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&throttle->lock);
   gint64 wait_ns = 0;
   if (throttle->rate > 0)
     {
@@ -27,6 +27,6 @@ throttle_admit (Throttle *throttle, gsize bytes, gint64 patience_ns)
 gint64
 throttle_count (Throttle *throttle)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&throttle->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&throttle->lock);
   return throttle->bytes;
 }

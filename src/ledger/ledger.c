@@ -221,7 +221,7 @@ ledger_recall (Ledger *ledger, const char *table, const char *name, gint64 crc)
 {
   if (!g_atomic_int_get (&ledger->has_gone))
     return NULL;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&ledger->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
   const Row *row = find_unwritten (ledger, table, name, crc);
   if (row != NULL)
     return segment_ref (row->segment);
@@ -231,7 +231,7 @@ ledger_recall (Ledger *ledger, const char *table, const char *name, gint64 crc)
 static void
 put_row (Ledger *ledger, Row row)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&ledger->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
   Row *kept = g_hash_table_lookup (ledger->unwritten, &row);
   if (kept == NULL && !ledger->writer && row.gone_at == 0)
     return;
@@ -325,7 +325,7 @@ try_to_write (Ledger *ledger, GError **error)
 void
 ledger_flush (Ledger *ledger)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&ledger->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
   if (!ledger->writer || !has_unwritten (ledger) || clock_steady_ns () < ledger->retry_ns)
     return;
 
@@ -386,7 +386,7 @@ ledger_sync (Ledger *ledger)
 void
 ledger_tidy (Ledger *ledger)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&ledger->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
   gint64 expired_at = time (NULL) - LEDGER_KEEPS_GONE_SECONDS;
   for (guint i = ledger->unwritten_in_order->len; i-- > 0 && !ledger->writer;)
     {

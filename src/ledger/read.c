@@ -129,7 +129,7 @@ void
 ledger_load_segments (Ledger *ledger, const char *table, const char *name, LedgerFunc func,
                       gpointer user_data)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&ledger->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
   if (ledger->db == NULL)
     return;
 
@@ -240,7 +240,7 @@ read_all (Ledger *ledger, const char *sql, void (*read_row) (Ledger *, sqlite3_s
 void
 ledger_load_history (Ledger *ledger, bool with_changes)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&ledger->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
   if (ledger->db == NULL)
     return;
   read_all (ledger, "SELECT path FROM tier_directories", read_tier_directory);
@@ -255,7 +255,7 @@ ledger_load_history (Ledger *ledger, bool with_changes)
 bool
 ledger_peek_request (Ledger *ledger, ForgetRequest *out)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&ledger->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
   const char *sql =
       "SELECT id, table_name, column_name, index_id FROM requests ORDER BY id LIMIT 1";
   g_autoptr (sqlite3_stmt) row = ledger->db != NULL ? store_prepare (ledger->db, sql, NULL) : NULL;

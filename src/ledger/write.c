@@ -151,7 +151,7 @@ ledger_send_request (Ledger *ledger, ForgetRequest *request, GError **error)
 void
 ledger_finish_request (Ledger *ledger, const ForgetRequest *request)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&ledger->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
   g_autofree char *sql =
       g_strdup_printf ("DELETE FROM requests WHERE id = %" G_GINT64_FORMAT, request->number);
   if (ledger->writable)

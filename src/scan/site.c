@@ -121,7 +121,7 @@ site_exclude (Site *site, const char *path)
 {
   if (path_is_in_a_table (path))
     g_atomic_int_set (&site->excludes_in_tables, TRUE);
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&site->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&site->lock);
   g_hash_table_add (site->excluded, g_strdup (path));
 }
 
@@ -140,21 +140,21 @@ site_exclude_resolved (Site *site, const char *path)
 bool
 site_excludes (Site *site, const char *path)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&site->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&site->lock);
   return g_hash_table_contains (site->excluded, path);
 }
 
 void
 site_note_tier (Site *site, const char *root, Tier tier)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&site->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&site->lock);
   g_hash_table_insert (site->tiers, (gpointer)root, g_memdup2 (&tier, sizeof tier));
 }
 
 Tier
 site_guess_tier (Site *site, const char *root)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&site->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&site->lock);
   const Tier *tier = root != site->data_dir ? g_hash_table_lookup (site->tiers, root) : NULL;
   return tier != NULL ? *tier : (Tier){ site->default_tier, NULL };
 }
@@ -188,7 +188,7 @@ site_mount_point (Site *site, dev_t device, const char *path)
   /* Without the lock, since the disk may hang. */
   if ((point = find_mount_point (device, path)) == NULL)
     return site->data_dir;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&site->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&site->lock);
   g_hash_table_insert (site->mount_points, g_memdup2 (&key, sizeof key), (gpointer)point);
   return point;
 }

@@ -88,7 +88,7 @@ watcher_add (Watcher *watcher, const char *path, const Watched *watched)
   /* Without the lock, since the disk may hang. */
   int descriptor = inotify_add_watch (watcher->fd, path, EVENTS | IN_ONLYDIR | IN_EXCL_UNLINK);
   bool refused = descriptor < 0 && errno != ENOENT && errno != ENOTDIR;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&watcher->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&watcher->lock);
   watcher->failures += refused;
   if (descriptor < 0)
     return false;
@@ -116,7 +116,7 @@ watcher_read (Watcher *watcher, WatchFunc func, gpointer user_data)
   _Alignas(struct inotify_event) char buffer[65536];
   gssize length = read (watcher->fd, buffer, sizeof buffer);
 
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&watcher->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&watcher->lock);
   const struct inotify_event *event;
   for (gssize at = 0; at < length; at += sizeof *event + event->len)
     {
@@ -136,7 +136,7 @@ watcher_read (Watcher *watcher, WatchFunc func, gpointer user_data)
 void
 watcher_count (Watcher *watcher, gint64 *out_watches, gint64 *out_failures)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&watcher->lock);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&watcher->lock);
   *out_watches = g_hash_table_size (watcher->watches);
   *out_failures = watcher->failures;
 }
