@@ -76,12 +76,14 @@ void tracker_check (Tracker *tracker, Slot *slot);
 /* The same, for a name whose events may have been lost: it is pending until then. */
 void tracker_doubt (Tracker *tracker, Slot *slot);
 
-/* A look at @slot that has references of its own. @name is a copy of the slot's that outlives it.
- */
+/* A look at @slot with references of its own. @name is a copy of the slot's, and outlives it. */
 void slot_prepare_look (Tracker *tracker, const Slot *slot, const char *name, Look *look);
 
 /* Whether a slot's segment may get a new version now: it gets one a second at most. */
 bool tracker_may_change (const Tracker *tracker, const Slot *slot);
+
+/* Takes in a finished look. Returns how long to wait before the next, or 0 if it was conclusive. */
+gint64 tracker_take_result (Tracker *tracker, Slot *slot, const Look *look);
 
 /* Gives a slot that is not busy and may change another segment, and tells the ledger. */
 void tracker_amend (Tracker *tracker, Slot *slot, Segment *segment);

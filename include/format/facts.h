@@ -150,8 +150,7 @@ PropertyReader facts_open (Facts *facts, DialectKind kind, KeyClassifier classif
 /* Ends the reading of a file, and passes on why it failed if it did. */
 gboolean facts_close (Facts *facts, PropertyReader *reader, GError **error);
 
-/* A size from a file; UNKNOWN, noted as damage in @file_name, if it is no number or out of range.
- */
+/* A size from a file; UNKNOWN, noted as damage in @file_name, if it cannot be one. */
 gint64 facts_read_bad_size (Facts *facts, const char *file_name, const Property *property);
 
 static inline gint64

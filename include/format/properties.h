@@ -111,8 +111,7 @@ properties_next (PropertyReader *reader, Property *out)
 
 typedef void (*ElementFunc) (const char *element, gsize length, gpointer user_data);
 
-/* Calls @func with each element of the value's list, as terminated UTF-8 that may also hold NULs.
- */
+/* Calls @func with each element of the value's list, as terminated UTF-8 that may hold NULs. */
 void property_foreach_element (const Property *property, ElementFunc func, gpointer user_data);
 
 /* The value as a scalar: its first element, which may be in @scratch and is not terminated. */
@@ -166,8 +165,7 @@ property_boolean (const Property *property, bool *out_value)
          || property_decode_boolean (property, out_value);
 }
 
-/* Stops the reader with "line N: @cause". Values are customer data, so @cause must not quote one.
- */
+/* Stops the reader with "line N: @cause". Values are customer data: @cause must quote none. */
 void properties_fail (PropertyReader *reader, const char *line, const char *cause);
 
 /* Appends @name as Pinot would write it in a key. */

@@ -38,8 +38,7 @@ typedef struct
                            @largest */
 } Replicas;
 
-/* for (guint next = 0; table_next_replicas (table, &next, &replicas);) visits each name in order.
- */
+/* for (guint next = 0; table_next_replicas (table, &next, &replicas);) visits each name. */
 bool table_next_replicas (const Table *table, guint *next, Replicas *out_replicas);
 bool table_find_replicas (const Table *table, const char *segment_name, Replicas *out_replicas);
 

@@ -6,6 +6,8 @@ library_sources += files(
   'places.c',
   'pool.c',
   'publisher.c',
+  'results.c',
+  'schedule.c',
   'service.c',
   'settings.c',
   'shelf.c',

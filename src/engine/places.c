@@ -52,8 +52,7 @@ run_listing (Job *job, Scanner *scanner)
   if (text == NULL)
     return;
 
-  /* Names in order are mostly in the order of their inodes, and are appends to the ledger's index.
-   */
+  /* Sorted names mostly follow their inodes, and are appends to the ledger's index. */
   list->entries = g_ptr_array_new ();
   for (char *entry = text->str; entry < text->str + text->len; entry += strlen (entry + 1) + 2)
     g_ptr_array_add (list->entries, entry);

@@ -52,8 +52,7 @@ find_served (Publisher *publisher, const char *table)
   return served;
 }
 
-/* The mtime of a version that follows one dated @last. If the clock was set back, so are the files.
- */
+/* The mtime of the version after one dated @last. If the clock was set back, so are the files. */
 static gint64
 next_mtime (const Publisher *publisher, gint64 last, gint64 now)
 {

@@ -90,8 +90,7 @@ is_shown_removed (const Rule *rule, const Evidence *index)
   if (known == NULL || index_has_entry (index->now) || index->now->required)
     return false;
   bool key_was_cleared = known->key != UNKNOWN && !(index->now->seen & SEEN_KEY);
-  /* Only a reload compacts. A fresh map proves its entries, and nothing about those it never had.
-   */
+  /* Only a reload compacts. A fresh map proves its entries, and nothing about the rest. */
   bool left_the_map =
       known->packed && rule->look->map_agrees && (!rule->look->map_is_fresh || known->in_fresh_map);
   return (key_was_cleared && rule->has_forward_key) || left_the_map;

@@ -106,8 +106,7 @@ map_for_mincore (GentleFile *file)
     }
 }
 
-/* 1 or 0 for each page of @span, which is no larger than the window. False if there is no telling.
- */
+/* 1 or 0 for each page of @span, which fits the window. False if there is no telling. */
 static bool
 read_residency (GentleFile *file, Span span, guint8 *resident)
 {

@@ -1,5 +1,4 @@
-/* What a table directory holds besides segments (BaseTableDataManager, RealtimeTableDataManager).
- */
+/* A table directory's other contents (BaseTableDataManager, RealtimeTableDataManager). */
 #include "scan/sighting.h"
 
 #include <fnmatch.h>
