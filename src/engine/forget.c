@@ -136,6 +136,14 @@ forget_index (const char *data_dir, const Settings *settings, const char *table,
     return fail (error, SEGSTAT_ERROR_FAILED, "there is no ledger%s%s; a daemon makes it",
                  path != NULL ? " at " : "", path ?: "");
 
+  /* With no daemon running, the ledger may not have seen the index's bytes go. */
+  Settings writing = *settings;
+  writing.state_dir = state_dir;
+  g_autoptr (Snapshot) present =
+      survey_data_dir (real, &writing, NULL, &(Needs){ .table = table }, NULL, NULL, error);
+  if (present == NULL)
+    return FALSE;
+
   g_autoptr (Site) site = site_new (real, "", settings->default_tier, settings->path_maps);
   g_autoptr (Ledger) ledger =
       ledger_open (state_dir, LEDGER_WRITE_IF_FREE, site, settings->compression, error);

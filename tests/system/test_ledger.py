@@ -560,6 +560,16 @@ def test_forget_removes_only_what_cannot_be_seen(running, empty_server, mount):
     wait_served(daemon, [local, remote, keyed])
 
 
+def test_forget_sees_what_went_since_the_last_look(replicas, empty_server, state):
+    inventory(f"--state={state}", *empty_server.source)
+    replicas[0].lose_everything()
+    replicas[0].drop(*TEXT)
+
+    assert "1 segment." in segstat("forget", empty_server.data, TABLE, *TEXT).stdout
+    replicas[0].unseen_drops = {}
+    assert_remembered(replicas)
+
+
 def test_forget_says_why_it_did_nothing(replicas, empty_server, state):
     def refusal(*arguments):
         result = segstat("forget", empty_server.data, *arguments, status=None)
