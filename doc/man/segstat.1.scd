@@ -273,24 +273,6 @@ every field, and unknown is *null*.
 	The two sizes are known together or not at all, so the ratio of their sums is
 	a compression ratio.
 
-# LIMITS
-
-Memory follows the number of segments, not the length of the text. Input past a
-limit is refused.
-
-[[ *What*
-:[ *Limit*
-|  A line of an inventory
-:  64 MiB
-|  A file that is read from a tree
-:  256 MiB
-|  Nesting of JSON
-:  64 levels
-|  An index's or a column's size
-:  1 PiB
-|  A table's or a segment's name
-:  255 bytes
-
 # EXIT STATUS
 
 *0*
@@ -340,4 +322,4 @@ segstat export --watch --no-segments --to /stats /data
 
 # SEE ALSO
 
-*segstat*(5), *segstatfs*(1), *jq*(1)
+*segstat*(5), *segstatfs*(1), *jq*(1), and _limits.md_ in the manual

@@ -299,7 +299,7 @@ Severity *info*:
 
 ## changes.jsonl
 
-The latest 10,000 changes, oldest first, one JSON object a line.
+The latest changes, oldest first, one JSON object a line.
 
 *timeMillis*, *tableName*, *segmentName*, *tier*
 	When it was seen, and where.
@@ -406,4 +406,4 @@ These have no labels, and repeat _status.json_.
 
 # SEE ALSO
 
-*segstat*(1), *segstatfs*(1), *jq*(1)
+*segstat*(1), *segstatfs*(1), *jq*(1), and _limits.md_ in the manual
