@@ -34,7 +34,7 @@ A _SOURCE_ is one of these:
 
 A data directory
 	The server's *pinot.server.instance.dataDir*. Tier directories are found
-	through its _.tier_ files.
+	through its _.tier_ files. Do not give them too: each would count as a server.
 
 An inventory
 	The output of *segstat inventory*: a file, a pipe, or *-* for standard

@@ -132,7 +132,8 @@ thus add up to more than the table.
 	The column and its sums.
 
 *codec*
-	A chunk codec such as *LZ4*, or *DICT_ENCODED*, or *MIXED*.
+	A chunk codec such as *LZ4*, or *DICT_ENCODED*, or *MIXED*. As in Pinot, a CLP
+	column shows *PASS_THROUGH*, or in CLP's version 2 the codec of its chunks.
 
 *indexes*
 	The index types that it has in any segment.
@@ -280,7 +281,7 @@ Severity *critical*:
 - *damaged*: a file contradicts its format
 - *unreadable*: a file or directory cannot be read
 - *tierUnreachable*: a tier's directory is missing; a disk is not mounted, or a
-  *path-map* is needed
+  *path-map* is needed. Also a disk that does not answer
 
 Severity *warning*:
 
@@ -299,7 +300,8 @@ Severity *info*:
 
 ## changes.jsonl
 
-The latest changes, oldest first, one JSON object a line.
+The latest changes, oldest first, one JSON object a line. The segments that a
+new ledger finds at its first scan are not changes.
 
 *timeMillis*, *tableName*, *segmentName*, *tier*
 	When it was seen, and where.

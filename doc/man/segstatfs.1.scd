@@ -124,7 +124,7 @@ fusermount3 -u /var/pinot/index/tables
 In _/etc/fstab_:
 
 ```
-/var/pinot/index /var/pinot/index/tables fuse.segstatfs nofail 0 0
+/data /data/tables fuse.segstatfs nofail,x-systemd.mount-timeout=30min 0 0
 ```
 
 # SEE ALSO
