@@ -58,16 +58,22 @@ counts.
 ## report
 
 Prints one screen: tables, tiers, index types, the costliest columns, the worst
-ratios and the problems. It fits the terminal, and is plain when piped.
+ratios and the problems. It fits the terminal, and shows more in a larger one.
+In a pipe it is plain, prints ten rows of each chart and cuts no name.
+
+*≥* marks a size of which a part is unknown, and *~* a ratio that leaves segments
+out. The worst ratios are chosen among the 24 largest columns, since a small
+column's ratio costs little.
 
 *-t*, *--table* _TABLE_
-	Go deeper into one table, by its raw or typed name.
+	Show one table, by its raw or typed name, and add its costliest indexes, codecs
+	and segments.
 
 ## cat
 
 Prints one file of the tree. _PATH_ is, for example, _summary.json_,
 _events\_OFFLINE/size.json_ or _/tables/events\_OFFLINE/size.json_. A raw table
-name, such as _events_, adds the offline and realtime halves.
+name will do.
 
 ## export
 
@@ -144,10 +150,20 @@ is alive, fresh and free of damage. _DIR_ may also be the tree itself.
 	How old the daemon's heartbeat may be. The default is 300. A one-shot export
 	has no heartbeat, which is a warning only if this option is given.
 
-It is CRITICAL if the tree is missing, dead, silent or stale, or has a critical
-problem. It is WARNING for a warning in _problems.json_, or a ledger that is not
-being written. It is UNKNOWN for a wrong command line, or a tree that the user
-may not read.
+It answers in time even if the daemon is stopped. The exit status is:
+
+*0*, OK
+	None of the below.
+
+*1*, WARNING
+	A problem of severity *warning*, or a ledger that is not being written.
+
+*2*, CRITICAL
+	A critical problem; nothing is mounted or exported, or the mount is dead; no
+	answer in time; or a heartbeat that is too old.
+
+*3*, UNKNOWN
+	A wrong command line, or a tree that the user may not read.
 
 ## stamp
 
@@ -285,7 +301,7 @@ every field, and unknown is *null*.
 *2*
 	A wrong command line.
 
-*check* gives 0 for OK, 1 for WARNING, 2 for CRITICAL and 3 for UNKNOWN.
+*check* has its own, given above.
 
 # ENVIRONMENT
 

@@ -144,11 +144,10 @@ thus add up to more than the table.
 ## size.json, metadata.json
 
 What Pinot 1.6's controller answers at _/tables/T/size_ and
-_/tables/T/metadata?columns=\*_, for a cluster made of these servers, plus
-*servers*, *indexSizeBreakdown* and *storageBreakdown*. They keep Pinot's field
-names, its unrounded ratios, and its -1 for an unknown size. Under a raw name,
-_metadata.json_ is about the offline table if there is one. _pinot-api.md_ in
-the manual lists the fields, and what disk cannot tell.
+_/tables/T/metadata?columns=\*_, with its unrounded ratios and its -1 for an
+unknown size. _pinot-api.md_ in the manual has the fields, the additions and the
+differences. Under a raw name, _metadata.json_ is about the offline table if
+there is one.
 
 ## indexes.tsv, columns.tsv (c), segments.tsv
 
@@ -391,8 +390,7 @@ character that is not printable are written as *\\xNN*.
 These have no labels, and repeat _status.json_.
 
 *segstat_last_check_timestamp_seconds*
-	The heartbeat. It moves at least once a minute. A dead mount's cached files
-	still read, so alert on this.
+	The heartbeat. It moves at least once a minute, so alert on its age.
 
 *segstat_start_timestamp_seconds*
 	When the daemon started.

@@ -61,7 +61,8 @@ nor *\_* for *-* matters in a name.
 *--umask* _OCTAL_
 	The permissions to take from 0555 for the tree's directories, and from 0444 for
 	its files. By default, group and others may read only if they may read
-	_DATA_DIR_ and all its table directories.
+	_DATA_DIR_ and all its table directories. All three defaults follow a later
+	*chmod* or *chown*.
 
 *--state*, *--no-state*, *--path-map*, *--compression*, *--server*, *--default-tier*, *--read-rate*, *--max-watches*, *--sweep-rate*
 	As for *export --watch* in *segstat*(1). Only one daemon can use a ledger.
