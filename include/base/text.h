@@ -18,6 +18,9 @@ char *text_for_terminal (const char *name);
 /* Appends @name, repaired, as a cell of a TSV file. NULL, for unknown, is \N. */
 void text_append_cell (GString *out, const char *name);
 
+/* FALSE unless all of @text is a decimal number that 64 bits hold. */
+gboolean text_to_integer (const char *text, gint64 *out_value);
+
 void text_append_integer (GString *out, gint64 value);
 
 /* Whether there is a ratio of these two, either of which may be UNKNOWN. */

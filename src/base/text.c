@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <errno.h>
 #include <stdbool.h>
 
 gsize
@@ -117,6 +118,17 @@ text_append_cell (GString *out, const char *name)
       append_byte_escapes (out, p, g_utf8_next_char (p));
     else
       text_append (out, p, g_utf8_next_char (p) - p);
+}
+
+/* Not g_ascii_string_to_signed(): when two threads make the first call together, GLib 2.74 takes
+ * the errno of its own lock for a parse error. */
+gboolean
+text_to_integer (const char *text, gint64 *out_value)
+{
+  char *end;
+  errno = 0;
+  *out_value = strtoll (text, &end, 10);
+  return errno == 0 && end != text && *end == '\0' && !g_ascii_isspace (text[0]);
 }
 
 void

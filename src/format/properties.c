@@ -1,6 +1,7 @@
 #include "format/properties.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -170,7 +171,7 @@ unescape (Span text, bool is_key, GString *out)
     {
       if (at[0] == '\\' && at + 1 < text.end)
         {
-          const char *letter = memchr (letters, at[1], strlen (letters));
+          const char *letter = at[1] != '\0' ? strchr (letters, at[1]) : NULL;
           if (at[1] == 'u')
             {
               if ((at = append_unicode_escape (out, at, text.end)) == NULL)
@@ -346,9 +347,9 @@ property_decode_number (const Property *property, gint64 *out_number)
 {
   g_autoptr (GString) text = g_string_new_len (property->value, property->length);
   gsize length = text->len;
-  return strlen (property->plain ? text->str : property_decode_first (property, text, &length))
-             == length
-         && g_ascii_string_to_signed (text->str, 10, G_MININT64, G_MAXINT64, out_number, NULL);
+  if (!property->plain)
+    property_decode_first (property, text, &length);
+  return strlen (text->str) == length && text_to_integer (text->str, out_number);
 }
 
 bool

@@ -299,7 +299,7 @@ static bool
 parse_unusual_integer (const char *start, bool digits_only, gint64 *out_value)
 {
   errno = 0;
-  *out_value = g_ascii_strtoll (start, NULL, 10);
+  *out_value = strtoll (start, NULL, 10);
   if (digits_only && errno == 0)
     return true;
   double value = g_ascii_strtod (start, NULL);

@@ -1,5 +1,6 @@
 #include "source/replica-reader.h"
 
+#include "base/text.h"
 #include "tree/segment-json.h"
 
 struct ReplicaReader
@@ -136,7 +137,7 @@ pull_crc (Pull *pull)
 {
   const char *digits = pull_string (pull);
   gint64 crc = UNKNOWN;
-  if (digits != NULL && !g_ascii_string_to_signed (digits, 10, G_MININT64, G_MAXINT64, &crc, NULL))
+  if (digits != NULL && !text_to_integer (digits, &crc))
     pull_fail (pull, "crc is not a string of digits");
   return crc;
 }

@@ -14,6 +14,7 @@ from harness.mounting import NOBODY, TABLE, bloom_size, fill, replace, replace_a
 from harness.programs import (
     DEADLINE_SECONDS,
     SEGSTAT,
+    is_sanitized,
     parse_json,
     read_json,
     run,
@@ -575,3 +576,12 @@ def test_edits_are_followed(start, empty_server):
         size = sum(path.stat().st_size for path in (table / name).rglob("*") if path.is_file())
         daemon.wait_until(lambda n=name, s=size: daemon.stats(TABLE, n)["diskSizeInBytes"] == s)
     assert_all_read_alike(daemon.wait_idle().tables)
+
+
+def test_threads_that_start_together_read_the_same_numbers(empty_server):
+    """A library's first call may race with another thread's, so each try needs a new process."""
+    for name in "abcd":
+        Segment(name, version="v1").write(empty_server.data / TABLE)
+    runs = 20 if is_sanitized() else 500
+    answers = {segstat("cat", "problems.json", empty_server.data).stdout for _ in range(runs)}
+    assert [parse_json(answer)["problems"] for answer in answers] == [[]]

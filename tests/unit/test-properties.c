@@ -199,7 +199,7 @@ test_every_byte_in_every_position (void)
       {
         char text[20 + PROPERTIES_PADDING] = "]]]]]]]]  ~~[[!!xxxx";
         text[position] = byte;
-        bool plain = byte >= ' ' && byte < 0x80 && byte != '\\';
+        bool plain = byte >= ' ' && byte < 0x80 && byte != '\\' && byte != ',';
         g_assert_cmpint (properties_skip_plain (text) - text, ==, plain ? 20 : position);
       }
 }

@@ -142,6 +142,19 @@ test_double (void)
     }
 }
 
+static void
+test_integers (void)
+{
+  gint64 value;
+  g_assert_true (text_to_integer ("-9223372036854775808", &value));
+  g_assert_cmpint (value, ==, G_MININT64);
+  g_assert_true (text_to_integer ("+007", &value));
+  g_assert_cmpint (value, ==, 7);
+  const char *others[] = { "", "-", " 1", "1 ", "0x1", "1.0", "9223372036854775808" };
+  for (gsize i = 0; i < G_N_ELEMENTS (others); i++)
+    g_assert_false (text_to_integer (others[i], &value));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -153,5 +166,6 @@ main (int argc, char **argv)
   g_test_add_func ("/text/integer-is-exact", test_integer);
   g_test_add_func ("/text/ratio-rounds-half-up", test_ratio);
   g_test_add_func ("/text/double-is-as-short-as-reads-back", test_double);
+  g_test_add_func ("/text/integers", test_integers);
   return g_test_run ();
 }
