@@ -169,4 +169,17 @@ const IndexFigures *figures_column_index (const Figures *figures, const ColumnFi
 int index_order (const char *column_a, const char *id_a, const char *column_b, const char *id_b);
 int index_figures_compare (gconstpointer a, gconstpointer b);
 
+/* One index as two segments have it. */
+typedef struct
+{
+  const IndexFigures *a; /* NULL if that segment lacks it, as is the next */
+  const IndexFigures *b;
+  const IndexFigures *either;
+  guint next_a;
+  guint next_b;
+} IndexPair;
+
+/* for (IndexPair pair = { 0 }; figures_next_pair (a, b, &pair);) visits each index in order. */
+bool figures_next_pair (const Figures *a, const Figures *b, IndexPair *pair);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Figures, figures_free)

@@ -134,16 +134,10 @@ compare_indexes (Comparer *comparer, Segment *const pair[N_SIDES])
 
   const Figures *older = comparer->figures[OLD], *newer = comparer->figures[NEW];
   bool differ = false;
-  for (guint i = 0, j = 0; i < older->indexes->len || j < newer->indexes->len;)
-    {
-      const IndexFigures *a = i < older->indexes->len ? figures_index (older, i) : NULL;
-      const IndexFigures *b = j < newer->indexes->len ? figures_index (newer, j) : NULL;
-      int order = a == NULL ? 1 : b == NULL ? -1 : index_order (a->column, a->id, b->column, b->id);
-      const IndexFigures *index = order <= 0 ? figures_index (older, i) : figures_index (newer, j);
-      differ |= delta_add (delta_in (comparer->indexes, index->id, index->column),
-                           order <= 0 ? figures_index (older, i++)->size : unlisted[OLD],
-                           order >= 0 ? figures_index (newer, j++)->size : unlisted[NEW]);
-    }
+  for (IndexPair index = { 0 }; figures_next_pair (older, newer, &index);)
+    differ |= delta_add (delta_in (comparer->indexes, index.either->id, index.either->column),
+                         index.a != NULL ? index.a->size : unlisted[OLD],
+                         index.b != NULL ? index.b->size : unlisted[NEW]);
   return differ;
 }
 

@@ -52,21 +52,16 @@ add_index_changes (GPtrArray *changes, Change change, const Segment *before, con
   segment_unpack (before, old);
   segment_unpack (after, new);
 
-  for (guint i = 0, j = 0; i < old->indexes->len || j < new->indexes->len;)
+  for (IndexPair pair = { 0 }; figures_next_pair (old, new, &pair);)
     {
-      const IndexFigures *a = i < old->indexes->len ? figures_index (old, i) : NULL;
-      const IndexFigures *b = j < new->indexes->len ? figures_index (new, j) : NULL;
-      int order = a == NULL ? 1 : b == NULL ? -1 : index_order (a->column, a->id, b->column, b->id);
-      change.column = (order < 0 ? a : b)->column;
-      change.index = (order < 0 ? a : b)->id;
-      if (order < 0)
-        add (changes, change, CHANGE_INDEX_REMOVED, a->size, 0);
-      else if (order > 0)
-        add (changes, change, CHANGE_INDEX_ADDED, 0, b->size);
-      else if (a->size != b->size)
-        add (changes, change, CHANGE_INDEX_RESIZED, a->size, b->size);
-      i += order <= 0;
-      j += order >= 0;
+      change.column = pair.either->column;
+      change.index = pair.either->id;
+      if (pair.b == NULL)
+        add (changes, change, CHANGE_INDEX_REMOVED, pair.either->size, 0);
+      else if (pair.a == NULL)
+        add (changes, change, CHANGE_INDEX_ADDED, 0, pair.b->size);
+      else if (pair.a->size != pair.b->size)
+        add (changes, change, CHANGE_INDEX_RESIZED, pair.a->size, pair.b->size);
     }
 }
 

@@ -105,6 +105,20 @@ index_figures_compare (gconstpointer a, gconstpointer b)
   return index_order (x->column, x->id, y->column, y->id);
 }
 
+bool
+figures_next_pair (const Figures *a, const Figures *b, IndexPair *pair)
+{
+  const IndexFigures *x = pair->next_a < a->indexes->len ? figures_index (a, pair->next_a) : NULL;
+  const IndexFigures *y = pair->next_b < b->indexes->len ? figures_index (b, pair->next_b) : NULL;
+  int order = x != NULL && y != NULL ? index_figures_compare (x, y) : 0;
+  pair->a = order <= 0 ? x : NULL;
+  pair->b = order >= 0 ? y : NULL;
+  pair->either = pair->a ?: pair->b;
+  pair->next_a += pair->a != NULL;
+  pair->next_b += pair->b != NULL;
+  return pair->either != NULL;
+}
+
 /* The first element that does not come after the one before it, or NULL. */
 static gconstpointer
 find_disorder (GArray *array, GCompareFunc compare)

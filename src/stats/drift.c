@@ -95,18 +95,12 @@ drift_find (const char *table, const TierTotals *tier, GPtrArray *problems)
 static char *
 describe_difference (const Figures *a, const Figures *b)
 {
-  for (guint i = 0; i < MAX (a->indexes->len, b->indexes->len); i++)
-    {
-      const IndexFigures *x = i < a->indexes->len ? figures_index (a, i) : NULL;
-      const IndexFigures *y = i < b->indexes->len ? figures_index (b, i) : NULL;
-      int order = x == NULL ? 1 : y == NULL ? -1 : index_order (x->column, x->id, y->column, y->id);
-      if (order == 0)
-        continue;
-      const IndexFigures *extra = order < 0 ? x : y;
-      return g_strdup_printf ("%s%s%s is on %s but not on %s", extra->id,
-                              extra->column != NULL ? " of " : "", extra->column ?: "",
-                              (order < 0 ? a : b)->info.server, (order < 0 ? b : a)->info.server);
-    }
+  for (IndexPair pair = { 0 }; figures_next_pair (a, b, &pair);)
+    if (pair.a == NULL || pair.b == NULL)
+      return g_strdup_printf ("%s%s%s is on %s but not on %s", pair.either->id,
+                              pair.either->column != NULL ? " of " : "", pair.either->column ?: "",
+                              (pair.a != NULL ? a : b)->info.server,
+                              (pair.a != NULL ? b : a)->info.server);
 
   for (guint i = 0; i < MIN (a->columns->len, b->columns->len); i++)
     {
