@@ -28,4 +28,4 @@ struct Shared
 /* Returns: (transfer full) (nullable) */
 gpointer shared_get (const SharedType *type, const guint8 *bytes, gsize length);
 gpointer shared_ref (gpointer value);
-void shared_unref (gpointer value);
+void shared_unref (gpointer shared);

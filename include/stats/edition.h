@@ -20,7 +20,7 @@ typedef struct
   gint64 mtime;
   const char *server; /* interned, as are the other strings */
   const char *data_dir;
-  int pid;
+  gint64 pid;
   gint64 started_at; /* seconds, as is the next */
   gint64 checked_at; /* the heartbeat: when the data directory last answered */
   gint64 segments;
@@ -31,7 +31,7 @@ typedef struct
   gint64 watches;
   gint64 watch_failures;
   gint64 event_overflows;
-  LedgerState ledger_state;
+  gint64 ledger_state;       /* a LedgerState, widened so that a Status has no padding to compare */
   const char *ledger_path;   /* NULL if off */
   const char *ledger_detail; /* why it is not written, or what was set aside; or NULL */
 } Status;

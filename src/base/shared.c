@@ -53,9 +53,9 @@ shared_ref (gpointer value)
 }
 
 void
-shared_unref (gpointer pointer)
+shared_unref (gpointer shared)
 {
-  Shared *value = pointer;
+  Shared *value = shared;
   for (int count; (count = g_atomic_int_get (&value->references)) > 1;)
     if (g_atomic_int_compare_and_exchange (&value->references, count, count - 1))
       return;

@@ -94,7 +94,7 @@ describe (Daemon *daemon, Status *status)
 {
   Tracker *tracker = daemon->tracker;
   const Ledger *ledger = tracker->context.ledger;
-  memcpy (status, &daemon->status, sizeof *status);
+  *status = daemon->status;
   status->server = tracker->context.site->server;
   status->data_dir = tracker->context.site->data_dir;
   status->pid = getpid ();
@@ -134,7 +134,7 @@ update_status (Daemon *daemon)
     g_message ("ledger %s: %s", status.ledger_path,
                status.ledger_detail ?: "it is being written again");
   status.mtime = time (NULL);
-  memcpy (&daemon->status, &status, sizeof status);
+  daemon->status = status;
   return true;
 }
 

@@ -75,7 +75,7 @@ static void
 consider (Segment *segment, Trace *trace, gpointer user_data)
 {
   Search *search = user_data;
-  g_autoptr (Trace) unused = trace;
+  g_clear_pointer (&trace, trace_unref);
   g_autoptr (Segment) after = without_index (segment, &search->request);
   search->n_segments++;
   if (after != NULL)

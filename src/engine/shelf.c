@@ -135,10 +135,12 @@ slot_set (Slot *slot, const char *server, Segment *segment, Trace *trace)
       count_trace (slot, server, trace, 1);
     }
 
-  g_autoptr (Segment) old_segment = slot->segment;
-  g_autoptr (Trace) old_trace = slot->trace;
-  slot->segment = segment != NULL ? segment_ref (segment) : NULL;
-  slot->trace = trace != NULL ? trace_ref (trace) : NULL;
+  segment = segment != NULL ? segment_ref (segment) : NULL;
+  trace = trace != NULL ? trace_ref (trace) : NULL;
+  g_clear_pointer (&slot->segment, segment_unref);
+  g_clear_pointer (&slot->trace, trace_unref);
+  slot->segment = segment;
+  slot->trace = trace;
   slot->counted = true;
 }
 

@@ -195,21 +195,27 @@ refresh_indexes (Rule *rule, Figures *figures)
     {
       const IndexFacts *found = i < n_found ? facts->indexes->pdata[i] : NULL;
       const IndexFigures *old = j < n_known ? &g_array_index (known, IndexFigures, j) : NULL;
-      int order = old == NULL ? -1
-                  : found == NULL
-                      ? 1
-                      : index_order (found->column->name, found->id, old->column, old->id);
-      i += order <= 0;
-      j += order >= 0;
-
-      const char *column = order <= 0 ? found->column->name : old->column;
+      int order = found != NULL && old != NULL
+                      ? index_order (found->column->name, found->id, old->column, old->id)
+                      : 0;
+      const char *column;
       Evidence index;
-      if (order <= 0)
-        index = (Evidence){ found->id, found->column, &found->now, order == 0 ? old : NULL, NULL };
+      if (found != NULL && order <= 0)
+        {
+          column = found->column->name;
+          index =
+              (Evidence){ found->id, found->column, &found->now, order == 0 ? old : NULL, NULL };
+          i++;
+        }
       else
-        index =
-            (Evidence){ old->id, column != NULL ? facts_find_column (facts, column) : facts->whole,
-                        &NOTHING_FOUND, old, NULL };
+        {
+          old = &g_array_index (known, IndexFigures, j);
+          column = old->column;
+          index = (Evidence){ old->id,
+                              column != NULL ? facts_find_column (facts, column) : facts->whole,
+                              &NOTHING_FOUND, old, NULL };
+        }
+      j += index.known != NULL;
       index.removed = take_match (removed, &next_removed, column, index.id);
       refresh_index (rule, column, &index, figures, &n);
     }

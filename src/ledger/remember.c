@@ -16,9 +16,9 @@ static void
 adopt_column (const Figures *figures, ColumnFigures *column, const ColumnFigures *earlier)
 {
   Values *values = &column->known;
-  if (earlier->known.codec != CODEC_UNKNOWN && earlier->known.codec != earlier->key_codec)
-    values->codec = earlier->known.codec; /* from the header, which outranks a key */
-  else if (values->codec == CODEC_UNKNOWN)
+  bool from_header =
+      earlier->known.codec != CODEC_UNKNOWN && earlier->known.codec != earlier->key_codec;
+  if (from_header || values->codec == CODEC_UNKNOWN)
     values->codec = earlier->known.codec;
   if (values->provenance == PROVENANCE_RECORDED || earlier->known.size == UNKNOWN)
     return;

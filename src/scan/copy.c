@@ -259,7 +259,7 @@ static void
 charge_files (const Copy *copy, const Entry *directory)
 {
   WALK_FOREACH_CHILD (child, copy->scanner->walk, directory)
-    if (child == copy->v3)
+    if (child->directory && child == copy->v3)
       charge_files (copy, child);
     else
       charge_file (copy, child, directory == copy->content);

@@ -73,7 +73,7 @@ static void
 check_width (guint bits, guint32 longest, guint32 rows)
 {
   guint32 cardinality = bits == 1 ? 2 : MIN ((1u << bits) - 1, 40);
-  guint32 lengths[40];
+  guint32 lengths[40] = { 0 };
   for (guint32 id = 0; id < cardinality; id++)
     lengths[id] = longest - id % 7;
   g_autoptr (GByteArray) dictionary = build_dictionary_offsets (lengths, cardinality);
