@@ -7,6 +7,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+/* From here up, error numbers are meant for the kernel alone, but NFS lets some out. */
+#define FIRST_INTERNAL_ERRNO 512
+
 typedef struct
 {
   Listing *listing;
@@ -16,6 +19,14 @@ static DataView *
 view_of (fuse_req_t request)
 {
   return ((Filesystem *)fuse_req_userdata (request))->data;
+}
+
+/* The kernel discards a reply with an internal error, and its caller waits for good. ENOSYS would
+ * turn the operation off for the whole mount. */
+static void
+reply_errno (fuse_req_t request)
+{
+  fuse_reply_err (request, errno == ENOSYS || errno >= FIRST_INTERNAL_ERRNO ? EIO : errno);
 }
 
 static bool
@@ -38,7 +49,7 @@ static void
 on_init (void *filesystem, struct fuse_conn_info *connection)
 {
   tree_operations.init (filesystem, connection);
-  connection->want |= connection->capable & (FUSE_CAP_SPLICE_WRITE | FUSE_CAP_AUTO_INVAL_DATA);
+  connection->want |= connection->capable & FUSE_CAP_AUTO_INVAL_DATA;
 }
 
 static void
@@ -50,7 +61,7 @@ on_lookup (fuse_req_t request, fuse_ino_t directory, const char *name)
   else if (data_view_lookup (view_of (request), directory, name, &entry))
     reply_entry (request, &entry, forget);
   else
-    fuse_reply_err (request, errno);
+    reply_errno (request);
 }
 
 static void
@@ -69,7 +80,7 @@ on_getattr (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
   else if (data_view_stat (view_of (request), id, &attributes))
     fuse_reply_attr (request, &attributes, DATA_CACHE_SECONDS);
   else
-    fuse_reply_err (request, errno);
+    reply_errno (request);
 }
 
 static void
@@ -79,7 +90,7 @@ on_readlink (fuse_req_t request, fuse_ino_t id)
   if (target != NULL)
     fuse_reply_readlink (request, target);
   else
-    fuse_reply_err (request, errno);
+    reply_errno (request);
 }
 
 /* One ENOSYS would end opens, and so passthrough, for the whole mount: the tree's are answered. */
@@ -98,7 +109,7 @@ on_open (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
   int fd = data_view_open (view, id, &backing_id);
   file->fh = fd;
   if (fd < 0)
-    fuse_reply_err (request, errno);
+    reply_errno (request);
   else if (passthrough_reply_open (request, file, backing_id) != 0)
     data_view_close (view, id);
 }
@@ -113,6 +124,18 @@ on_release (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file G_GNU
     data_view_close (view, id);
 }
 
+/* The kernel takes a short answer for the end of the file, so an error outranks the bytes before
+ * it. fuse_reply_data() would send those, and a backup would be cut short without a word. */
+static gssize
+read_fully (int fd, char *buffer, size_t size, off_t offset)
+{
+  size_t done = 0;
+  for (gssize length = 1; done < size && length > 0; done += length)
+    if ((length = TEMP_FAILURE_RETRY (pread (fd, buffer + done, size - done, offset + done))) < 0)
+      return -1;
+  return done;
+}
+
 static void
 on_read (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *file)
 {
@@ -122,11 +145,12 @@ on_read (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fu
       return;
     }
 
-  struct fuse_bufvec part = FUSE_BUFVEC_INIT (size);
-  part.buf[0].flags = FUSE_BUF_IS_FD | FUSE_BUF_FD_SEEK | FUSE_BUF_FD_RETRY;
-  part.buf[0].fd = file->fh;
-  part.buf[0].pos = offset;
-  fuse_reply_data (request, &part, 0);
+  g_autofree char *buffer = g_malloc (size);
+  gssize length = read_fully (file->fh, buffer, size, offset);
+  if (length >= 0)
+    fuse_reply_buf (request, buffer, length);
+  else
+    reply_errno (request);
 }
 
 /* Only SEEK_DATA and SEEK_HOLE reach us. The tree's files have no holes. */
@@ -150,7 +174,7 @@ on_lseek (fuse_req_t request, fuse_ino_t id, off_t offset, int whence, struct fu
   if (found >= 0)
     fuse_reply_lseek (request, found);
   else
-    fuse_reply_err (request, errno);
+    reply_errno (request);
 }
 
 /* The root is found by its path each time, and opens even if the disk hangs. */
@@ -171,7 +195,7 @@ on_opendir (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
   if (!data_view_owns (id))
     tree_operations.opendir (request, id, file);
   else if (id != FUSE_ROOT_ID && data_view_open (view, id, &backing_id) < 0)
-    fuse_reply_err (request, errno);
+    reply_errno (request);
   else
     {
       OpenDirectory *open = g_new0 (OpenDirectory, 1);
@@ -225,7 +249,7 @@ on_readdirplus (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
     g_clear_pointer (&open->listing, listing_free);
   if (open->listing == NULL && (open->listing = data_view_list (view, id)) == NULL)
     {
-      fuse_reply_err (request, errno);
+      reply_errno (request);
       return;
     }
   ListedDirectory directory = { id, data_view_inode (view, id, false),

@@ -1,5 +1,6 @@
 """segstatfs -o data: the data directory, read-only, with `tables` in it."""
 
+import contextlib
 import errno
 import mmap
 import os
@@ -8,6 +9,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,7 +17,7 @@ from pathlib import Path
 import pytest
 
 from harness.faults import Disk
-from harness.mount import mounts_under
+from harness.mount import Mount, mounts_under
 from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root, replace_and_wait
 from harness.programs import run, wait_until
 
@@ -228,6 +230,45 @@ def test_unprivileged_view_copies_the_data(data, namespace):
     namespace.run(*as_user(), "segstatfs", "--data", data, root)
     assert namespace.run(*as_user(), "cat", root / "big", text=False).stdout == PAYLOAD
     namespace.run(*as_user(), "diff", "-r", data / TABLE, root / TABLE)
+
+
+@needs_root
+def test_a_bad_sector_is_an_error_and_not_the_end_of_the_file(data, namespace, tmp_path):
+    """A loop device that ends inside the file stands in for the disk."""
+    image, root = tmp_path / "image", data.parent / "view"
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files/big").write_bytes(PAYLOAD)
+    (tmp_path / "files/big").chmod(0o644)
+    run("mkfs.ext4", "-q", "-b", "4096", "-d", tmp_path / "files", image, "32M")
+    (data / "disk").mkdir()
+    run("chown", "-R", f"{NOBODY}:{NOBODY}", data, root)
+    if (trial := namespace.run("mount", "-o", "loop,ro", image, data / "disk", status=None)).stderr:
+        pytest.skip(f"needs a loop device: {trial.stderr}")
+    device = namespace.run("findmnt", "-no", "SOURCE", data / "disk").stdout.strip()
+    os.truncate(image, image.read_bytes().index(PAYLOAD[5 * 4096 : 6 * 4096]))
+    run("losetup", "--set-capacity", device)
+
+    namespace.run(*as_user(), "segstatfs", "--data", "--no-state", data, root)
+    # The page cache would split the request, and might do so at the bad sector.
+    copy = ["dd", f"if={root}/disk/big", "iflag=direct", "bs=128K", "count=1"]
+    for reader in (copy, ["cat", root / "disk/big"]):
+        result = namespace.run(*as_user(), *reader, text=False, status=1)
+        assert b"Input/output error" in result.stderr
+        assert PAYLOAD.startswith(result.stdout)
+
+
+@pytest.mark.parametrize("cause", [errno.ENOSYS, 524], ids=["ENOSYS", "ENOTSUPP"])
+def test_errors_that_fuse_cannot_carry_become_eio(cause, data, fuse, tmp_path, cleanup):
+    (data / "file").write_text("text")
+    daemon = Mount("-o", "data", "--no-state", data, at=data.parent / "view")
+    trace = ["strace", "-Df", "-o", tmp_path / "trace", "-E", "ASAN_OPTIONS=detect_leaks=0"]
+    daemon.command[:0] = [*trace, "-P", data / "file", "-e", f"inject=lseek:error={cause}"]
+    seek = "import os, sys; os.lseek(os.open(sys.argv[1], os.O_RDONLY), 0, os.SEEK_DATA)"
+    with contextlib.closing(daemon):
+        command = [sys.executable, "-c", seek, daemon.start().root / "file"]
+        reader = cleanup.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE))
+        wait_until(lambda: reader.poll() is not None)
+    assert b"Input/output error" in reader.stderr.read()
 
 
 @pytest.mark.concurrent
