@@ -11,11 +11,14 @@ typedef struct Mount Mount;
 /* Says why this process cannot mount, where that can be told without trying. */
 gboolean mount_check_support (GError **error);
 
-/* Mounts @edition. @service is stopped if someone else unmounts it. */
+/* Mounts @edition. @service is stopped if someone else unmounts it, or if serving fails. */
 Mount *mount_new (const MountPoint *point, const Options *options, Edition *edition,
                   Service *service, GError **error);
 
 void mount_publish (Mount *mount, Edition *edition);
+
+/* Fails if the service was stopped because requests could no longer be served. */
+gboolean mount_check_served (Mount *mount, GError **error);
 
 /* Unmounts, even if files are open. Threads that are still serving those, or that wait for a hung
  * disk, are left for the process's exit to end. */

@@ -26,7 +26,7 @@ serve (const MountPoint *point, const Options *options, Service *service, GError
     background_detach ();
   for (; (edition = service_next (service)) != NULL; edition_unref (edition))
     mount_publish (mount, edition);
-  return TRUE;
+  return mount_check_served (mount, error);
 }
 
 static gboolean

@@ -34,6 +34,7 @@ struct Mount
   bool looping;
   GMutex lock;
   Service *service; /* under the lock; NULL once we unmount */
+  int loop_result;  /* under the lock */
 };
 
 gboolean
@@ -103,10 +104,11 @@ serve (void *data)
   struct fuse_loop_config *config = fuse_loop_cfg_create ();
   fuse_loop_cfg_set_max_threads (config, MAX_THREADS);
   fuse_loop_cfg_set_idle_threads (config, MAX_IDLE_THREADS);
-  fuse_session_loop_mt (mount->filesystem.session, config);
+  int result = fuse_session_loop_mt (mount->filesystem.session, config);
   fuse_loop_cfg_destroy (config);
 
   g_mutex_lock (&mount->lock);
+  mount->loop_result = result;
   if (mount->service != NULL)
     service_stop (mount->service);
   g_mutex_unlock (&mount->lock);
@@ -145,6 +147,18 @@ void
 mount_publish (Mount *mount, Edition *edition)
 {
   announcer_publish (mount->announcer, edition);
+}
+
+gboolean
+mount_check_served (Mount *mount, GError **error)
+{
+  g_mutex_lock (&mount->lock);
+  int result = mount->loop_result;
+  g_mutex_unlock (&mount->lock);
+  /* libfuse gives a negated errno, but a plain -1 if it could not start a thread. */
+  return result >= 0
+         || fail (error, SEGSTAT_ERROR_FAILED, "cannot serve the mount: %s",
+                  g_strerror (result == -1 ? EAGAIN : -result));
 }
 
 /* After `umount --lazy`, the mount at our path may be another daemon's. */

@@ -10,7 +10,7 @@ import pytest
 
 from harness.mount import mounts_under
 from harness.mounting import TABLE, fill, needs_root, repeating
-from harness.programs import read_json, run, segstat, segstatfs, wait_until
+from harness.programs import SEGSTATFS, read_json, run, segstat, segstatfs, wait_until
 
 
 @pytest.fixture
@@ -176,6 +176,15 @@ def test_refuses_to_stack_on_a_live_or_stopped_mount(data, mount):
     for spelling in (data, f"{data}/tables/"):
         assert "does not answer" in segstatfs("--no-state", data, spelling, status=1).stderr
     assert mounts_under(data) == [data / "tables"]
+
+
+@needs_root
+def test_failure_to_read_requests_is_no_clean_exit(data, fuse, tmp_path):
+    trace = ["strace", "-f", "-o", tmp_path / "trace", "-E", "ASAN_OPTIONS=detect_leaks=0"]
+    fault = ["-P", "/dev/fuse", "-e", "inject=read:error=ENOMEM"]
+    complaint = run(*trace, *fault, SEGSTATFS, "-f", data, status=1).stderr
+    assert "segstatfs: cannot serve the mount: Cannot allocate memory" in complaint
+    assert mounts_under(data) == []
 
 
 def helpers_of(daemon):
