@@ -85,8 +85,10 @@ watcher_add (Watcher *watcher, const char *path, const Watched *watched)
   if (watched->name != NULL && watcher->budget == 0)
     return false;
 
-  /* Without the lock, since the disk may hang. */
-  int descriptor = inotify_add_watch (watcher->fd, path, EVENTS | IN_ONLYDIR | IN_EXCL_UNLINK);
+  /* Without the lock, since the disk may hang. Unless told to add to the mask of a watch that
+   * exists, the kernel empties it for an instant, and drops that instant's events. */
+  int descriptor =
+      inotify_add_watch (watcher->fd, path, EVENTS | IN_ONLYDIR | IN_EXCL_UNLINK | IN_MASK_ADD);
   bool refused = descriptor < 0 && errno != ENOENT && errno != ENOTDIR;
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&watcher->lock);
   watcher->failures += refused;
