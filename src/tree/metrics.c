@@ -54,6 +54,32 @@ put_ratio (Family *family, const char *const *labels, Sum raw_size, Sum on_disk_
   g_string_append_c (family->out, '\n');
 }
 
+/* Whether @text spells what text_for_terminal() makes of an ASCII control character. */
+static bool
+spells_control (const char *text)
+{
+  return g_str_has_prefix (text, "\\x") && strspn (text + 2, "0123456789ABCDEF") >= 2
+         && g_ascii_iscntrl (g_ascii_xdigit_value (text[2]) * 16 + g_ascii_xdigit_value (text[3]));
+}
+
+/* As text_for_terminal(), which would leave a newline and the four characters \x0A alike. */
+static GString *
+escape_name (const char *name)
+{
+  GString *out = g_string_new (NULL);
+  for (const char *start = name, *end = name;; end++)
+    if (*end == '\0' || spells_control (end))
+      {
+        g_autofree char *piece = g_strndup (start, end - start);
+        g_autofree char *text = text_for_terminal (piece);
+        g_string_append (out, text);
+        if (*end == '\0')
+          return out;
+        g_string_append (out, "\\x5C");
+        start = end + 1;
+      }
+}
+
 /* No two names give the same label, so no two series collide. */
 static char *
 format_label (const char *key, const char *name)
@@ -61,8 +87,7 @@ format_label (const char *key, const char *name)
   if (name[text_plain_length (name)] == '\0')
     return g_strconcat (key, "=\"", name, "\"", NULL);
 
-  g_autofree char *text = text_for_terminal (name);
-  g_autoptr (GString) value = g_string_new (text);
+  g_autoptr (GString) value = escape_name (name);
   g_string_replace (value, "\\", "\\\\", 0);
   g_string_replace (value, "\"", "\\\"", 0);
   return g_strconcat (key, "=\"", value->str, "\"", NULL);

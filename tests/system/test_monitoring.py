@@ -138,6 +138,20 @@ def test_awkward_names_stay_text_and_stay_apart(empty_server):
     assert {'a"b\\c', "line\\x0Abreak\\x0D", "x\\xFF", "x\\x5CxFF"} < tables
 
 
+def test_a_control_character_and_its_escape_are_two_series(empty_server):
+    labels = {
+        "a\nb\x7f": r"a\x0Ab\x7F",
+        r"a\x0Ab\x7F": r"a\x5Cx0Ab\x5Cx7F",
+        r"a\x41": r"a\x41",
+    }
+    for name in labels:
+        path = Segment("s_0").write(empty_server.data / "plain_OFFLINE")
+        path.parent.rename(empty_server.data / f"{name}_OFFLINE")
+    samples = metrics(*empty_server.source)
+    for label in labels.values():
+        assert values(samples, "segstat_segments", table=label) == [1]
+
+
 @pytest.mark.parametrize(("options", "writing"), [([], [1]), (["--no-state"], [])])
 def test_status_gauges(server, mount, options, writing):
     samples = parse(mount(*options, *server.source).wait_idle().read("status.prom").decode())
