@@ -5,12 +5,6 @@
 
 #include <sys/stat.h>
 
-/* @type is a DT_ value. */
-typedef void (*DirentFunc) (const char *name, guint8 type, gpointer user_data);
-
-/* Calls @func for each entry but "." and "..". FALSE with errno set if the reading fails. */
-bool directory_foreach (int fd, DirentFunc func, gpointer user_data);
-
 /* Differs once a file or directory has changed, or another has taken its name. */
 guint64 file_stamp (const struct stat *status);
 

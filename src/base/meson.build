@@ -1,8 +1,9 @@
 library_sources += files(
+  'directory.c',
   'error.c',
   'fd.c',
   'intern.c',
-  'shared.c',
   'json-writer.c',
+  'shared.c',
   'text.c',
 )

@@ -1,9 +1,9 @@
 #include "cli/export-dir.h"
 
+#include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "scan/data-dir.h"
-#include "source/listing.h"
 
 #include <fcntl.h>
 #include <stdbool.h>
@@ -58,7 +58,7 @@ check_tree (int parent_fd, const char *tree_path, GError **error)
 
   if (S_ISDIR (status.stx_mode))
     {
-      g_autoptr (GPtrArray) names = list_directory (parent_fd, TREE_DIR_NAME);
+      g_autoptr (GPtrArray) names = directory_list (parent_fd, TREE_DIR_NAME);
       if (names == NULL)
         return fail_errno (error, "cannot list %s", tree_path);
       if (names->len == 0 || marker_vouches (parent_fd))
@@ -105,7 +105,7 @@ take_lock (ExportDir *dir, int parent_fd, const char *path, GError **error)
 static void
 remove_temporaries (const ExportDir *dir)
 {
-  g_autoptr (GPtrArray) names = list_directory (dir->staging_fd, ".");
+  g_autoptr (GPtrArray) names = directory_list (dir->staging_fd, ".");
   for (guint i = 0; names != NULL && i < names->len; i++)
     if (g_str_has_suffix (names->pdata[i], TEMPORARY_SUFFIX))
       unlinkat (dir->staging_fd, names->pdata[i], 0);

@@ -2,9 +2,9 @@
  * in a tree that belongs to Pinot's user. */
 #include "cli/exporter.h"
 
+#include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "source/listing.h"
 #include "source/parallel.h"
 #include "tree/files.h"
 #include "tree/tree.h"
@@ -237,7 +237,7 @@ remove_entry (Directory *directory, const char *name, GError **error)
 static gboolean
 remove_strays (Directory *directory, GError **error)
 {
-  g_autoptr (GPtrArray) names = list_directory (directory->fd, ".");
+  g_autoptr (GPtrArray) names = directory_list (directory->fd, ".");
   if (names == NULL)
     return fail_at (directory, "list", "", error);
   for (guint i = 0; i < names->len; i++)

@@ -2,40 +2,15 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/directory.h"
 #include "base/fd.h"
 #include "model/table-name.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 
-/* The offset after the last entry of an ext4 directory. Seeing it saves asking for more. */
-#define END_OF_DIRECTORY G_MAXINT64
-
 /* A listing can miss an entry that is renamed while it is taken. */
 #define MAX_PASSES 2
-
-bool
-directory_foreach (int fd, DirentFunc func, gpointer user_data)
-{
-  _Alignas(struct dirent64) char buffer[32768];
-  for (;;)
-    {
-      gssize length = getdents64 (fd, buffer, sizeof buffer);
-      if (length <= 0)
-        return length == 0;
-
-      const struct dirent64 *entry = NULL;
-      for (gssize at = 0; at < length; at += entry->d_reclen)
-        {
-          entry = (struct dirent64 *)(buffer + at);
-          const char *name = entry->d_name;
-          if (name[0] != '.' || (name[1] != '\0' && !g_str_equal (name, "..")))
-            func (name, entry->d_type, user_data);
-        }
-      if (entry->d_off == END_OF_DIRECTORY)
-        return true;
-    }
-}
 
 guint64
 file_stamp (const struct stat *status)

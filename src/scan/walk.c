@@ -1,6 +1,7 @@
 #include "scan/walk.h"
 
 #include "base/clock.h"
+#include "base/directory.h"
 #include "base/fd.h"
 #include "base/text.h"
 #include "format/file-names.h"

@@ -1,9 +1,9 @@
 #include "source/kind.h"
 
+#include "base/directory.h"
 #include "base/error.h"
 #include "model/table-name.h"
 #include "scan/data-dir.h"
-#include "source/listing.h"
 #include "source/tables-dir.h"
 
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 GPtrArray *
 list_table_names (const char *path)
 {
-  GPtrArray *names = list_directory (AT_FDCWD, path) ?: g_ptr_array_new ();
+  GPtrArray *names = directory_list (AT_FDCWD, path) ?: g_ptr_array_new ();
   for (guint i = names->len; i-- > 0;)
     if (!table_name_is_typed (names->pdata[i], NULL))
       g_ptr_array_remove_index_fast (names, i);

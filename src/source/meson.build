@@ -3,7 +3,6 @@ library_sources += files(
   'inventory-read.c',
   'inventory-write.c',
   'kind.c',
-  'listing.c',
   'parallel.c',
   'preface.c',
   'pull.c',

@@ -5,9 +5,9 @@
  * gone by the time we get to it. Any other tree must have exactly the segments that it counts. */
 #include "source/tables-dir.h"
 
+#include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "source/listing.h"
 #include "source/parallel.h"
 #include "source/preface.h"
 #include "source/replica-reader.h"
@@ -168,13 +168,13 @@ static gboolean
 find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
 {
   g_autofree char *path = g_strconcat (table, "/" SEGMENTS_DIRECTORY, NULL);
-  g_autoptr (GPtrArray) names = list_directory (tree->fd, path);
+  g_autoptr (GPtrArray) names = directory_list (tree->fd, path);
   if (names == NULL && (expected == 0 || was_removed (tree, table)))
     return TRUE;
   if (names == NULL && is_absent (tree, path) && !is_absent (tree, table))
     return fail (error, SEGSTAT_ERROR_MALFORMED,
                  "%s is missing; a tree exported with --no-segments cannot be a source", path);
-  if (names == NULL && (names = list_directory (tree->fd, path)) == NULL)
+  if (names == NULL && (names = directory_list (tree->fd, path)) == NULL)
     return fail_errno (error, "cannot list %s", path);
 
   /* A directory that changes while it is listed may give a name twice. */
