@@ -3,6 +3,8 @@
 
 #include <glib.h>
 
+#define EXIT_USAGE 2
+
 #define SEGSTAT_ERROR (segstat_error_quark ())
 
 typedef enum
@@ -11,7 +13,7 @@ typedef enum
   SEGSTAT_ERROR_UNSUPPORTED, /* well formed, but beyond what this release can answer exactly */
   SEGSTAT_ERROR_LIMIT,       /* past a limit that the manual states */
   SEGSTAT_ERROR_CANCELLED,
-  SEGSTAT_ERROR_USAGE, /* a wrong command line: exit status 2 */
+  SEGSTAT_ERROR_USAGE, /* a wrong command line: EXIT_USAGE */
   SEGSTAT_ERROR_FAILED,
 } SegstatError;
 

@@ -23,3 +23,6 @@ fd_clear (int *fd)
 /* Opens a file or directory that belongs to someone else for reading: it does not block on a FIFO,
  * and leaves the access time alone where the caller is allowed to. As openat(). */
 int fd_open_foreign (int directory_fd, const char *path, int flags);
+
+/* Writes all of @bytes, or sets errno. */
+gboolean fd_write_all (int fd, const void *bytes, gsize length);

@@ -11,6 +11,9 @@ char *text_repair (const char *name);
 /* Undoes text_repair(), in place. */
 void text_restore (char *text);
 
+/* By bytes, for g_ptr_array_sort() on an array of strings. */
+int text_compare_indirect (gconstpointer a, gconstpointer b);
+
 /* Returns: (transfer full): @name repaired, with the bytes of whatever a terminal would act on or
  * hide, newlines included, as \xNN. */
 char *text_for_terminal (const char *name);

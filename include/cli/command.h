@@ -3,7 +3,6 @@
 
 #include "engine/survey.h"
 
-#define EXIT_USAGE 2
 #define ANY_NUMBER G_MAXUINT
 
 typedef struct Invocation Invocation;

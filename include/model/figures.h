@@ -23,6 +23,9 @@ typedef enum
 /* As the option spells it. */
 const char *compression_mode_name (CompressionMode mode);
 
+/* FALSE if @name, which may be NULL, is no mode's. */
+bool compression_mode_from_name (const char *name, CompressionMode *out_mode);
+
 typedef enum
 {
   PROVENANCE_UNKNOWN,

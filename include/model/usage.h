@@ -26,6 +26,13 @@ typedef struct
   Sum allocated;
 } Usage;
 
+static inline void
+usage_add (Usage *sum, const Usage *term)
+{
+  sum->apparent += term->apparent;
+  sum->allocated += term->allocated;
+}
+
 /* What one table has on one filesystem of one server. */
 typedef struct
 {

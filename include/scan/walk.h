@@ -102,8 +102,7 @@ bool walk_is_segment (const Walk *walk, const Top *top);
 static inline void
 walk_charge (Top *top, const Entry *entry, Bucket bucket)
 {
-  top->buckets[bucket].apparent += entry->usage.apparent;
-  top->buckets[bucket].allocated += entry->usage.allocated;
+  usage_add (&top->buckets[bucket], &entry->usage);
 }
 
 /* Whether a failure is the process's and will pass, rather than the disk's. */

@@ -36,5 +36,3 @@ gboolean collection_add_segment (Collection *collection, Segment *segment, GErro
 
 /* Returns: (transfer full): a snapshot with every table, though those not needed are empty. */
 Snapshot *collection_finish (Collection *collection);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Collection, collection_free)

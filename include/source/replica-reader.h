@@ -24,7 +24,4 @@ void pull_problem_list (Pull *pull, GPtrArray *problems);
 /* Whether @name could be a directory's. Export makes directories of tables and segments. */
 bool is_directory_name (const char *name);
 
-/* FALSE if @name, which may be NULL, is no mode's. */
-bool compression_mode_from_name (const char *name, CompressionMode *out_mode);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ReplicaReader, replica_reader_free)

@@ -44,7 +44,6 @@ Table *snapshot_find_table (const Snapshot *snapshot, const char *name);
 
 /* Returns: (transfer container): every problem of the snapshot and its tables, worst first. */
 GPtrArray *snapshot_list_problems (const Snapshot *snapshot);
-void snapshot_count_problems (const Snapshot *snapshot, guint counts[N_PROBLEM_KINDS]);
 
 /* The cluster made of @snapshots, whose order does not matter. It has usage only if they all do,
  * and changes only if there is just one. Fails if a server is there twice. */

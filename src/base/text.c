@@ -62,6 +62,12 @@ text_restore (char *text)
   *to = '\0';
 }
 
+int
+text_compare_indirect (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(const char *const *)a, *(const char *const *)b);
+}
+
 char *
 text_for_terminal (const char *name)
 {

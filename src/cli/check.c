@@ -2,7 +2,6 @@
  * caller be killed, so a child does all the looking and holds none of our caller's pipes. */
 #include "base/error.h"
 #include "base/fd.h"
-#include "base/text.h"
 #include "cli/command.h"
 #include "cli/health.h"
 

@@ -188,21 +188,6 @@ export_dir_holds (int directory_fd, const char *name, GBytes *bytes, struct stat
              && memcmp (found, g_bytes_get_data (bytes, NULL), length) == 0);
 }
 
-static gboolean
-write_all (int fd, GBytes *bytes)
-{
-  gsize left;
-  for (const char *data = g_bytes_get_data (bytes, &left); left > 0;)
-    {
-      gssize written = write (fd, data, left);
-      if (written < 0)
-        return FALSE;
-      data += written;
-      left -= written;
-    }
-  return TRUE;
-}
-
 gboolean
 export_dir_put (const ExportDir *dir, int directory_fd, const char *name, GBytes *bytes,
                 FinishFunc finish, gconstpointer user_data)
@@ -215,7 +200,8 @@ export_dir_put (const ExportDir *dir, int directory_fd, const char *name, GBytes
   if (fd < 0)
     return FALSE;
 
-  if (!write_all (fd, bytes) || !finish (fd, user_data))
+  if (!fd_write_all (fd, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes))
+      || !finish (fd, user_data))
     fd_clear (&fd);
   else if (close (fd) == 0 && renameat (dir->staging_fd, temporary, directory_fd, name) == 0)
     return TRUE;

@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define EXIT_USAGE 2
-
 static gboolean
 serve (const MountPoint *point, const Options *options, Service *service, GError **error)
 {

@@ -1,4 +1,5 @@
 #include "base/digest.h"
+#include "base/path.h"
 #include "ledger/record.h"
 #include "model/table-name.h"
 #include "rows.h"
@@ -71,21 +72,13 @@ read_shared (Reader *reader, sqlite3_stmt *row, int which)
   return (value->type == &SHAPE_TYPE) == (which == SHAPE) ? value : NULL;
 }
 
-/* Names become paths, so they must be what a listing could have given. */
-static bool
-is_file_name (const char *name)
-{
-  return name != NULL && name[0] != '\0' && strchr (name, '/') == NULL && !g_str_equal (name, ".")
-         && !g_str_equal (name, "..");
-}
-
 static Segment *
 read_segment (Reader *reader, sqlite3_stmt *row, Trace **out_trace)
 {
   const char *table = store_text (row, TABLE_NAME);
   if (g_strcmp0 (table, reader->table) != 0)
     reader->table =
-        is_file_name (table) && table_name_is_typed (table, NULL) ? intern (table) : NULL;
+        path_is_name (table) && table_name_is_typed (table, NULL) ? intern (table) : NULL;
 
   RecordContext context = {
     reader->ledger->site,
@@ -98,7 +91,7 @@ read_segment (Reader *reader, sqlite3_stmt *row, Trace **out_trace)
   const guint8 *record = sqlite3_column_blob (row, RECORD);
   gsize length = sqlite3_column_bytes (row, RECORD);
   Segment *segment = NULL;
-  if (context.table != NULL && is_file_name (context.name) && context.shape != NULL
+  if (context.table != NULL && path_is_name (context.name) && context.shape != NULL
       && record_is_intact (record, length))
     segment = record_decode (record, length, &context, out_trace);
   if (segment == NULL && reader->error == NULL)

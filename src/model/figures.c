@@ -29,6 +29,16 @@ compression_mode_name (CompressionMode mode)
   return names[mode];
 }
 
+bool
+compression_mode_from_name (const char *name, CompressionMode *out_mode)
+{
+  for (*out_mode = COMPRESSION_FULL; *out_mode <= COMPRESSION_OFF; ++*out_mode)
+    if (g_strcmp0 (name, compression_mode_name (*out_mode)) == 0)
+      return true;
+  *out_mode = COMPRESSION_OFF;
+  return false;
+}
+
 const char *
 provenance_name (Provenance provenance)
 {

@@ -1,6 +1,7 @@
 #include "scan/data-dir.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "model/table-name.h"
 
 #include <dirent.h>
@@ -75,12 +76,6 @@ looks_like_default_tier (const char *path)
   return false;
 }
 
-static int
-compare_paths (gconstpointer a, gconstpointer b)
-{
-  return strcmp (*(char *const *)a, *(char *const *)b);
-}
-
 /* Returns: (transfer full) (nullable): "A or B". */
 static char *
 suggest_below (const char *path, const GPtrArray *names)
@@ -88,7 +83,7 @@ suggest_below (const char *path, const GPtrArray *names)
   int budget = DIRECTORIES_BELOW;
   g_autoptr (GPtrArray) found = g_ptr_array_new_with_free_func (g_free);
   find_below (path, names, LEVELS_BELOW, &budget, found);
-  g_ptr_array_sort (found, compare_paths);
+  g_ptr_array_sort (found, text_compare_indirect);
 
   g_autoptr (GPtrArray) likely = g_ptr_array_new ();
   for (guint i = 0; i < found->len; i++)

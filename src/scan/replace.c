@@ -80,11 +80,8 @@ copy_check_unused (const Scanner *scanner, GError **error)
 static bool
 fill (int fd, const GString *text, const struct stat *like)
 {
-  for (gssize done = 0, count; done < (gssize)text->len; done += count)
-    if ((count = write (fd, text->str + done, text->len - done)) < 0)
-      return false;
-  return fchown (fd, like->st_uid, like->st_gid) == 0 && fchmod (fd, like->st_mode & 07777) == 0
-         && fsync (fd) == 0;
+  return fd_write_all (fd, text->str, text->len) && fchown (fd, like->st_uid, like->st_gid) == 0
+         && fchmod (fd, like->st_mode & 07777) == 0 && fsync (fd) == 0;
 }
 
 /* The file has no name until it is whole, since whatever is in a segment gets pushed with it. Some

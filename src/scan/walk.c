@@ -108,8 +108,7 @@ entry_fail (Entry *entry, int error)
 static void
 entry_absorb (Entry *parent, const Entry *child)
 {
-  parent->usage.apparent += child->usage.apparent;
-  parent->usage.allocated += child->usage.allocated;
+  usage_add (&parent->usage, &child->usage);
   parent->changed_ns = MAX (parent->changed_ns, child->changed_ns);
   parent->modified_ns = MAX (parent->modified_ns, child->modified_ns);
   parent->directory_modified_ns = MAX (parent->directory_modified_ns, child->directory_modified_ns);

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "source/replica-reader.h"
 
 static bool
 holds (JsonNode *node, GType type, const char *what, GError **error)

@@ -1,5 +1,6 @@
 #include "source/replica-reader.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "tree/segment-json.h"
 
@@ -33,18 +34,7 @@ replica_reader_free (ReplicaReader *reader)
 bool
 is_directory_name (const char *name)
 {
-  return name[0] != '\0' && strlen (name) <= NAME_MAX && strchr (name, '/') == NULL
-         && !g_str_equal (name, ".") && !g_str_equal (name, "..");
-}
-
-bool
-compression_mode_from_name (const char *name, CompressionMode *out_mode)
-{
-  for (*out_mode = COMPRESSION_FULL; *out_mode <= COMPRESSION_OFF; ++*out_mode)
-    if (g_strcmp0 (name, compression_mode_name (*out_mode)) == 0)
-      return true;
-  *out_mode = COMPRESSION_OFF;
-  return false;
+  return path_is_name (name) && strlen (name) <= NAME_MAX;
 }
 
 static const char *

@@ -8,6 +8,7 @@
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/text.h"
 #include "source/parallel.h"
 #include "source/preface.h"
 #include "source/replica-reader.h"
@@ -150,12 +151,6 @@ read_segments (guint round, gpointer user_data, GError **error)
   return errand_check (tree->errand, error);
 }
 
-static int
-compare_names (gconstpointer a, gconstpointer b)
-{
-  return strcmp (*(char *const *)a, *(char *const *)b);
-}
-
 /* File managers and copying tools leave hidden files about. */
 static bool
 is_litter (const Tree *tree, const char *path, const char *name)
@@ -178,7 +173,7 @@ find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
     return fail_errno (error, "cannot list %s", path);
 
   /* A directory that changes while it is listed may give a name twice. */
-  g_ptr_array_sort (names, compare_names);
+  g_ptr_array_sort (names, text_compare_indirect);
   const char *wanted = tree->collection->needs->segment;
   gint64 found = 0;
   for (guint i = 0; i < names->len; i++)

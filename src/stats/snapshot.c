@@ -1,6 +1,7 @@
 #include "stats/snapshot.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -41,12 +42,6 @@ snapshot_unref (Snapshot *snapshot)
 }
 
 static int
-compare_names (gconstpointer a, gconstpointer b)
-{
-  return strcmp (*(const char *const *)a, *(const char *const *)b);
-}
-
-static int
 compare_tables (gconstpointer a, gconstpointer b)
 {
   return strcmp ((*(Table *const *)a)->name, (*(Table *const *)b)->name);
@@ -72,17 +67,14 @@ sort_usage (GArray *usage)
       all[kept++] = all[i];
     else
       for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
-        {
-          all[kept - 1].buckets[bucket].apparent += all[i].buckets[bucket].apparent;
-          all[kept - 1].buckets[bucket].allocated += all[i].buckets[bucket].allocated;
-        }
+        usage_add (&all[kept - 1].buckets[bucket], &all[i].buckets[bucket]);
   g_array_set_size (usage, kept);
 }
 
 void
 snapshot_sort (Snapshot *snapshot)
 {
-  g_ptr_array_sort (snapshot->servers, compare_names);
+  g_ptr_array_sort (snapshot->servers, text_compare_indirect);
   g_ptr_array_sort (snapshot->tables, compare_tables);
   g_ptr_array_sort (snapshot->problems, problem_compare_indirect);
   if (snapshot->usage != NULL)
@@ -109,17 +101,6 @@ snapshot_list_problems (const Snapshot *snapshot)
     g_ptr_array_extend (problems, ((Table *)snapshot->tables->pdata[i])->problems, NULL, NULL);
   g_ptr_array_sort (problems, problem_compare_indirect);
   return problems;
-}
-
-void
-snapshot_count_problems (const Snapshot *snapshot, guint counts[N_PROBLEM_KINDS])
-{
-  memset (counts, 0, N_PROBLEM_KINDS * sizeof *counts);
-  for (guint i = 0; i < snapshot->problems->len; i++)
-    counts[((Problem *)snapshot->problems->pdata[i])->kind]++;
-  for (guint i = 0; i < snapshot->tables->len; i++)
-    for (ProblemKind kind = 0; kind < N_PROBLEM_KINDS; kind++)
-      counts[kind] += ((Table *)snapshot->tables->pdata[i])->problem_counts[kind];
 }
 
 void
@@ -189,7 +170,7 @@ snapshot_merge (const GPtrArray *snapshots, GError **error)
       access_narrow (&merged->access, access->gid, access->mode);
     }
 
-  g_ptr_array_sort (merged->servers, compare_names);
+  g_ptr_array_sort (merged->servers, text_compare_indirect);
   for (guint i = 1; i < merged->servers->len; i++)
     if (merged->servers->pdata[i - 1] == merged->servers->pdata[i])
       {

@@ -2,13 +2,6 @@
 #include "tree/breakdown.h"
 
 static void
-usage_add (Usage *sum, const Usage *term)
-{
-  sum->apparent += term->apparent;
-  sum->allocated += term->allocated;
-}
-
-static void
 put_pair (JsonWriter *json, const Usage *usage)
 {
   json_put_size (json, "apparentBytes", usage->apparent);
