@@ -2,16 +2,8 @@
 #pragma once
 
 #include "engine/settings.h"
+#include "model/needs.h"
 #include "stats/snapshot.h"
-
-/* What an answer needs. The snapshot may lack everything else. */
-typedef struct
-{
-  const char *table;   /* a raw or typed name, or NULL for all tables */
-  const char *segment; /* with a table: only this segment; or NULL */
-  bool value_sizes;
-  bool changes;
-} Needs;
 
 /* Called now and then on the calling thread, with the segments done and found so far. */
 typedef void (*ProgressFunc) (guint64 done, guint64 total, gpointer user_data);

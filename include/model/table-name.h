@@ -23,5 +23,6 @@ char *table_name_raw (const char *name);
 /* Returns: (transfer full) */
 char *table_name_typed (const char *raw_name, TableType type);
 
-/* Whether asking for @asked, a raw or a typed name, takes in the table @typed_name. */
+/* Whether asking for @asked, a raw or a typed name, takes in the table @typed_name. A NULL
+ * @asked takes in everything; nothing else takes in a NULL @typed_name. */
 bool table_name_covers (const char *asked, const char *typed_name);

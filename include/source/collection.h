@@ -1,7 +1,8 @@
 /* What one inventory or one `tables` directory holds, on its way to a snapshot. */
 #pragma once
 
-#include "engine/survey.h"
+#include "model/needs.h"
+#include "stats/snapshot.h"
 
 /* Between a source's reader and the thread that waits for it. Every field is atomic. */
 typedef struct

@@ -1,7 +1,7 @@
 /* The tree of files, as data. Any thread may call these; none of them touches a disk. */
 #pragma once
 
-#include "engine/survey.h"
+#include "model/needs.h"
 #include "stats/edition.h"
 
 /* A directory as one edition has it, or one version of a file. Immutable and reference-counted. A

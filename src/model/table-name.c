@@ -43,6 +43,8 @@ table_name_typed (const char *raw_name, TableType type)
 bool
 table_name_covers (const char *asked, const char *typed_name)
 {
+  if (asked == NULL || typed_name == NULL)
+    return asked == NULL;
   if (table_name_is_typed (asked, NULL))
     return g_str_equal (asked, typed_name);
   return strlen (asked) == raw_length (typed_name) && g_str_has_prefix (typed_name, asked);

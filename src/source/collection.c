@@ -81,7 +81,7 @@ collection_add_segment (Collection *collection, Segment *segment, GError **error
                  info->server);
 
   const Needs *needs = collection->needs;
-  if ((needs->table != NULL && !table_name_covers (needs->table, info->table))
+  if (!table_name_covers (needs->table, info->table)
       || (needs->segment != NULL && !g_str_equal (needs->segment, info->name)))
     return TRUE;
 

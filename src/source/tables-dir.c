@@ -265,7 +265,7 @@ read_summary (Tree *tree, GError **error)
   for (guint i = 0; i < listed->len; i++)
     {
       const ListedTable *table = &g_array_index (listed, ListedTable, i);
-      if ((wanted == NULL || table_name_covers (wanted, table->name))
+      if (table_name_covers (wanted, table->name)
           && !find_segments (tree, table->name, table->segments, error))
         return FALSE;
     }

@@ -99,7 +99,7 @@ gather_problems (Overview *overview, const Snapshot *snapshot, const GPtrArray *
   for (guint i = 0; i < snapshot->problems->len; i++)
     {
       const Problem *problem = snapshot->problems->pdata[i];
-      if (asked != NULL && (problem->table == NULL || !table_name_covers (asked, problem->table)))
+      if (!table_name_covers (asked, problem->table))
         continue;
       overview->problem_counts[problem_kind_severity (problem->kind)]++;
       offer_problem (overview, problem);
@@ -126,7 +126,7 @@ overview_new (const Snapshot *snapshot, const char *table)
   for (guint i = 0; i < snapshot->tables->len; i++)
     {
       Table *candidate = snapshot->tables->pdata[i];
-      if (table != NULL && !table_name_covers (table, candidate->name))
+      if (!table_name_covers (table, candidate->name))
         continue;
       g_ptr_array_add (tables, candidate);
       counts_add (&counts, &candidate->counts);

@@ -270,7 +270,7 @@ rank_usage (Chart charts[N_CHARTS], const Snapshot *snapshot, const char *table)
       for (;
            i < n && usage[i].server == first->server && usage[i].mount_point == first->mount_point;
            i++)
-        if (table == NULL || (usage[i].table != NULL && table_name_covers (table, usage[i].table)))
+        if (table_name_covers (table, usage[i].table))
           for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
             {
               buckets[bucket] += usage[i].buckets[bucket].allocated;
