@@ -3,7 +3,6 @@
 
 #include "source/collection.h"
 
-#define SUMMARY_FILE_NAME "summary.json"
 #define TABLES_DIR_MAX_FILE_MIB 256
 
 /* Returns: (transfer full): as collection_finish() gives it. An error names the file below @path,

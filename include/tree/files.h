@@ -9,6 +9,9 @@
 
 #define SEGMENTS_DIRECTORY "segments"
 
+/* By which a directory is known for a tree. */
+#define SUMMARY_FILE_NAME "summary.json"
+
 typedef enum
 {
   LEVEL_TOP,
@@ -61,6 +64,9 @@ extern const TreeFile tree_files[];
 
 /* NULL if there is none. */
 const TreeFile *tree_file_find (Level level, const char *name);
+
+/* The same, by its names below `tables`, which end in NULL. */
+const TreeFile *tree_file_at (char *const *path);
 
 RenderFunc render_readme, render_summary, render_disk_usage, render_problems, render_changes,
     render_metrics, render_report, render_status_json, render_status_metrics;

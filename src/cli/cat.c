@@ -25,8 +25,7 @@ split_path (const char *path)
   g_auto (GStrv) names = g_strv_builder_end (builder);
 
   /* tables/size.json can only be about a table whose raw name is "tables". */
-  Needs unused;
-  bool prefixed = g_strcmp0 (names[0], TREE_DIR_NAME) == 0 && !tree_path_needs (names, &unused);
+  bool prefixed = g_strcmp0 (names[0], TREE_DIR_NAME) == 0 && tree_file_at (names) == NULL;
   return g_strdupv (names + prefixed);
 }
 
@@ -47,16 +46,6 @@ fail_no_such_path (const char *path, char **names, GError **error)
       g_string_append_printf (files, "%s%s", files->len > 0 ? ", " : "", file->name);
   return fail (error, SEGSTAT_ERROR_FAILED, "'%s' is not a file of the tree; %s has %s", path,
                places[level], files->str);
-}
-
-static const TreeFile *
-file_at (char **names)
-{
-  guint depth = g_strv_length (names);
-  return tree_file_find (depth == 1   ? LEVEL_TOP
-                         : depth == 2 ? LEVEL_TABLE
-                                      : LEVEL_SEGMENT,
-                         names[depth - 1]);
 }
 
 static gboolean
@@ -86,7 +75,7 @@ find_file (Snapshot *snapshot, char **names, GError **error)
     g_clear_pointer (&node, tree_node_unref);
 
   if (node == NULL && *name == NULL)
-    fail_absent (file_at (names), error);
+    fail_absent (tree_file_at (names), error);
   else if (node == NULL)
     fail (error, SEGSTAT_ERROR_FAILED, "%s is a file; add _OFFLINE or _REALTIME to name the table",
           names[0]);
@@ -103,13 +92,14 @@ command_cat (Invocation *call, GError **error)
   Needs needs;
   if (!tree_path_needs (names, &needs))
     return fail_no_such_path (call->arguments[0], names, error);
-  if (file_at (names)->flags & FILE_STATUS)
-    return fail_absent (file_at (names), error);
+  const TreeFile *wanted = tree_file_at (names);
+  if (wanted->flags & FILE_STATUS)
+    return fail_absent (wanted, error);
   if (!sources_check (call->arguments + 1, call->settings, error))
     return FALSE;
 
   /* The README is the same for any source, so it need not wait for one. */
-  g_autoptr (Snapshot) snapshot = file_at (names)->flags & FILE_CONSTANT
+  g_autoptr (Snapshot) snapshot = wanted->flags & FILE_CONSTANT
                                       ? snapshot_new (COMPRESSION_FULL)
                                       : command_load (call, call->arguments + 1, &needs, error);
   if (snapshot == NULL)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "scan/data-dir.h"
+#include "tree/files.h"
 
 #include <fcntl.h>
 #include <stdbool.h>
@@ -42,7 +43,7 @@ marker_vouches (int parent_fd)
   g_autofree char *tree = identity_of (parent_fd, TREE_DIR_NAME);
   if (g_str_has_prefix (marker, staging))
     return g_str_equal (marker + strlen (staging), tree);
-  return faccessat (parent_fd, TREE_DIR_NAME "/summary.json", F_OK, AT_EACCESS) == 0;
+  return faccessat (parent_fd, TREE_DIR_NAME "/" SUMMARY_FILE_NAME, F_OK, AT_EACCESS) == 0;
 }
 
 static gboolean

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "model/table-name.h"
 #include "scan/data-dir.h"
-#include "source/tables-dir.h"
+#include "tree/files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -4,7 +4,7 @@
 
 const TreeFile tree_files[] = {
   { LEVEL_TOP, FILE_CONSTANT, "README", render_readme, "this page" },
-  { LEVEL_TOP, 0, "summary.json", render_summary, "bytes by table, by tier and by index type" },
+  { LEVEL_TOP, 0, SUMMARY_FILE_NAME, render_summary, "bytes by table, by tier and by index type" },
   { LEVEL_TOP, FILE_USAGE, "diskUsage.json", render_disk_usage,
     "every byte on disk, by what it is for" },
   { LEVEL_TOP, FILE_VALUE_SIZES, "problems.json", render_problems,
@@ -46,6 +46,17 @@ tree_file_find (Level level, const char *name)
   for (const TreeFile *file = tree_files; file->name != NULL; file++)
     if (file->level == level && strcmp (file->name, name) == 0)
       return file;
+  return NULL;
+}
+
+const TreeFile *
+tree_file_at (char *const *path)
+{
+  guint depth = g_strv_length ((char **)path);
+  if (depth == 1 || depth == 2)
+    return tree_file_find (depth == 1 ? LEVEL_TOP : LEVEL_TABLE, path[depth - 1]);
+  if (depth == 4 && g_str_equal (path[1], SEGMENTS_DIRECTORY))
+    return tree_file_find (LEVEL_SEGMENT, path[3]);
   return NULL;
 }
 

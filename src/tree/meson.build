@@ -5,6 +5,7 @@ library_sources += files(
   'disk-usage.c',
   'files.c',
   'metrics.c',
+  'node.c',
   'overview.c',
   'pinot-compression.c',
   'pinot-metadata.c',
