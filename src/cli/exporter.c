@@ -23,8 +23,6 @@ typedef enum
 typedef struct
 {
   const Exporter *exporter;
-  Edition *before; /* may be NULL */
-  Edition *edition;
   Access access; /* as far as we are permitted to give it */
   GThread *caller;
   guint64 n_segments;
@@ -234,12 +232,10 @@ remove_entry (Directory *directory, const char *name, GError **error)
          || errno == EISDIR || fail_at (directory, "remove", name, error);
 }
 
+/* Removes those of @names that the directory should not have. */
 static gboolean
-remove_strays (Directory *directory, GError **error)
+remove_absent (Directory *directory, const GPtrArray *names, GError **error)
 {
-  g_autoptr (GPtrArray) names = directory_list (directory->fd, ".");
-  if (names == NULL)
-    return fail_at (directory, "list", "", error);
   for (guint i = 0; i < names->len; i++)
     {
       g_autoptr (TreeNode) child = exported_child (directory, directory->node, names->pdata[i]);
@@ -249,34 +245,19 @@ remove_strays (Directory *directory, GError **error)
   return TRUE;
 }
 
+static gboolean
+remove_strays (Directory *directory, GError **error)
+{
+  g_autoptr (GPtrArray) names = directory_list (directory->fd, ".");
+  return names != NULL ? remove_absent (directory, names, error)
+                       : fail_at (directory, "list", "", error);
+}
+
 static void
 plan_visit (const char *name, bool is_directory, gpointer user_data)
 {
   Directory *directory = user_data;
   g_ptr_array_add (is_directory ? directory->directories : directory->files, (gpointer)name);
-}
-
-/* Editions share the segments that did not change, so comparing addresses finds those that did. */
-static gboolean
-plan_changed_segments (Directory *directory, const Table *before, const Table *after,
-                       GError **error)
-{
-  Segment **older = (Segment **)before->segments->pdata,
-          **newer = (Segment **)after->segments->pdata;
-  for (guint i = 0, j = 0; i < before->segments->len || j < after->segments->len;)
-    {
-      int order = i == before->segments->len  ? 1
-                  : j == after->segments->len ? -1
-                  : older[i] == newer[j]      ? 0
-                                              : strcmp (older[i]->info.name, newer[j]->info.name);
-      if (order < 0 && !remove_entry (directory, older[i]->info.name, error))
-        return FALSE;
-      if (order > 0 || (order == 0 && older[i] != newer[j]))
-        plan_visit (newer[j]->info.name, true, directory);
-      i += order <= 0;
-      j += order >= 0;
-    }
-  return TRUE;
 }
 
 /* Removes what has gone, first, since that may be what makes room; and lists what to visit. */
@@ -285,14 +266,9 @@ plan (Directory *directory, GError **error)
 {
   directory->directories = g_ptr_array_new ();
   directory->files = g_ptr_array_new ();
-  if (directory->depth == DEPTH_SEGMENTS && directory->before != NULL)
-    {
-      const Pass *pass = directory->pass;
-      const Table *before = snapshot_find_table (pass->before->segments, directory->parent->name);
-      const Table *after = snapshot_find_table (pass->edition->segments, directory->parent->name);
-      if (before != NULL && after != NULL)
-        return plan_changed_segments (directory, before, after, error);
-    }
+  if (directory->before != NULL
+      && tree_list_changes (directory->before, directory->node, plan_visit, directory))
+    return remove_absent (directory, directory->directories, error);
   tree_list (directory->node, plan_visit, directory);
   return directory->is_new || remove_strays (directory, error);
 }
@@ -390,7 +366,9 @@ exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GEr
 {
   if (before != NULL && !same_access (&before->tables->access, &edition->tables->access))
     before = NULL;
-  Pass pass = { exporter, before, edition, edition->tables->access, g_thread_self (), 0, 0 };
+  Pass pass = { .exporter = exporter,
+                .access = edition->tables->access,
+                .caller = g_thread_self () };
   for (guint i = 0; i < edition->segments->tables->len; i++)
     pass.n_segments += ((Table *)edition->segments->tables->pdata[i])->counts.segments;
 
