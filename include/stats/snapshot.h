@@ -19,6 +19,18 @@ typedef struct
 /* Shuts out whoever may not read a directory of that group and mode. */
 void access_narrow (Access *access, gid_t gid, mode_t mode);
 
+static inline mode_t
+access_file_mode (const Access *access)
+{
+  return access->mode & 0444;
+}
+
+static inline bool
+access_equal (const Access *a, const Access *b)
+{
+  return a->uid == b->uid && a->gid == b->gid && a->mode == b->mode;
+}
+
 typedef struct
 {
   gint64 mtime; /* of the files at the top of the tree, in seconds */

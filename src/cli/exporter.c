@@ -5,6 +5,7 @@
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "cli/export-attributes.h"
 #include "source/parallel.h"
 #include "tree/files.h"
 #include "tree/tree.h"
@@ -56,78 +57,6 @@ fail_at (const Directory *directory, const char *action, const char *name, GErro
   return fail_errno (error, "cannot %s %s", action, path->str);
 }
 
-static bool
-has_access (const struct stat *status, const Access *access, mode_t mode)
-{
-  return status->st_uid == access->uid && status->st_gid == access->gid
-         && (status->st_mode & 0777) == mode;
-}
-
-/* While the owner changes, only the owner may read. */
-static gboolean
-give_access (int fd, const Access *access, mode_t mode)
-{
-  struct stat status;
-  if (fstat (fd, &status) != 0)
-    return FALSE;
-  if (has_access (&status, access, mode))
-    return TRUE;
-  if (status.st_uid != access->uid || status.st_gid != access->gid)
-    if (((status.st_mode & 0077) != 0 && fchmod (fd, 0700) != 0)
-        || fchown (fd, access->uid, access->gid) != 0)
-      return FALSE;
-  return fchmod (fd, mode) == 0;
-}
-
-/* Unlike a mount's, an export's directories must let their owner write. */
-static mode_t
-directory_mode (const Access *access)
-{
-  return access->mode | 0700;
-}
-
-static mode_t
-file_mode (const Access *access)
-{
-  return access->mode & 0444;
-}
-
-/* Gives the top of the tree as much of @access as is permitted, and leaves that in @access. */
-static gboolean
-settle_access (int fd, Access *access)
-{
-  if (give_access (fd, access, directory_mode (access)))
-    return TRUE;
-  access->uid = geteuid ();
-  if (give_access (fd, access, directory_mode (access)))
-    return TRUE;
-
-  struct stat status;
-  if (fstat (fd, &status) != 0)
-    return FALSE;
-  Access wanted = *access;
-  *access = (Access){ status.st_uid, status.st_gid, 0555 };
-  access_narrow (access, wanted.gid, wanted.mode);
-  return give_access (fd, access, directory_mode (access));
-}
-
-static gboolean
-set_mtime (int fd, gint64 mtime)
-{
-  const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = mtime } };
-  return futimens (fd, times) == 0;
-}
-
-/* rsync and its kin take a file with the same length and second for unchanged. A file that is dated
- * ahead of the clock is not waited for. */
-static gint64
-mtime_after (gint64 previous, gint64 wanted)
-{
-  while (time (NULL) == previous)
-    g_usleep (G_USEC_PER_SEC / 50);
-  return MIN (MAX (wanted, previous < G_MAXINT64 ? previous + 1 : previous), time (NULL));
-}
-
 typedef struct
 {
   const Access *access;
@@ -138,8 +67,8 @@ static gboolean
 finish_file (int fd, gconstpointer user_data)
 {
   const Attributes *attributes = user_data;
-  return set_mtime (fd, attributes->mtime)
-         && give_access (fd, attributes->access, file_mode (attributes->access));
+  return export_set_mtime (fd, attributes->mtime)
+         && export_give_file_access (fd, attributes->access);
 }
 
 static gboolean
@@ -149,10 +78,10 @@ write_file (Directory *directory, const char *name, const TreeNode *node, GError
   g_autoptr (GBytes) bytes = tree_node_render (node);
   struct stat status = { 0 };
   if (!directory->is_new && export_dir_holds (directory->fd, name, bytes, &status)
-      && has_access (&status, access, file_mode (access)))
+      && export_file_has_access (&status, access))
     return TRUE;
 
-  Attributes attributes = { access, mtime_after (status.st_mtime, tree_node_mtime (node)) };
+  Attributes attributes = { access, export_mtime_after (status.st_mtime, tree_node_mtime (node)) };
   g_atomic_int_set (&directory->changed, TRUE);
   return export_dir_put (directory->pass->exporter->dir, directory->fd, name, bytes, finish_file,
                          &attributes)
@@ -311,8 +240,7 @@ write_subdirectory (guint position, gpointer user_data, GError **error)
       child.is_new = true;
       g_atomic_int_set (&parent->changed, TRUE);
     }
-  const Access *access = &parent->pass->access;
-  if (child.fd < 0 || !give_access (child.fd, access, directory_mode (access)))
+  if (child.fd < 0 || !export_give_directory_access (child.fd, &parent->pass->access))
     return fail_at (parent, "make", name, error);
 
   child.node = node;
@@ -351,20 +279,14 @@ write_directory (Directory *directory, GError **error)
       || (directory->depth == DEPTH_TOP && !write_files (directory, true, error)))
     return FALSE;
   return !(directory->changed || directory->is_new)
-         || set_mtime (directory->fd, MIN (tree_node_mtime (directory->node), time (NULL)))
+         || export_set_mtime (directory->fd, MIN (tree_node_mtime (directory->node), time (NULL)))
          || fail_at (directory, "date", "", error);
-}
-
-static bool
-same_access (const Access *a, const Access *b)
-{
-  return a->uid == b->uid && a->gid == b->gid && a->mode == b->mode;
 }
 
 gboolean
 exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GError **error)
 {
-  if (before != NULL && !same_access (&before->tables->access, &edition->tables->access))
+  if (before != NULL && !access_equal (&before->tables->access, &edition->tables->access))
     before = NULL;
   Pass pass = { .exporter = exporter,
                 .access = edition->tables->access,
@@ -379,7 +301,7 @@ exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GEr
                              .fd = fcntl (exporter->dir->tree_fd, F_DUPFD_CLOEXEC, 0),
                              .before = old_root,
                              .node = root };
-  if (top.fd < 0 || !settle_access (top.fd, &pass.access))
+  if (top.fd < 0 || !export_settle_access (top.fd, &pass.access))
     return fail_errno (error, "cannot set the owner and mode of %s", top.name);
   return write_directory (&top, error);
 }

@@ -105,8 +105,7 @@ node_table_publish (NodeTable *table, Edition *edition, GArray *stale)
   Walk walk = {
     .table = table,
     .stale = stale,
-    .restyled = access.uid != table->access.uid || access.gid != table->access.gid
-                || access.mode != table->access.mode
+    .restyled = !access_equal (&access, &table->access)
                 || tree_node_mtime (after) != tree_node_mtime (before),
   };
   table->root = after;

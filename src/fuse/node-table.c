@@ -183,7 +183,7 @@ fill_stat (const NodeTable *table, const Node *node, struct stat *out)
                                tree_node_mtime (node->is_directory ? table->root : node->file) };
   *out = (struct stat){
     .st_ino = node->inode,
-    .st_mode = node->is_directory ? S_IFDIR | access->mode : S_IFREG | (access->mode & 0444),
+    .st_mode = node->is_directory ? S_IFDIR | access->mode : S_IFREG | access_file_mode (access),
     .st_nlink = 1, /* for a directory, says that subdirectories are not counted */
     .st_uid = access->uid,
     .st_gid = access->gid,
