@@ -1,7 +1,7 @@
 /* A column's compression figures by codec, over the segments in which it is usable. */
 #pragma once
 
-#include "tree/breakdown.h"
+#include "tree/runs.h"
 
 typedef struct
 {

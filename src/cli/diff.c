@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "source/source.h"
 #include "tree/chart.h"
+#include "tree/json-members.h"
 #include "tree/segment-json.h"
 
 #define ROWS_SHOWN 10
@@ -81,14 +82,8 @@ render_json (GString *out, const Comparison *comparison)
 {
   JsonWriter json = json_writer (out, JSON_INDENTED);
   json_open_object (&json, NULL);
-  for (guint side = OLD; side < N_SIDES; side++)
-    {
-      const GPtrArray *servers = comparison->snapshots[side]->servers;
-      json_open_row_array (&json, side == OLD ? "oldServers" : "newServers");
-      for (guint i = 0; i < servers->len; i++)
-        json_put_string (&json, NULL, servers->pdata[i]);
-      json_close_array (&json);
-    }
+  json_put_servers (&json, "oldServers", comparison->snapshots[OLD]->servers);
+  json_put_servers (&json, "newServers", comparison->snapshots[NEW]->servers);
   put_total (&json, &comparison->total);
   put_rows (&json, "tiers", comparison->tiers, put_tier);
 

@@ -1,5 +1,7 @@
 /* diskUsage.json. */
-#include "tree/breakdown.h"
+#include "tree/files.h"
+#include "tree/json-members.h"
+#include "tree/runs.h"
 
 static void
 put_pair (JsonWriter *json, const Usage *usage)
@@ -55,21 +57,16 @@ put_filesystem (JsonWriter *json, const TableUsage *entries, guint n)
 void
 render_disk_usage (GString *out, const Subject *subject)
 {
-  const TableUsage *entries = (const TableUsage *)subject->snapshot->usage->data;
-  guint n = subject->snapshot->usage->len;
+  const GArray *usage = subject->snapshot->usage;
+  const TableUsage *entries = (const TableUsage *)usage->data;
 
   JsonWriter json = json_writer (out, JSON_INDENTED);
   json_open_object (&json, NULL);
-  json_put_servers (&json, subject->snapshot->servers);
-  put_sums (&json, entries, n, true);
+  json_put_servers (&json, "servers", subject->snapshot->servers);
+  put_sums (&json, entries, usage->len, true);
   json_open_array (&json, "filesystems");
-  for (guint start = 0, end = 0; start < n; start = end)
-    {
-      while (end < n && entries[end].server == entries[start].server
-             && entries[end].mount_point == entries[start].mount_point)
-        end++;
-      put_filesystem (&json, &entries[start], end - start);
-    }
+  for (Run run = { 0 }; next_filesystem_run (usage, &run);)
+    put_filesystem (&json, &entries[run.start], run.end - run.start);
   json_close_array (&json);
   json_close_object (&json);
 }

@@ -1,5 +1,6 @@
 #include "tree/pinot-compression.h"
 
+#include "tree/breakdown.h"
 #include "tree/codec-totals.h"
 
 #define RING_SALT 0x9e3779b9U

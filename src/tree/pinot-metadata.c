@@ -1,7 +1,9 @@
 /* metadata.json: the controller's answer to /tables/T/metadata (ServerSegmentMetadataReader). Every
  * value in its maps is a sum over all replicas, divided by the number of replicas in the table. */
-#include "tree/breakdown.h"
+#include "tree/files.h"
+#include "tree/json-members.h"
 #include "tree/pinot-compression.h"
+#include "tree/runs.h"
 
 static void
 put_average (JsonWriter *json, const char *name, Sum sum, const TierTotals *totals)
@@ -77,12 +79,10 @@ render_pinot_metadata (GString *out, const Subject *subject)
 {
   Table *table = subject->halves[subject->halves[TABLE_OFFLINE] ? TABLE_OFFLINE : TABLE_REALTIME];
   g_autoptr (TierTotals) totals = totals_of_tables (&table, 1);
-  g_autoptr (Breakdown) breakdown = breakdown_new ();
-  breakdown_add_table (breakdown, table);
+  g_autoptr (Breakdown) breakdown = breakdown_of_tables (&table, 1);
 
   JsonWriter json = json_writer (out, JSON_INDENTED);
-  json_open_table_file (&json,
-                        &(Subject){ .table_name = table->name, .servers = subject->servers });
+  json_open_table_file (&json, table->name, subject->servers);
   json_put_integer (&json, "diskSizeInBytes", disk_size (&table->counts));
   json_put_integer (&json, "numSegments", table->counts.segments);
   json_put_integer (&json, "numRows", row_count (&table->counts));

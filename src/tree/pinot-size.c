@@ -1,5 +1,6 @@
 /* size.json: the controller's answer to /tables/T/size (TableSizeReader). */
-#include "tree/breakdown.h"
+#include "tree/files.h"
+#include "tree/json-members.h"
 #include "tree/pinot-compression.h"
 
 /* Pinot's sentinel for a size that no server reported. */
@@ -123,10 +124,10 @@ render_pinot_size (GString *out, const Subject *subject)
   Sizes realtime_sizes = table_sizes (realtime);
   Sizes sizes = offline_sizes;
   sizes_add (&sizes, realtime_sizes);
-  g_autoptr (Breakdown) breakdown = breakdown_of_subject (subject);
+  g_autoptr (Breakdown) breakdown = breakdown_of_tables (subject->halves, N_TABLE_TYPES);
 
   JsonWriter json = json_writer (out, JSON_INDENTED);
-  json_open_table_file (&json, subject);
+  json_open_table_file (&json, subject->table_name, subject->servers);
   put_sizes (&json, &sizes, sizes.answered > 0, "reportedSizePerReplicaInBytes");
   json_put_index_types (&json, breakdown->index_types);
   json_put_storage (&json, breakdown);

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "model/table-name.h"
+#include "tree/breakdown.h"
+#include "tree/runs.h"
 
 /* Such a segment may have indexes that nothing names, so every sum over it is a lower bound. */
 static gint64
@@ -48,16 +50,10 @@ shade_legend (Chart *legend)
     shade_bar (&legend->bars[i], legend, legend->bars[i].name, legend->bars[i].size);
 }
 
-static int
-compare_names (gconstpointer a, gconstpointer b, gpointer unused G_GNUC_UNUSED)
-{
-  return strcmp (a, b);
-}
-
 static gboolean
-offer_tier (gpointer name, gpointer counts, gpointer chart)
+offer_tier (gpointer name, gpointer tier, gpointer chart)
 {
-  Bar bar = bar_of_counts (name, counts);
+  Bar bar = bar_of_counts (name, &((const Breakdown *)tier)->counts);
   if (bar.segments > 0)
     chart_offer (chart, &bar);
   return FALSE;
@@ -67,26 +63,9 @@ offer_tier (gpointer name, gpointer counts, gpointer chart)
 static void
 rank_legends (Chart *charts, const GPtrArray *tables)
 {
-  g_autoptr (GTree) tiers = g_tree_new_full (compare_names, NULL, NULL, g_free);
-  g_autoptr (GArray) types = g_array_new (FALSE, TRUE, sizeof (IndexTotal));
-  for (guint i = 0; i < tables->len; i++)
-    {
-      const Table *table = tables->pdata[i];
-      for (guint j = 0; j < table->tiers->len; j++)
-        {
-          const TierTotals *tier = table->tiers->pdata[j];
-          Counts *counts = g_tree_lookup (tiers, tier->tier);
-          if (counts == NULL)
-            {
-              counts = g_new0 (Counts, 1);
-              g_tree_insert (tiers, (gpointer)tier->tier, counts);
-            }
-          counts_add (counts, &tier->counts);
-          index_types_add (types, tier->index_types);
-        }
-    }
-
-  g_tree_foreach (tiers, offer_tier, &charts[CHART_TIERS]);
+  g_autoptr (Breakdown) breakdown = breakdown_of_tables ((Table **)tables->pdata, tables->len);
+  g_tree_foreach (breakdown->tiers, offer_tier, &charts[CHART_TIERS]);
+  const GArray *types = breakdown->index_types;
   for (guint i = 0; i < types->len; i++)
     {
       const IndexTotal *type = &g_array_index (types, IndexTotal, i);
@@ -131,28 +110,23 @@ static void
 rank_columns (Chart *charts, Chart *largest, const TierTotals *totals, const char *table_name)
 {
   const IndexTotal *index = (const IndexTotal *)totals->indexes->data;
-  guint n_indexes = totals->indexes->len;
-  guint next_column = 0;
   gint64 n_incomplete = count_incomplete (&totals->counts);
-  for (guint i = 0; i < n_indexes && index[i].column != NULL;)
+  for (Run indexes = { 0 }, codecs = { 0 }; next_column_run (totals->indexes, &indexes);)
     {
-      Bar bar = { .name = index[i].column, .within = table_name, .at_least = n_incomplete > 0 };
+      Bar bar = { .name = index[indexes.start].column,
+                  .within = table_name,
+                  .at_least = n_incomplete > 0 };
       Sum size = 0;
       bool present = false;
-      for (; i < n_indexes && index[i].column == bar.name; i++)
+      for (guint i = indexes.start; i < indexes.end; i++)
         {
           present |= index[i].segments > 0;
           size += index[i].size;
           shade_bar (&bar, &charts[CHART_INDEX_TYPES], index[i].id, index_total_size (&index[i]));
         }
-      for (; next_column < totals->columns->len; next_column++)
-        {
-          const ColumnTotal *total = &g_array_index (totals->columns, ColumnTotal, next_column);
-          if (total->column == bar.name)
-            add_compression (&bar, total);
-          else if (strcmp (total->column, bar.name) > 0)
-            break;
-        }
+      seek_column_run (totals->columns, bar.name, &codecs);
+      for (guint i = codecs.start; i < codecs.end; i++)
+        add_compression (&bar, &g_array_index (totals->columns, ColumnTotal, i));
       if (!present)
         continue;
 
@@ -229,26 +203,23 @@ rank_tables (Chart charts[N_CHARTS], const GPtrArray *tables, bool deep)
   chart_init (&largest, CHART_COLUMNS);
   rank_legends (charts, tables);
 
-  g_autoptr (GPtrArray) tiers = g_ptr_array_new ();
+  Table *const *all = (Table **)tables->pdata;
   for (guint i = 0; i < tables->len; i++)
     {
-      const Table *table = tables->pdata[i];
       if (!deep || tables->len > 1)
-        rank_table (charts, table);
+        rank_table (charts, all[i]);
       if (deep)
         {
-          rank_segments (charts, table);
-          g_ptr_array_extend (tiers, table->tiers, NULL, NULL);
+          rank_segments (charts, all[i]);
           continue;
         }
-      g_autoptr (TierTotals) totals =
-          tier_totals_sum ((TierTotals **)table->tiers->pdata, table->tiers->len);
-      rank_columns (charts, &largest, totals, tables->len > 1 ? table->name : NULL);
+      g_autoptr (TierTotals) totals = totals_of_tables (&all[i], 1);
+      rank_columns (charts, &largest, totals, tables->len > 1 ? all[i]->name : NULL);
     }
 
   if (deep)
     {
-      g_autoptr (TierTotals) totals = tier_totals_sum ((TierTotals **)tiers->pdata, tiers->len);
+      g_autoptr (TierTotals) totals = totals_of_tables (all, tables->len);
       rank_columns (charts, &largest, totals, NULL);
       rank_indexes (charts, totals);
       rank_codecs (&charts[CHART_CODECS], totals);
@@ -261,15 +232,12 @@ void
 rank_usage (Chart charts[N_CHARTS], const Snapshot *snapshot, const char *table)
 {
   const TableUsage *usage = (const TableUsage *)snapshot->usage->data;
-  guint n = snapshot->usage->len;
   Sum buckets[N_BUCKETS] = { 0 };
-  for (guint i = 0; i < n;)
+  for (Run run = { 0 }; next_filesystem_run (snapshot->usage, &run);)
     {
-      const TableUsage *first = &usage[i];
+      const TableUsage *first = &usage[run.start];
       Sum size = 0;
-      for (;
-           i < n && usage[i].server == first->server && usage[i].mount_point == first->mount_point;
-           i++)
+      for (guint i = run.start; i < run.end; i++)
         if (table_name_covers (table, usage[i].table))
           for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
             {

@@ -1,6 +1,7 @@
 #include "tree/segment-json.h"
 
-#include "tree/breakdown.h"
+#include "tree/files.h"
+#include "tree/json-members.h"
 
 const char *
 segment_version_name (guint version)
@@ -219,7 +220,7 @@ render_segment_index_size_breakdown (GString *out, const Subject *subject)
     g_ptr_array_add (servers, (gpointer)replicas->all[i]->info.server);
 
   JsonWriter json = json_writer (out, JSON_INDENTED);
-  json_open_table_file (&json, &(Subject){ .table_name = info->table, .servers = servers });
+  json_open_table_file (&json, info->table, servers);
   json_put_string (&json, "segmentName", info->name);
   json_put_index_sizes (&json, &totals->counts, totals->index_types);
   json_close_object (&json);

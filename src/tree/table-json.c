@@ -1,13 +1,14 @@
 /* A table's JSON files, other than those in Pinot's own shapes. All come from the totals. */
-#include "tree/breakdown.h"
 #include "tree/codec-totals.h"
+#include "tree/files.h"
+#include "tree/json-members.h"
 
 void
 render_index_size_breakdown (GString *out, const Subject *subject)
 {
-  g_autoptr (Breakdown) breakdown = breakdown_of_subject (subject);
+  g_autoptr (Breakdown) breakdown = breakdown_of_tables (subject->halves, N_TABLE_TYPES);
   JsonWriter json = json_writer (out, JSON_INDENTED);
-  json_open_table_file (&json, subject);
+  json_open_table_file (&json, subject->table_name, subject->servers);
   json_put_index_sizes (&json, &breakdown->counts, breakdown->index_types);
   json_close_object (&json);
 }
@@ -15,9 +16,9 @@ render_index_size_breakdown (GString *out, const Subject *subject)
 void
 render_storage_breakdown (GString *out, const Subject *subject)
 {
-  g_autoptr (Breakdown) breakdown = breakdown_of_subject (subject);
+  g_autoptr (Breakdown) breakdown = breakdown_of_tables (subject->halves, N_TABLE_TYPES);
   JsonWriter json = json_writer (out, JSON_INDENTED);
-  json_open_table_file (&json, subject);
+  json_open_table_file (&json, subject->table_name, subject->servers);
   json_put_storage (&json, breakdown);
   json_close_object (&json);
 }
@@ -49,7 +50,7 @@ render_column_index_sizes (GString *out, const Subject *subject)
 {
   g_autoptr (TierTotals) totals = totals_of_tables (subject->halves, N_TABLE_TYPES);
   JsonWriter json = json_writer (out, JSON_INDENTED);
-  json_open_table_file (&json, subject);
+  json_open_table_file (&json, subject->table_name, subject->servers);
   json_open_object (&json, "columnIndexSizes");
   for (Run run = { 0 }; next_column_run (totals->indexes, &run);)
     put_column_index_sizes (&json, totals->indexes, run);
@@ -60,12 +61,12 @@ render_column_index_sizes (GString *out, const Subject *subject)
 void
 render_compression_stats (GString *out, const Subject *subject)
 {
-  g_autoptr (Breakdown) breakdown = breakdown_of_subject (subject);
+  g_autoptr (Breakdown) breakdown = breakdown_of_tables (subject->halves, N_TABLE_TYPES);
   const Counts *counts = &breakdown->counts;
   bool unknown = counts->segments_with_compression == 0 && counts->segments > 0;
 
   JsonWriter json = json_writer (out, JSON_INDENTED);
-  json_open_table_file (&json, subject);
+  json_open_table_file (&json, subject->table_name, subject->servers);
   json_open_object (&json, "compressionStats");
   json_put_size (&json, "rawIngestSizePerReplicaInBytes", unknown ? UNKNOWN : counts->raw_size);
   json_put_size (&json, "onDiskSizePerReplicaInBytes", unknown ? UNKNOWN : counts->on_disk_size);
@@ -125,7 +126,7 @@ render_column_compression_stats (GString *out, const Subject *subject)
 {
   g_autoptr (TierTotals) totals = totals_of_tables (subject->halves, N_TABLE_TYPES);
   JsonWriter json = json_writer (out, JSON_INDENTED);
-  json_open_table_file (&json, subject);
+  json_open_table_file (&json, subject->table_name, subject->servers);
   json_put_coverage (&json, totals->counts.segments_with_compression, totals->counts.segments);
   json_open_array (&json, "columnCompressionStats");
   for (CodecTotals column = { 0 }; codec_totals_next (totals, &column);)

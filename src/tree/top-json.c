@@ -1,5 +1,6 @@
 /* The JSON files at the top of the tree, other than diskUsage.json. */
-#include "tree/breakdown.h"
+#include "tree/files.h"
+#include "tree/json-members.h"
 #include "tree/segment-json.h"
 
 static void
@@ -16,14 +17,13 @@ void
 render_summary (GString *out, const Subject *subject)
 {
   const Snapshot *snapshot = subject->snapshot;
-  g_autoptr (Breakdown) breakdown = breakdown_new ();
-  for (guint i = 0; i < snapshot->tables->len; i++)
-    breakdown_add_table (breakdown, snapshot->tables->pdata[i]);
+  g_autoptr (Breakdown) breakdown =
+      breakdown_of_tables ((Table **)snapshot->tables->pdata, snapshot->tables->len);
 
   JsonWriter json = json_writer (out, JSON_INDENTED);
   json_open_object (&json, NULL);
   json_put_integer (&json, "formatVersion", TREE_FORMAT_VERSION);
-  json_put_servers (&json, snapshot->servers);
+  json_put_servers (&json, "servers", snapshot->servers);
   json_put_string (&json, "compression", compression_mode_name (snapshot->mode));
   json_put_sizes (&json, &breakdown->counts);
   json_put_index_sizes (&json, &breakdown->counts, breakdown->index_types);
