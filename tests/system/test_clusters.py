@@ -10,7 +10,8 @@ import pytest
 from harness.programs import cat_json, read_json, run
 from harness.segments import index_sizes
 from harness.servers import Cluster
-from harness.trees import all_stats, export, parse_tsv, table_dirs
+from harness.sources import export
+from harness.trees import all_stats, parse_tsv, table_dirs
 
 RECORDED = "--compression=recorded"
 OUR_ADDITIONS = ("servers", "indexSizeBreakdown", "storageBreakdown")

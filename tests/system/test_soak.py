@@ -14,7 +14,8 @@ from harness.mounting import TABLE, fill, repeating, replace
 from harness.programs import is_sanitized, parse_json, run
 from harness.recordings import RECORDINGS, Recording
 from harness.segments import Segment
-from harness.trees import all_stats, export
+from harness.sources import export
+from harness.trees import all_stats
 
 SECONDS = float(os.environ.get("SEGSTAT_SOAK_SECONDS", "15"))
 

@@ -9,7 +9,8 @@ import pytest
 from harness.programs import CHECKOUT, cat_json, parse_json, read_json, run, segstat
 from harness.segments import Column, Segment, index_sizes
 from harness.servers import Server
-from harness.trees import all_stats, export, parse_tsv, table_dirs
+from harness.sources import export
+from harness.trees import all_stats, parse_tsv, table_dirs
 
 COMPRESSION_FILES = {"compressionStats.json", "columnCompressionStats.json", "columns.tsv"}
 

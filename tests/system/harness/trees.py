@@ -1,12 +1,6 @@
-"""Exports the tree, and reads its files."""
+"""Parses a tree's files."""
 
-from harness.programs import read_json, segstat
-
-
-def export(directory, *arguments):
-    """`segstat export`, which returns the `tables` directory."""
-    segstat("export", "--to", directory, *arguments)
-    return directory / "tables"
+from harness.programs import read_json
 
 
 def table_dirs(tables):
