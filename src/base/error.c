@@ -2,7 +2,12 @@
 
 #include <errno.h>
 
-G_DEFINE_QUARK (segstat_error, segstat_error)
+/* G_DEFINE_QUARK caches without a lock, which is a race by the letter of C11. */
+GQuark
+segstat_error_quark (void)
+{
+  return g_quark_from_static_string ("segstat_error");
+}
 
 gboolean
 fail (GError **error, SegstatError code, const char *format, ...)

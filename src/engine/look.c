@@ -261,6 +261,15 @@ judge_copy (Look *look, Scanner *scanner, Sighting *sighting, Segment *memory, g
   return sighting->from_backup || look->waited_ns >= RESTLESS_NS ? 0 : QUIET_WHOLE_NS;
 }
 
+/* A move between tiers can slip past a walk of its places, and no event tells a command so. */
+static bool
+may_have_missed (const Look *look, const Sighting *sighting)
+{
+  return look->patience == PATIENCE_NONE && sighting->sight == SIGHT_NO_SEGMENT
+         && (look->previous != NULL || look->subject.presence != sighting->presence)
+         && look->waited_ns < COMMAND_RETRIES_NS;
+}
+
 static void
 judge (Look *look, Scanner *scanner, Sighting *sighting)
 {
@@ -281,6 +290,8 @@ judge (Look *look, Scanner *scanner, Sighting *sighting)
                         && look->segment->info.provisional == look->previous->info.provisional;
   if (!same && look->patience == PATIENCE_FULL && quiet_ns < needed_ns)
     look->wait_ns = needed_ns - quiet_ns;
+  else if (may_have_missed (look, sighting) && quiet_ns < RETRY_NS)
+    look->wait_ns = RETRY_NS;
 }
 
 static void

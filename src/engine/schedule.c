@@ -59,7 +59,7 @@ compare_timers (gconstpointer a, gconstpointer b, gpointer user_data G_GNUC_UNUS
   return (x > y) - (x < y);
 }
 
-/* A timer only ever moves forward, so that constant change cannot put a look off. */
+/* A timer only ever moves earlier, so that constant change cannot put a look off. */
 static void
 set_timer (Tracker *tracker, Slot *slot, gint64 delay_ns)
 {

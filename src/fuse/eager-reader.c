@@ -40,7 +40,7 @@ read_request (int fd, void *buffer, size_t size, void *user_data G_GNUC_UNUSED)
   /* The kernel would wake any thread that waited in read(). */
   while (!pthread_equal (spinner, pthread_self ())
          && g_get_monotonic_time () - spinner_seen_at < TAKEOVER_MICROSECONDS)
-    g_usleep (TAKEOVER_MICROSECONDS);
+    usleep (TAKEOVER_MICROSECONDS);
 
   if (requests_to_sleep_for > 0)
     requests_to_sleep_for--;

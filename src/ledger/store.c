@@ -37,7 +37,11 @@ static const char schema[] =
 
 static const char *const files[] = { LEDGER_FILE, LEDGER_FILE "-wal", LEDGER_FILE "-shm" };
 
-G_DEFINE_QUARK (segstat_store_error, store_error)
+GQuark
+store_error_quark (void)
+{
+  return g_quark_from_static_string ("segstat_store_error");
+}
 
 Store *
 store_new (const char *directory)

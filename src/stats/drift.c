@@ -102,10 +102,10 @@ describe_difference (const Figures *a, const Figures *b)
                               (pair.a != NULL ? a : b)->info.server,
                               (pair.a != NULL ? b : a)->info.server);
 
-  for (guint i = 0; i < MIN (a->columns->len, b->columns->len); i++)
+  for (guint i = 0; i < a->columns->len; i++)
     {
-      const ColumnFigures *x = figures_column (a, i), *y = figures_column (b, i);
-      if (x->name == y->name && x->shown.codec != y->shown.codec && x->shown.codec != CODEC_UNKNOWN
+      const ColumnFigures *x = figures_column (a, i), *y = figures_find_column (b, x->name);
+      if (y != NULL && x->shown.codec != y->shown.codec && x->shown.codec != CODEC_UNKNOWN
           && y->shown.codec != CODEC_UNKNOWN)
         return g_strdup_printf ("%s is %s on %s but %s on %s", x->name, codec_name (x->shown.codec),
                                 a->info.server, codec_name (y->shown.codec), b->info.server);
