@@ -356,7 +356,8 @@ value is unknown is left out.
 Every series has the labels *table*, *tableType* and *database*, with the
 values that Pinot's own gauges have: *table* is the raw name, database included.
 All three are empty for what belongs to no table. In a label, the bytes of a
-character that is not printable are written as *\\xNN*.
+character that is not printable are written as *\\xNN*, and so is a backslash
+that could be mistaken for such an escape.
 
 *segstat_tier_bytes*, *segstat_tier_remote_bytes* {*tier*}
 	Size per replica, and its remote part.

@@ -10,8 +10,7 @@ typedef struct Shared Shared;
 typedef struct
 {
   gsize struct_size;
-  /* Fills in the rest of the zeroed struct from its bytes, or returns FALSE if they are malformed.
-   */
+  /* Fills in the rest of the zeroed struct from its bytes, or FALSE on malformed ones. */
   gboolean (*decode) (Shared *value);
   void (*clear) (Shared *value);
 } SharedType;

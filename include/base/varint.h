@@ -52,10 +52,10 @@ typedef struct
   const guint8 *at;
   const guint8 *end;
   bool failed;
-} Cursor;
+} VarintCursor;
 
 static inline guint64
-cursor_number (Cursor *cursor)
+cursor_number (VarintCursor *cursor)
 {
   guint64 value = 0;
   for (guint shift = 0; G_LIKELY (cursor->at < cursor->end && shift < 64); shift += 7)
@@ -70,7 +70,7 @@ cursor_number (Cursor *cursor)
 }
 
 static inline guint64
-cursor_number_below (Cursor *cursor, guint64 limit)
+cursor_number_below (VarintCursor *cursor, guint64 limit)
 {
   guint64 value = cursor_number (cursor);
   cursor->failed |= value >= limit;
@@ -79,14 +79,14 @@ cursor_number_below (Cursor *cursor, guint64 limit)
 
 /* A number of items to come, each of a byte or more. */
 static inline guint
-cursor_count (Cursor *cursor)
+cursor_count (VarintCursor *cursor)
 {
   return cursor_number_below (cursor, cursor->end - cursor->at + 1);
 }
 
 /* Returns: (nullable): a string within the cursor's bytes. */
 static inline const char *
-cursor_string (Cursor *cursor)
+cursor_string (VarintCursor *cursor)
 {
   if (cursor_number (cursor) == 0)
     return NULL;
@@ -98,7 +98,7 @@ cursor_string (Cursor *cursor)
 }
 
 static inline const char *
-cursor_required_string (Cursor *cursor)
+cursor_required_string (VarintCursor *cursor)
 {
   const char *text = cursor_string (cursor);
   cursor->failed |= text == NULL;

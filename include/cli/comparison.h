@@ -1,6 +1,5 @@
 /* What differs between two snapshots. A segment is matched by table and name, and stands for its
- * largest replica, so the servers' names and number do not matter. It borrows from the snapshots.
- */
+ * largest replica, so the servers' names and number do not matter. It borrows from both. */
 #pragma once
 
 #include "stats/snapshot.h"

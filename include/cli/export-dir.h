@@ -38,8 +38,7 @@ gboolean export_dir_holds (int directory_fd, const char *name, GBytes *bytes,
 /* Sets a file's owner, mode and times before it gets its name. Sets errno if it fails. */
 typedef gboolean (*FinishFunc) (int fd, gconstpointer user_data);
 
-/* Puts @bytes at @name in @directory_fd, by rename. Sets errno if it fails. Any thread may call it.
- */
+/* Puts @bytes at @name in @directory_fd, by rename. Fails with errno. Any thread may call it. */
 gboolean export_dir_put (const ExportDir *dir, int directory_fd, const char *name, GBytes *bytes,
                          FinishFunc finish, gconstpointer user_data);
 

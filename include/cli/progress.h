@@ -1,5 +1,4 @@
-/* A progress bar on standard error, shown only on a terminal and once the work has taken a while.
- */
+/* A progress bar on standard error, shown on a terminal once the work has taken a while. */
 #pragma once
 
 #include <glib.h>

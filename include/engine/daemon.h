@@ -12,13 +12,13 @@ typedef struct Daemon Daemon;
 typedef void (*PublishFunc) (Edition *edition, gpointer user_data);
 
 /* Checks the directory and takes the ledger's lock, so it fails if another daemon has it. It starts
- * no thread, but leaves the ledger open: a process that forks does so first. @tree_dir is where the
- * tree will be, which the daemon then never reads. @settings must outlive the daemon. */
-Daemon *daemon_new (const char *data_dir, const Settings *settings, const char *tree_dir,
-                    GError **error);
+ * no thread, but leaves the ledger open: a process that forks does so first. @settings must outlive
+ * the daemon. */
+Daemon *daemon_new (const char *data_dir, const Settings *settings, GError **error);
 
-/* Starts the daemon's threads, which inherit the caller's signal mask. */
-void daemon_start (Daemon *daemon, PublishFunc publish, gpointer user_data);
+/* Starts the daemon's threads, which inherit the caller's signal mask. They never read @tree_dir,
+ * where the tree will be. */
+void daemon_start (Daemon *daemon, const char *tree_dir, PublishFunc publish, gpointer user_data);
 
 /* Stops it, if started, and closes the ledger. No call to @publish follows. It returns within a
  * second or two even if a disk hangs. */

@@ -36,7 +36,7 @@ typedef struct
 typedef struct
 {
   LookContext *context;
-  Subject subject;
+  Target target;
   Segment *previous; /* or NULL, as is the next; both owned */
   Trace *previous_trace;
   bool changed; /* known to have, so the trace is not worth checking */
@@ -51,7 +51,7 @@ typedef struct
   bool was_read;  /* its metadata */
   bool has_trace; /* the next four count */
   Trace *trace;   /* owned, and NULL if nothing goes by the name */
-  Places places;  /* the subject's, and perhaps one more */
+  Places places;  /* the target's, and perhaps one more */
   Presence presence;
   const char *tier_root;
   gint64 wait_ns;    /* above 0 if it is too early to say; else the next two count */

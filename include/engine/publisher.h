@@ -16,7 +16,6 @@ typedef struct
   guint unpublished; /* changed segments that some file does not show yet */
   bool is_behind;    /* something waits for the next second */
   gint64 updated_at;
-  Access shared; /* who may read the ledger */
 } Publisher;
 
 Publisher *publisher_new (Tracker *tracker);

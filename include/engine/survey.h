@@ -13,8 +13,3 @@ typedef void (*ProgressFunc) (guint64 done, guint64 total, gpointer user_data);
 Snapshot *survey_data_dir (const char *data_dir, const Settings *settings, const char *server,
                            const Needs *needs, ProgressFunc progress, gpointer user_data,
                            GError **error);
-
-/* Tells the ledger that an index which it cannot see was dropped from @table, a raw or typed name,
- * whether or not a daemon runs. @column is NULL for an index that has none. */
-gboolean forget_index (const char *data_dir, const Settings *settings, const char *table,
-                       const char *column, const char *id, guint *out_segments, GError **error);

@@ -43,5 +43,8 @@ typedef struct
 /* *@out_kind is set for ROLE_INDEX, and the name less its suffix is then the column's. */
 FileRole file_role (const char *name, const IndexFileKind **out_kind);
 
+/* Whether it is a forward index or a dictionary of V1 or V2. */
+bool file_holds_values (const char *name);
+
 /* Whether Lucene could open a directory with these files. */
 bool lucene_files_are_complete (const char *const *names, guint n);

@@ -12,8 +12,7 @@ typedef struct
   bool in_place;
 } MountPoint;
 
-/* Fails if a mount at @path, which may be NULL, would hide any of Pinot's files or lie among them.
- */
+/* Fails if a mount at @path, which may be NULL, would hide Pinot's files or lie among them. */
 MountPoint *mount_point_new (const char *data_dir, const char *path, GError **error);
 void mount_point_free (MountPoint *point);
 

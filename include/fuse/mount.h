@@ -1,5 +1,4 @@
-/* A mounted tree, and the threads that serve it. One thread, which is none of those, calls these.
- */
+/* A mounted tree, and the threads that serve it. One other thread calls these. */
 #pragma once
 
 #include "engine/service.h"

@@ -15,6 +15,5 @@ gsize render_cache_measure (RenderCache *cache, TreeNode *file);
 /* Returns: (transfer full): up to @size bytes from @offset, and none past the end. */
 GBytes *render_cache_read (RenderCache *cache, TreeNode *file, gsize offset, gsize size);
 
-/* Returns: (transfer full) (nullable): all the bytes, if they are here and nobody is reading them.
- */
+/* Returns: (transfer full) (nullable): all the bytes, if they are here and not being read. */
 GBytes *render_cache_take (RenderCache *cache, TreeNode *file);

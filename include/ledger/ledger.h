@@ -35,37 +35,17 @@ typedef struct
   const char *id;
 } ForgetRequest;
 
+typedef struct Ledger Ledger;
+
+/* True until the next call on the ledger. */
 typedef struct
 {
-  const Site *site;
-  CompressionMode mode;
-  Store *store; /* NULL without a directory */
+  const char *path;    /* NULL without a directory */
+  const char *trouble; /* why it cannot be read, or is not being written; or NULL */
+  const char *note;    /* what was set aside; or NULL */
   bool writer;
-
-  GMutex lock;
-  sqlite3 *db;
-  bool writable;         /* @db is */
-  GHashTable *unwritten; /* rows, by table, name and CRC */
-  GPtrArray *unwritten_in_order;
-  gint has_gone; /* some segment is remembered that is gone */
-
-  GHashTable *tier_directories; /* of interned paths as Pinot spells them */
-  GHashTable *datings;          /* by interned scope */
-  GHashTable *unwritten_scopes;
-  GQueue changes; /* oldest first */
-  guint unwritten_changes;
-  bool has_unwritten_directories;
-
-  char *trouble; /* why it cannot be read, or is not being written; or NULL */
-  char *note;    /* what was set aside; or NULL */
-  bool corrupt;
-  bool was_emptied; /* it lost its rows, so the owner must put every segment again and clear this */
-  bool is_untidy;
-  bool has_unsynced;
-  gint64 retry_ns;
-  GThread *syncer;
-  gint syncing;
-} Ledger;
+  guint unwritten_rows;
+} LedgerStanding;
 
 /* @directory may be NULL. It fails only for a writer: if another has the lock, if a symbolic link
  * is in the way, or if the ledger is there but cannot be read. @site must outlive the ledger. */
@@ -75,6 +55,14 @@ void ledger_close (Ledger *ledger);
 
 /* Lets another process have it, for one that cannot close it. Only ledger_recall() may follow. */
 void ledger_abandon (Ledger *ledger);
+
+LedgerStanding ledger_standing (const Ledger *ledger);
+
+/* Lets those read it who may read the tree. */
+void ledger_share (Ledger *ledger, uid_t uid, gid_t gid, mode_t mode);
+
+/* Whether it has lost its rows since the last call, so that every segment must be put again. */
+bool ledger_take_emptied (Ledger *ledger);
 
 /* Takes over @segment and @trace, which may be NULL. */
 typedef void (*LedgerFunc) (Segment *segment, Trace *trace, gpointer user_data);
@@ -93,11 +81,19 @@ Segment *ledger_recall (Ledger *ledger, const char *table, const char *name, gin
 /* @trace may be NULL. */
 void ledger_put (Ledger *ledger, Segment *segment, Trace *trace);
 void ledger_put_gone (Ledger *ledger, Segment *segment);
-void ledger_put_tier_directory (Ledger *ledger, const char *spelled);
 void ledger_put_dating (Ledger *ledger, const char *scope, Dating dating);
+
+/* Returns whether it is new. */
+bool ledger_put_tier_directory (Ledger *ledger, const char *spelled);
 
 /* As changes_between(). */
 void ledger_log_changes (Ledger *ledger, const Segment *before, const Segment *after);
+
+/* Returns: (transfer full) (nullable): the changes, oldest first; NULL if no record is kept. */
+GPtrArray *ledger_list_changes (const Ledger *ledger);
+
+/* Returns: (transfer container): interned paths, as Pinot spells them. */
+GPtrArray *ledger_list_tier_directories (const Ledger *ledger);
 
 /* All zero if there is none. */
 Dating ledger_dating (const Ledger *ledger, const char *scope);

@@ -54,9 +54,6 @@ char *store_set_aside (Store *store, GError **error);
 /* Lets those read the files who may read a directory with @mode. Root also gives them to @uid. */
 void store_share (Store *store, uid_t uid, gid_t gid, mode_t mode);
 
-/* Sets @error from @db's last failure, and returns FALSE. */
-gboolean store_fail (sqlite3 *db, GError **error);
-
 gboolean store_execute (sqlite3 *db, const char *sql, GError **error);
 sqlite3_stmt *store_prepare (sqlite3 *db, const char *sql, GError **error);
 

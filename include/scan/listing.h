@@ -12,7 +12,7 @@ guint64 file_stamp (const struct stat *status);
  * @since_ns. */
 bool stamp_is_reliable (gint64 changed_ns, gint64 since_ns);
 
-/* In Listing.entries of a root, for a table's directory. */
+/* In PlaceListing.entries of a root, for a table's directory. */
 #define LISTED_TABLE N_PARTS
 
 typedef struct
@@ -23,8 +23,8 @@ typedef struct
   gint64 taken_ns;  /* the wall clock as it began */
   GString *entries; /* each a Part in a byte, then a terminated name; some may be there twice. NULL
                        on an error, and if the stamp is the known one. */
-} Listing;
+} PlaceListing;
 
 /* Lists a place, or with a NULL @table a root. @pulse is called as the work goes on. */
-void listing_take (Listing *listing, const char *root, const char *table, guint64 known_stamp,
+void listing_take (PlaceListing *listing, const char *root, const char *table, guint64 known_stamp,
                    void (*pulse) (void));

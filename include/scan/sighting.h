@@ -15,7 +15,7 @@ typedef struct
   const SegmentInfo *last; /* the segment's last figures, or NULL */
   RootGate gate;
   gpointer user_data;
-} Subject;
+} Target;
 
 typedef enum
 {
@@ -38,7 +38,7 @@ typedef struct
   gint64 changed_ns; /* the newest ctime of the copy and the .tier file, or G_MININT64 */
 } Sighting;
 
-void sighting_take (Scanner *scanner, const Subject *subject, Sighting *out);
+void sighting_take (Scanner *scanner, const Target *target, Sighting *out);
 
 /* Whether @name is one that Pinot uses in a table directory for something other than a segment. */
 bool name_is_work_area (const char *name);

@@ -105,6 +105,9 @@ walk_charge (Top *top, const Entry *entry, Bucket bucket)
   usage_add (&top->buckets[bucket], &entry->usage);
 }
 
+/* Whether a failure says only that there is no such directory. */
+bool errno_is_absence (int error);
+
 /* Whether a failure is the process's and will pass, rather than the disk's. */
 bool errno_is_passing (int error);
 

@@ -1,5 +1,4 @@
-/* Whatever a command can read figures from: data directories, inventories and `tables` directories.
- */
+/* What a command reads figures from: data directories, inventories and `tables` directories. */
 #pragma once
 
 #include "engine/survey.h"

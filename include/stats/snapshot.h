@@ -58,7 +58,7 @@ Table *snapshot_find_table (const Snapshot *snapshot, const char *name);
 GPtrArray *snapshot_list_problems (const Snapshot *snapshot);
 
 /* The cluster made of @snapshots, whose order does not matter. It has usage only if they all do,
- * and changes only if there is just one. Fails if a server is there twice. */
-Snapshot *snapshot_merge (const GPtrArray *snapshots, GError **error);
+ * and changes only if there is just one. No server may be there twice. */
+Snapshot *snapshot_merge (const GPtrArray *snapshots);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Snapshot, snapshot_unref)

@@ -111,14 +111,12 @@ export_watching (const Invocation *call, const char *to, bool with_segments, GEr
   if (service == NULL)
     return FALSE;
   g_auto (Watch) watch = { .to = to, .with_segments = with_segments, .service = service };
-  if ((watch.dir = export_dir_claim (to, error)) == NULL)
-    return FALSE;
-  g_autofree char *tree_dir = realpath (watch.dir->tree_path, NULL);
-  g_autoptr (Daemon) daemon = daemon_new (data_dir, call->settings, tree_dir, error);
-  if (daemon == NULL)
+  g_autoptr (Daemon) daemon = daemon_new (data_dir, call->settings, error);
+  if (daemon == NULL || (watch.dir = export_dir_claim (to, error)) == NULL)
     return FALSE;
 
-  daemon_start (daemon, service_publish, service);
+  g_autofree char *tree_dir = realpath (watch.dir->tree_path, NULL);
+  daemon_start (daemon, tree_dir, service_publish, service);
   for (Edition *edition; (edition = service_next (service)) != NULL; edition_unref (edition))
     serve_edition (&watch, edition);
   return TRUE;

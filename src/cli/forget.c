@@ -1,4 +1,5 @@
 /* segstat forget */
+#include "engine/forget.h"
 #include "base/error.h"
 #include "cli/command.h"
 

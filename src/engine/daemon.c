@@ -57,7 +57,7 @@ struct Daemon
 };
 
 Daemon *
-daemon_new (const char *data_dir, const Settings *settings, const char *tree_dir, GError **error)
+daemon_new (const char *data_dir, const Settings *settings, GError **error)
 {
   g_autofree char *real = data_dir_check (data_dir, error);
   if (real == NULL)
@@ -73,7 +73,6 @@ daemon_new (const char *data_dir, const Settings *settings, const char *tree_dir
       return NULL;
     }
 
-  site_exclude_resolved (tracker->context.site, tree_dir);
   tracker->patience = PATIENCE_START;
   tracker->context.watcher = watcher_new (settings->max_watches);
   tracker->context.throttle.rate = settings->read_rate;
@@ -93,7 +92,7 @@ static void
 describe (Daemon *daemon, Status *status)
 {
   Tracker *tracker = daemon->tracker;
-  const Ledger *ledger = tracker->context.ledger;
+  const LedgerStanding ledger = ledger_standing (tracker->context.ledger);
   *status = daemon->status;
   status->server = tracker->context.site->server;
   status->data_dir = tracker->context.site->data_dir;
@@ -112,11 +111,11 @@ describe (Daemon *daemon, Status *status)
   status->event_overflows = daemon->vigil.overflows;
   watcher_count (tracker->context.watcher, &status->watches, &status->watch_failures);
 
-  status->ledger_state = ledger->store == NULL     ? LEDGER_OFF
-                         : ledger->trouble != NULL ? LEDGER_NOT_WRITING
-                                                   : LEDGER_OK;
-  status->ledger_path = ledger->store != NULL ? intern (ledger->store->path) : NULL;
-  status->ledger_detail = intern (ledger->trouble ?: ledger->note);
+  status->ledger_state = ledger.path == NULL      ? LEDGER_OFF
+                         : ledger.trouble != NULL ? LEDGER_NOT_WRITING
+                                                  : LEDGER_OK;
+  status->ledger_path = intern (ledger.path);
+  status->ledger_detail = intern (ledger.trouble ?: ledger.note);
 }
 
 /* Returns whether the status has a new version. Like any file, it gets one a second at most. */
@@ -199,7 +198,7 @@ scan_first (Daemon *daemon)
   gint64 deadline_ns = NEVER;
   for (tracker_step (tracker); !daemon->stopping; tracker_step (tracker))
     {
-      if (tracker->context.ledger->unwritten_in_order->len >= ROWS_PER_FLUSH)
+      if (ledger_standing (tracker->context.ledger).unwritten_rows >= ROWS_PER_FLUSH)
         publisher_save (daemon->publisher);
       if (deadline_ns == NEVER && tracker_has_caught_up (tracker, true))
         deadline_ns = clock_steady_ns () + START_PATIENCE_NS;
@@ -211,7 +210,7 @@ scan_first (Daemon *daemon)
     }
 
   tracker->patience = PATIENCE_FULL;
-  tracker->logs_changes = tracker->context.ledger->writer;
+  tracker->logs_changes = ledger_standing (tracker->context.ledger).writer;
   daemon->ticked_at = time (NULL);
   vigil_begin (&daemon->vigil);
 }
@@ -269,8 +268,9 @@ run (gpointer user_data)
 }
 
 void
-daemon_start (Daemon *daemon, PublishFunc publish, gpointer user_data)
+daemon_start (Daemon *daemon, const char *tree_dir, PublishFunc publish, gpointer user_data)
 {
+  site_exclude_resolved (daemon->tracker->context.site, tree_dir);
   daemon->publish = publish;
   daemon->user_data = user_data;
   daemon->thread = g_thread_new ("tracker", run, daemon);

@@ -57,7 +57,7 @@ forget_serve (Tracker *tracker, guint *progress)
           && forget_in_shelf (tracker, shelf, &request))
         *progress = 0;
     }
-  if (*progress >= SETTLED_TICKS && tracker->context.ledger->trouble == NULL)
+  if (*progress >= SETTLED_TICKS && ledger_standing (tracker->context.ledger).trouble == NULL)
     {
       ledger_finish_request (tracker->context.ledger, &request);
       *progress = 0;
@@ -96,9 +96,10 @@ forget_here (Ledger *ledger, const Search *search, GError **error)
       ledger_log_changes (ledger, before, after);
     }
   ledger_flush (ledger);
-  return ledger->trouble == NULL
-         || fail (error, SEGSTAT_ERROR_FAILED, "cannot write the ledger %s: %s",
-                  ledger->store->path, ledger->trouble);
+  const LedgerStanding state = ledger_standing (ledger);
+  return state.trouble == NULL
+         || fail (error, SEGSTAT_ERROR_FAILED, "cannot write the ledger %s: %s", state.path,
+                  state.trouble);
 }
 
 static gboolean
@@ -106,7 +107,7 @@ ask_daemon (Ledger *ledger, ForgetRequest *request, GError **error)
 {
   if (!ledger_send_request (ledger, request, error))
     {
-      g_prefix_error (error, "cannot write the ledger %s: ", ledger->store->path);
+      g_prefix_error (error, "cannot write the ledger %s: ", ledger_standing (ledger).path);
       return FALSE;
     }
   for (gint64 until_ns = clock_steady_ns () + DAEMON_PATIENCE_SECONDS * SECOND_NS;
@@ -153,15 +154,15 @@ forget_index (const char *data_dir, const Settings *settings, const char *table,
   g_autoptr (GPtrArray) before = g_ptr_array_new_with_free_func ((GDestroyNotify)segment_unref);
   Search search = { { 0, table, column, id }, before, 0 };
   ledger_load_segments (ledger, table, NULL, consider, &search);
-  if (ledger->trouble != NULL)
-    return fail (error, SEGSTAT_ERROR_FAILED, "cannot use the ledger %s: %s", path,
-                 ledger->trouble);
+  const LedgerStanding state = ledger_standing (ledger);
+  if (state.trouble != NULL)
+    return fail (error, SEGSTAT_ERROR_FAILED, "cannot use the ledger %s: %s", path, state.trouble);
   if (search.n_segments == 0)
     return fail (error, SEGSTAT_ERROR_FAILED, "the ledger %s has no segment of table %s", path,
                  table);
 
   *out_segments = before->len;
   return before->len == 0
-         || (ledger->writer ? forget_here (ledger, &search, error)
-                            : ask_daemon (ledger, &search.request, error));
+         || (state.writer ? forget_here (ledger, &search, error)
+                          : ask_daemon (ledger, &search.request, error));
 }

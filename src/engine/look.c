@@ -35,7 +35,7 @@ static bool
 enter_root (const char *root, gpointer user_data)
 {
   Look *look = user_data;
-  DiskState state = pool_enter (disk_of_place (look->context->site, root, look->subject.table));
+  DiskState state = pool_enter (disk_of_place (look->context->site, root, look->target.table));
   look->disk = MAX (look->disk, state);
   return state == DISK_OPEN;
 }
@@ -51,11 +51,11 @@ static void
 watch_directory (const char *path, gpointer user_data)
 {
   Watching *watching = user_data;
-  const Subject *subject = &watching->look->subject;
-  const char *root = subject->table == NULL ? subject->places.roots[0] : NULL;
+  const Target *target = &watching->look->target;
+  const char *root = target->table == NULL ? target->places.roots[0] : NULL;
   if (watching->count++ < MAX_WATCHES_PER_NAME)
     watching->added |= watcher_add (watching->look->context->watcher, path,
-                                    &(Watched){ root, subject->table, subject->name });
+                                    &(Watched){ root, target->table, target->name });
 }
 
 /* What changed before a new watch was in place raised no event. */
@@ -64,7 +64,7 @@ watch (Look *look, const Trace *trace)
 {
   Watching watching = { look, 0, false };
   if (look->watch && trace != NULL)
-    trace_foreach_directory (trace, look->subject.table, look->subject.name, watch_directory,
+    trace_foreach_directory (trace, look->target.table, look->target.name, watch_directory,
                              &watching);
   if (watching.added)
     look->recheck_ns = RECHECK_NS;
@@ -80,10 +80,10 @@ lacks_inspection (const Look *look)
 static bool
 is_unchanged (Look *look)
 {
-  const Subject *subject = &look->subject;
+  const Target *target = &look->target;
   if (look->changed || look->previous_trace == NULL || lacks_inspection (look)
-      || !trace_holds (look->previous_trace, look->context->site, &subject->places,
-                       subject->presence, subject->table, subject->name, enter_root, look))
+      || !trace_holds (look->previous_trace, look->context->site, &target->places, target->presence,
+                       target->table, target->name, enter_root, look))
     return false;
   watch (look, look->previous_trace);
   return true;
@@ -92,11 +92,11 @@ is_unchanged (Look *look)
 static void
 take_sighting (Look *look, Scanner *scanner, Sighting *sighting)
 {
-  Subject subject = look->subject;
-  subject.last = look->previous != NULL ? &look->previous->info : NULL;
-  subject.gate = enter_root;
-  subject.user_data = look;
-  sighting_take (scanner, &subject, sighting);
+  Target target = look->target;
+  target.last = look->previous != NULL ? &look->previous->info : NULL;
+  target.gate = enter_root;
+  target.user_data = look;
+  sighting_take (scanner, &target, sighting);
   scanner->figures->info.mode = look->context->mode;
 }
 
@@ -210,12 +210,12 @@ measure_quiet (Look *look, const Scanner *scanner, const Sighting *sighting)
 static bool
 is_as_reloaded (Look *look, const Sighting *sighting)
 {
-  const Subject *subject = &look->subject;
-  for (guint i = 0; i < subject->places.n && sighting->changed_ns <= look->reloaded_ns; i++)
+  const Target *target = &look->target;
+  for (guint i = 0; i < target->places.n && sighting->changed_ns <= look->reloaded_ns; i++)
     {
-      g_autofree char *path = g_build_filename (subject->places.roots[i], subject->table, NULL);
+      g_autofree char *path = g_build_filename (target->places.roots[i], target->table, NULL);
       struct stat status;
-      if (enter_root (subject->places.roots[i], look) && stat (path, &status) == 0
+      if (enter_root (target->places.roots[i], look) && stat (path, &status) == 0
           && sighting->changed_ns <= timespec_ns (status.st_mtim))
         return true;
     }
@@ -266,7 +266,7 @@ static bool
 may_have_missed (const Look *look, const Sighting *sighting)
 {
   return look->patience == PATIENCE_NONE && sighting->sight == SIGHT_NO_SEGMENT
-         && (look->previous != NULL || look->subject.presence != sighting->presence)
+         && (look->previous != NULL || look->target.presence != sighting->presence)
          && look->waited_ns < COMMAND_RETRIES_NS;
 }
 
@@ -303,7 +303,7 @@ judge_blocked (Look *look, Scanner *scanner)
       return;
     }
   if (look->previous == NULL
-      && (look->subject.table == NULL || name_is_work_area (look->subject.name)))
+      && (look->target.table == NULL || name_is_work_area (look->target.name)))
     return;
   g_ptr_array_set_size (scanner->figures->problems, 0);
   figures_add_problem (scanner->figures, PROBLEM_TIER_UNREACHABLE, NULL, UNKNOWN,

@@ -18,7 +18,7 @@ typedef struct
   const char *root;
   const char *table;
   guint64 known_stamp;
-  Listing listing;
+  PlaceListing listing;
   GPtrArray *entries; /* of the listing's, by name */
 } ListJob;
 
@@ -167,7 +167,7 @@ static void
 finish_listing (Job *job, bool given_up)
 {
   const ListJob *list = (ListJob *)job;
-  const Listing *listing = given_up ? &(Listing){ .error = ETIMEDOUT } : &list->listing;
+  const PlaceListing *listing = given_up ? &(PlaceListing){ .error = ETIMEDOUT } : &list->listing;
   Tracker *tracker = list->tracker;
   Shelf *shelf = list->shelf;
   PlaceState *state = &shelf->states[list->place];
@@ -191,7 +191,7 @@ finish_listing (Job *job, bool given_up)
   tracker->changed |= replaced || state->status.st_mode != listing->status.st_mode
                       || state->status.st_uid != listing->status.st_uid
                       || state->status.st_gid != listing->status.st_gid;
-  bool absent = listing->error == ENOENT || listing->error == ENOTDIR;
+  bool absent = errno_is_absence (listing->error);
   if (errno_is_passing (listing->error))
     tracker->shortage = listing->error;
   state->error = listing->error;

@@ -204,6 +204,7 @@ pool_new (Site *site)
 {
   Pool *pool = g_new0 (Pool, 1);
   pool->site = site;
+  /* Should this fail, poll() ignores it, and callers still collect every few milliseconds. */
   pool->event_fd = eventfd (0, EFD_CLOEXEC | EFD_NONBLOCK);
   g_mutex_init (&pool->lock);
   g_cond_init (&pool->change);

@@ -173,7 +173,6 @@ static Snapshot *
 make_top (const Publisher *publisher)
 {
   const Tracker *tracker = publisher->tracker;
-  const Ledger *ledger = tracker->context.ledger;
   Snapshot *top = begin_snapshot (publisher, publisher->tables->access);
   for (guint i = 0; i < publisher->tables->tables->len; i++)
     g_ptr_array_add (top->tables, table_ref (publisher->tables->tables->pdata[i]));
@@ -186,12 +185,8 @@ make_top (const Publisher *publisher)
       shelf_list_problems (shelf, tracker->context.site->server, top->problems);
     }
 
-  if (tracker->needs.changes && (ledger->db != NULL || ledger->writer))
-    {
-      top->changes = g_ptr_array_new_full (ledger->changes.length, (GDestroyNotify)change_unref);
-      for (const GList *link = ledger->changes.head; link != NULL; link = link->next)
-        g_ptr_array_add (top->changes, change_ref (link->data));
-    }
+  if (tracker->needs.changes)
+    top->changes = ledger_list_changes (tracker->context.ledger);
   snapshot_sort (top);
   return top;
 }
@@ -224,7 +219,6 @@ update_top (Publisher *publisher, gint64 now)
 static void
 refill_ledger (Tracker *tracker)
 {
-  tracker->context.ledger->was_emptied = false;
   for (guint i = 0; i < tracker->shelves->len; i++)
     {
       GHashTableIter iterator;
@@ -244,20 +238,15 @@ publisher_save (Publisher *publisher)
 {
   Ledger *ledger = publisher->tracker->context.ledger;
   ledger_flush (ledger);
-  if (ledger->was_emptied)
+  if (ledger_take_emptied (ledger))
     {
       refill_ledger (publisher->tracker);
       ledger_flush (ledger);
-      publisher->shared.mode = 0;
     }
 
   const Access *access = publisher->tables != NULL ? &publisher->tables->access : NULL;
-  if (ledger->writable && access != NULL
-      && memcmp (access, &publisher->shared, sizeof *access) != 0)
-    {
-      store_share (ledger->store, access->uid, access->gid, access->mode);
-      publisher->shared = *access;
-    }
+  if (access != NULL)
+    ledger_share (ledger, access->uid, access->gid, access->mode);
 }
 
 bool

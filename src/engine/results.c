@@ -105,7 +105,7 @@ take_presence (Tracker *tracker, Slot *slot, const Look *look)
   for (guint i = 0; i < look->places.n; i++)
     {
       Presence parts = look->presence >> i * N_PARTS & presence_in_place (0);
-      int place = i < look->subject.places.n
+      int place = i < look->target.places.n
                       ? (int)i
                       : tracker_place (tracker, slot->shelf, look->places.roots[i]);
       if (place < 0)
@@ -116,11 +116,8 @@ take_presence (Tracker *tracker, Slot *slot, const Look *look)
   slot->presence = presence | (slot->presence & ~considered);
 
   if (look->tier_root != NULL
-      && !g_hash_table_contains (tracker->context.ledger->tier_directories, look->tier_root))
-    {
-      ledger_put_tier_directory (tracker->context.ledger, look->tier_root);
-      tracker_root (tracker, site_root (tracker->context.site, look->tier_root));
-    }
+      && ledger_put_tier_directory (tracker->context.ledger, look->tier_root))
+    tracker_root (tracker, site_root (tracker->context.site, look->tier_root));
 }
 
 gint64

@@ -191,10 +191,10 @@ slot_prepare_look (Tracker *tracker, const Slot *slot, const char *name, Look *l
 {
   *look = (Look){
     .context = &tracker->context,
-    .subject = { .table = slot->shelf->table,
-                 .name = name,
-                 .places = slot->shelf->places,
-                 .presence = slot->presence },
+    .target = { .table = slot->shelf->table,
+                .name = name,
+                .places = slot->shelf->places,
+                .presence = slot->presence },
     .previous = slot->segment != NULL ? segment_ref (slot->segment) : NULL,
     .previous_trace = slot->trace != NULL ? trace_ref (slot->trace) : NULL,
     .changed = slot->changed || slot->stale_trace,
@@ -217,8 +217,8 @@ submit_look (Tracker *tracker, Slot *slot, JobClass class)
   if (!slot->counted && !slot->changed)
     {
       /* Only a listing shows that no part has come since the ledger's trace was taken. */
-      look->subject.listed_ns = listed_since (slot->shelf);
-      look->changed = look->subject.listed_ns == 0;
+      look->target.listed_ns = listed_since (slot->shelf);
+      look->changed = look->target.listed_ns == 0;
     }
   if (slot->wait != NULL)
     {

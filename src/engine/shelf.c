@@ -48,17 +48,12 @@ shelf_add_place (Shelf *shelf, const char *root)
   return place;
 }
 
-static bool
-is_absent (int error)
-{
-  return error == ENOENT || error == ENOTDIR;
-}
-
 bool
 shelf_is_table (const Shelf *shelf)
 {
   const PlaceState *home = &shelf->states[0];
-  bool has_directory = (home->listed_ns != 0 || home->error != 0) && !is_absent (home->error);
+  bool has_directory =
+      (home->listed_ns != 0 || home->error != 0) && !errno_is_absence (home->error);
   return shelf->table != NULL && (has_directory || shelf->n_segments > 0);
 }
 
@@ -156,7 +151,7 @@ shelf_list_problems (const Shelf *shelf, const char *server, GPtrArray *problems
     {
       int error = shelf->states[place].error;
       /* A tier's or a table's directory may go, but not the data directory. */
-      if (error == 0 || (is_absent (error) && !shelf->is_data_dir))
+      if (error == 0 || (errno_is_absence (error) && !shelf->is_data_dir))
         continue;
       g_autofree char *path = g_build_filename (shelf->places.roots[place], shelf->table, NULL);
       g_autofree char *detail =

@@ -43,12 +43,10 @@ survey_data_dir (const char *data_dir, const Settings *settings, const char *ser
     return NULL;
 
   Ledger *ledger = tracker->context.ledger;
-  tracker->needs.changes |= ledger->writer;
+  tracker->needs.changes |= ledger_standing (ledger).writer;
   tracker->context.inspect_at_once =
       needs->value_sizes && settings->compression == COMPRESSION_FULL;
   tracker_start (tracker);
-  /* A new ledger in place of a corrupt one must have every table. */
-  ledger->writer &= !ledger->corrupt || needs->table == NULL;
 
   g_autoptr (Publisher) publisher = publisher_new (tracker);
   for (tracker_step (tracker); !tracker_has_caught_up (tracker, false); tracker_step (tracker))
@@ -69,7 +67,8 @@ survey_data_dir (const char *data_dir, const Settings *settings, const char *ser
   tracker->changed = true;
   publisher_update (publisher);
   warn_of_unlisted (tracker);
-  if (ledger->trouble != NULL || ledger->note != NULL)
-    g_message ("ledger %s: %s", ledger->store->path, ledger->trouble ?: ledger->note);
+  const LedgerStanding state = ledger_standing (ledger);
+  if (state.trouble != NULL || state.note != NULL)
+    g_message ("ledger %s: %s", state.path, state.trouble ?: state.note);
   return snapshot_ref (publisher->top);
 }

@@ -89,17 +89,17 @@ tracker_start (Tracker *tracker)
   ledger_load_history (ledger, tracker->needs.changes);
 
   Dating settings = ledger_dating (ledger, SETTINGS_SCOPE);
-  tracker->logs_changes = ledger->writer && ledger_dating (ledger, TOP_SCOPE).mtime != 0;
+  tracker->logs_changes =
+      ledger_standing (ledger).writer && ledger_dating (ledger, TOP_SCOPE).mtime != 0;
   if (settings.digest != digest_settings (&tracker->context) || settings.mtime > time (NULL))
     settings = (Dating){ digest_settings (&tracker->context), time (NULL) };
   ledger_put_dating (ledger, SETTINGS_SCOPE, settings);
   tracker->epoch = settings.mtime;
 
   tracker_root (tracker, site->data_dir);
-  GHashTableIter iterator;
-  g_hash_table_iter_init (&iterator, ledger->tier_directories);
-  for (gpointer spelled; g_hash_table_iter_next (&iterator, &spelled, NULL);)
-    tracker_root (tracker, site_root (site, spelled));
+  g_autoptr (GPtrArray) tier_directories = ledger_list_tier_directories (ledger);
+  for (guint i = 0; i < tier_directories->len; i++)
+    tracker_root (tracker, site_root (site, tier_directories->pdata[i]));
   tracker_submit_listings (tracker);
 
   ledger_load_segments (ledger, tracker->needs.table, tracker->needs.segment, take_record, tracker);

@@ -101,6 +101,14 @@ file_role (const char *name, const IndexFileKind **out_kind)
 }
 
 bool
+file_holds_values (const char *name)
+{
+  const IndexFileKind *kind;
+  return file_role (name, &kind) == ROLE_INDEX
+         && (g_str_equal (kind->id, "forward_index") || g_str_equal (kind->id, "dictionary"));
+}
+
+bool
 lucene_files_are_complete (const char *const *names, guint n)
 {
   /* There is a commit point, and each Lucene segment has its .si, and is a compound pair or has its

@@ -1,5 +1,6 @@
 #include "fuse/data-view.h"
 
+#include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "fuse/mount-table.h"
@@ -377,32 +378,38 @@ data_view_read_link (DataView *view, fuse_ino_t id)
   return length >= 0 ? g_strndup (target, length) : NULL;
 }
 
+typedef struct
+{
+  Listing *listing;
+  bool is_root;
+} DataListing;
+
+static void
+list_entry (const char *name, guint8 type, gpointer user_data)
+{
+  const DataListing *data = user_data;
+  if (!data->is_root || !g_str_equal (name, TREE_DIR_NAME))
+    listing_add (data->listing, name, type == DT_DIR);
+}
+
 Listing *
 data_view_list (DataView *view, fuse_ino_t directory)
 {
   struct stat status;
   auto_fd int handle = locate (view, node_from_id (view, directory), &status);
   auto_fd int fd = handle >= 0 ? fd_open_foreign (handle, ".", O_DIRECTORY) : -1;
-  DIR *stream = fd >= 0 ? fdopendir (fd) : NULL;
-  if (stream == NULL)
+  if (fd < 0)
     return NULL;
-  fd = -1;
 
-  Listing *listing = listing_new ();
-  bool is_root = directory == FUSE_ROOT_ID;
-  if (is_root)
-    listing_add (listing, TREE_DIR_NAME, true);
-  for (const struct dirent *entry; errno = 0, (entry = readdir (stream)) != NULL;)
-    if (!g_str_equal (entry->d_name, ".") && !g_str_equal (entry->d_name, "..")
-        && !(is_root && g_str_equal (entry->d_name, TREE_DIR_NAME)))
-      listing_add (listing, entry->d_name, entry->d_type == DT_DIR);
-
+  DataListing data = { listing_new (), directory == FUSE_ROOT_ID };
+  if (data.is_root)
+    listing_add (data.listing, TREE_DIR_NAME, true);
+  if (directory_foreach (fd, list_entry, &data))
+    return data.listing;
   int cause = errno;
-  if (cause != 0)
-    g_clear_pointer (&listing, listing_free);
-  closedir (stream);
+  listing_free (data.listing);
   errno = cause;
-  return listing;
+  return NULL;
 }
 
 /* Closing any descriptor of a file drops all of the process's POSIX locks on it, SQLite's among

@@ -48,11 +48,10 @@ run (char **argv, GError **error)
   g_autoptr (Service) service = service_new (error);
   if (service == NULL || !mount_point_clear (point, error))
     return FALSE;
-  g_autoptr (Daemon) daemon =
-      daemon_new (point->data_dir, options->settings, point->tree_dir, error);
+  g_autoptr (Daemon) daemon = daemon_new (point->data_dir, options->settings, error);
   if (daemon == NULL)
     return FALSE;
-  daemon_start (daemon, service_publish, service);
+  daemon_start (daemon, point->tree_dir, service_publish, service);
   return serve (point, options, service, error);
 }
 

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "fuse/mount-table.h"
 #include "scan/data-dir.h"
+#include "tree/files.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -184,7 +185,7 @@ check_contents (const MountPoint *point, GError **error)
   g_autoptr (GDir) directory = g_dir_open (point->path, 0, error);
   if (directory == NULL)
     return FALSE;
-  g_autofree char *summary = g_build_filename (point->path, "summary.json", NULL);
+  g_autofree char *summary = g_build_filename (point->path, SUMMARY_FILE_NAME, NULL);
   if (g_dir_read_name (directory) == NULL || (point->in_place && lstat (summary, &status) == 0))
     return TRUE;
   return fail (error, SEGSTAT_ERROR_FAILED,

@@ -1,6 +1,7 @@
 #include "fuse/node.h"
 
 #include "scan/data-dir.h"
+#include "tree/files.h"
 
 #include <xxhash.h>
 
@@ -132,8 +133,8 @@ node_collect (NodeTable *table, Node *node)
 bool
 node_is_status_file (const NodeTable *table, const Node *parent, const char *name)
 {
-  return parent == table->tables
-         && (strcmp (name, "status.json") == 0 || strcmp (name, "status.prom") == 0);
+  const TreeFile *file = parent == table->tables ? tree_file_find (LEVEL_TOP, name) : NULL;
+  return file != NULL && file->flags & FILE_STATUS;
 }
 
 Access

@@ -11,14 +11,14 @@ typedef enum
   UNREAD,
   HALF_READ,
   N_SHELVES,
-} Shelf;
+} CacheShelf;
 
 static const gsize budgets[N_SHELVES] = { [UNREAD] = 2 << 20, [HALF_READ] = 256 << 20 };
 
 typedef struct
 {
   GList link;
-  Shelf shelf;
+  CacheShelf shelf;
   TreeNode *file;
   GBytes *bytes;
   gsize served;
@@ -58,7 +58,7 @@ take (RenderCache *cache, Rendered *rendered)
 static void
 put (RenderCache *cache, Rendered *rendered)
 {
-  Shelf shelf = rendered->shelf = rendered->served > 0 ? HALF_READ : UNREAD;
+  CacheShelf shelf = rendered->shelf = rendered->served > 0 ? HALF_READ : UNREAD;
   GQueue *queue = &cache->shelves[shelf];
   cache->sizes[shelf] += g_bytes_get_size (rendered->bytes);
   while (cache->sizes[shelf] > budgets[shelf] && queue->head != NULL)
@@ -98,7 +98,7 @@ take_or_render (RenderCache *cache, TreeNode *file)
 static void
 drop_expired (RenderCache *cache, gint64 now)
 {
-  for (Shelf shelf = 0; shelf < N_SHELVES; shelf++)
+  for (CacheShelf shelf = 0; shelf < N_SHELVES; shelf++)
     for (Rendered *oldest; (oldest = g_queue_peek_head (&cache->shelves[shelf])) != NULL
                            && oldest->expires_at <= now;)
       rendered_free (take (cache, oldest));

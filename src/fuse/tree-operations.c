@@ -77,8 +77,7 @@ on_getattr (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file G_GNU
   fuse_reply_attr (request, &attributes, seconds);
 }
 
-/* After ENOSYS the kernel opens files by itself and keeps their pages: a warm read sends nothing.
- */
+/* After ENOSYS the kernel opens files by itself and keeps their pages: warm reads send nothing. */
 static void
 on_open (fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED, struct fuse_file_info *file G_GNUC_UNUSED)
 {

@@ -85,6 +85,7 @@ mark_all_unwritten (Ledger *ledger)
     g_hash_table_add (ledger->unwritten_scopes, scope);
   ledger->unwritten_changes = ledger->changes.length;
   ledger->has_unwritten_directories = ledger->was_emptied = true;
+  ledger->shared.mode = 0;
 }
 
 static gboolean
@@ -170,6 +171,34 @@ ledger_open (const char *directory, LedgerUse use, const Site *site, Compression
   if (!open_to_read (ledger, ledger->writer ? error : NULL) && ledger->writer)
     return NULL;
   return g_steal_pointer (&ledger);
+}
+
+LedgerStanding
+ledger_standing (const Ledger *ledger)
+{
+  return (LedgerStanding){ .path = ledger->store != NULL ? ledger->store->path : NULL,
+                           .trouble = ledger->trouble,
+                           .note = ledger->note,
+                           .writer = ledger->writer,
+                           .unwritten_rows = ledger->unwritten_in_order->len };
+}
+
+void
+ledger_share (Ledger *ledger, uid_t uid, gid_t gid, mode_t mode)
+{
+  if (!ledger->writable
+      || (ledger->shared.uid == uid && ledger->shared.gid == gid && ledger->shared.mode == mode))
+    return;
+  store_share (ledger->store, uid, gid, mode);
+  ledger->shared = (typeof (ledger->shared)){ uid, gid, mode };
+}
+
+bool
+ledger_take_emptied (Ledger *ledger)
+{
+  bool was_emptied = ledger->was_emptied;
+  ledger->was_emptied = false;
+  return was_emptied;
 }
 
 void
@@ -263,11 +292,34 @@ ledger_put_gone (Ledger *ledger, Segment *segment)
   g_atomic_int_set (&ledger->has_gone, TRUE);
 }
 
-void
+bool
 ledger_put_tier_directory (Ledger *ledger, const char *spelled)
 {
-  ledger->has_unwritten_directories |=
-      g_hash_table_add (ledger->tier_directories, (gpointer)spelled);
+  bool is_new = g_hash_table_add (ledger->tier_directories, (gpointer)spelled);
+  ledger->has_unwritten_directories |= is_new;
+  return is_new;
+}
+
+GPtrArray *
+ledger_list_tier_directories (const Ledger *ledger)
+{
+  GPtrArray *directories = g_ptr_array_new ();
+  GHashTableIter iterator;
+  g_hash_table_iter_init (&iterator, ledger->tier_directories);
+  for (gpointer spelled; g_hash_table_iter_next (&iterator, &spelled, NULL);)
+    g_ptr_array_add (directories, spelled);
+  return directories;
+}
+
+GPtrArray *
+ledger_list_changes (const Ledger *ledger)
+{
+  if (ledger->db == NULL && !ledger->writer)
+    return NULL;
+  GPtrArray *changes = g_ptr_array_new_full (ledger->changes.length, (GDestroyNotify)change_unref);
+  for (const GList *link = ledger->changes.head; link != NULL; link = link->next)
+    g_ptr_array_add (changes, change_ref (link->data));
+  return changes;
 }
 
 void

@@ -118,14 +118,10 @@ load_rows (Reader *reader, sqlite3_stmt *rows, LedgerFunc func, gpointer user_da
     }
 }
 
-void
-ledger_load_segments (Ledger *ledger, const char *table, const char *name, LedgerFunc func,
-                      gpointer user_data)
+static void
+load_segments (Ledger *ledger, const char *table, const char *name, LedgerFunc func,
+               gpointer user_data)
 {
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
-  if (ledger->db == NULL)
-    return;
-
   g_auto (Reader) reader = reader_new (ledger);
   const char *sql = table == NULL  ? SELECT_SEGMENTS
                     : name == NULL ? SELECT_SEGMENTS " WHERE table_name IN (?, ?)"
@@ -149,6 +145,17 @@ ledger_load_segments (Ledger *ledger, const char *table, const char *name, Ledge
       g_prefix_error (&reader.error, "it could not all be read, and is left for the next start: ");
     }
   ledger_fail (ledger, reader.error);
+}
+
+void
+ledger_load_segments (Ledger *ledger, const char *table, const char *name, LedgerFunc func,
+                      gpointer user_data)
+{
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
+  if (ledger->db != NULL)
+    load_segments (ledger, table, name, func, user_data);
+  /* A new ledger in place of a corrupt one must have every table. */
+  ledger->writer &= !ledger->corrupt || table == NULL;
 }
 
 Segment *

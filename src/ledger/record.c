@@ -20,13 +20,13 @@ append_signed (GString *out, gint64 number)
 }
 
 static gint64
-take_signed (Cursor *cursor)
+take_signed (VarintCursor *cursor)
 {
   return varint_unfold (cursor_number (cursor));
 }
 
 static gint64
-take_size (Cursor *cursor)
+take_size (VarintCursor *cursor)
 {
   gint64 size = take_signed (cursor);
   cursor->failed |= size < UNKNOWN;
@@ -54,7 +54,7 @@ encode_info (GString *out, const SegmentInfo *info)
 }
 
 static void
-decode_info (Cursor *cursor, const RecordContext *context, SegmentInfo *info)
+decode_info (VarintCursor *cursor, const RecordContext *context, SegmentInfo *info)
 {
   guint64 flags = cursor_number (cursor);
   *info = (SegmentInfo){ .server = context->site->server,
@@ -97,7 +97,7 @@ encode_problems (GString *out, const GPtrArray *problems)
 }
 
 static GPtrArray *
-decode_problems (Cursor *cursor, const SegmentInfo *info)
+decode_problems (VarintCursor *cursor, const SegmentInfo *info)
 {
   guint n = cursor_count (cursor);
   GPtrArray *problems = n > 0 ? g_ptr_array_new_full (1, (GDestroyNotify)problem_unref) : NULL;
@@ -131,7 +131,7 @@ encode_trace (GString *out, const Trace *trace)
 }
 
 static Trace *
-decode_trace (Cursor *cursor, Layout *layout)
+decode_trace (VarintCursor *cursor, Layout *layout)
 {
   Charge charges[TRACE_MAX_CHARGES];
   guint64 fingerprint = cursor_number (cursor);
@@ -203,7 +203,7 @@ record_decode (const guint8 *bytes, gsize length, const RecordContext *context, 
   if (length < CHECKSUM_SIZE)
     return NULL;
 
-  Cursor cursor = { bytes + CHECKSUM_SIZE, bytes + length, false };
+  VarintCursor cursor = { bytes + CHECKSUM_SIZE, bytes + length, false };
   SegmentInfo info;
   decode_info (&cursor, context, &info);
   gint64 mtime = take_size (&cursor);

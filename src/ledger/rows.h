@@ -3,6 +3,44 @@
 
 #include "ledger/ledger.h"
 
+struct Ledger
+{
+  const Site *site;
+  CompressionMode mode;
+  Store *store; /* NULL without a directory */
+  bool writer;
+
+  GMutex lock;
+  sqlite3 *db;
+  bool writable;         /* @db is */
+  GHashTable *unwritten; /* rows, by table, name and CRC */
+  GPtrArray *unwritten_in_order;
+  gint has_gone; /* some segment is remembered that is gone */
+
+  GHashTable *tier_directories; /* of interned paths as Pinot spells them */
+  GHashTable *datings;          /* by interned scope */
+  GHashTable *unwritten_scopes;
+  GQueue changes; /* oldest first */
+  guint unwritten_changes;
+  bool has_unwritten_directories;
+
+  char *trouble; /* these two as in LedgerStanding */
+  char *note;
+  bool corrupt;
+  bool was_emptied; /* see ledger_take_emptied() */
+  struct
+  {
+    uid_t uid;
+    gid_t gid;
+    mode_t mode; /* 0 until its files are shared */
+  } shared;
+  bool is_untidy;
+  bool has_unsynced;
+  gint64 retry_ns;
+  GThread *syncer;
+  gint syncing;
+};
+
 /* A row of `segments` that is yet to be written. */
 typedef struct
 {

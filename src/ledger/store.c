@@ -130,7 +130,8 @@ failed_read (sqlite3 *db)
   return 0;
 }
 
-gboolean
+/* Sets @error from @db's last failure, and returns FALSE. */
+static gboolean
 store_fail (sqlite3 *db, GError **error)
 {
   /* Our statements fail with a plain error only on a schema that is not ours. */

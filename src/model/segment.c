@@ -39,7 +39,7 @@ pack_row_start (guint8 *out, gint64 size, guint flags, guint *last_flags)
 }
 
 static inline gint64
-unpack_row_start (Cursor *cursor, guint *flags)
+unpack_row_start (VarintCursor *cursor, guint *flags)
 {
   guint64 start = cursor_number (cursor);
   if (start & 1)
@@ -75,7 +75,7 @@ unpack_codec (guint flags, guint shift)
 }
 
 static void
-unpack_columns (Cursor *cursor, const Shape *shape, Figures *figures)
+unpack_columns (VarintCursor *cursor, const Shape *shape, Figures *figures)
 {
   guint flags = 0;
   g_array_set_size (figures->columns, shape->n_columns);
@@ -129,7 +129,7 @@ pack_indexes (guint8 *out, const GArray *indexes)
 }
 
 static void
-unpack_indexes (Cursor *cursor, const ShapeIndex *listed, guint n, GArray *indexes)
+unpack_indexes (VarintCursor *cursor, const ShapeIndex *listed, guint n, GArray *indexes)
 {
   guint flags = 0;
   g_array_set_size (indexes, n);
@@ -228,7 +228,7 @@ void
 segment_unpack (const Segment *segment, Figures *figures)
 {
   const Shape *shape = segment->shape;
-  Cursor cursor = { segment->packed, segment->packed + segment->packed_length, false };
+  VarintCursor cursor = { segment->packed, segment->packed + segment->packed_length, false };
   figures->info = segment->info;
   unpack_columns (&cursor, shape, figures);
   unpack_indexes (&cursor, shape->indexes, shape->n_indexes, figures->indexes);

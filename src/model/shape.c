@@ -14,7 +14,7 @@ static gboolean
 decode (Shared *shared)
 {
   Shape *shape = (Shape *)shared;
-  Cursor cursor = { shared->bytes, shared->bytes + shared->length, false };
+  VarintCursor cursor = { shared->bytes, shared->bytes + shared->length, false };
   shape->n_columns = cursor_count (&cursor);
   shape->n_indexes = cursor_count (&cursor);
   shape->n_removed = cursor_count (&cursor);

@@ -274,8 +274,7 @@ stamp_index_data (const Copy *copy)
     if (child == scanner->files[ROLE_METADATA] || child == scanner->files[ROLE_INDEX_MAP]
         || child == scanner->files[ROLE_PACKED]
         || (scanner->facts->segment.version < 3
-            && (g_str_has_suffix (walk_name (scanner->walk, child), ".fwd")
-                || g_str_has_suffix (walk_name (scanner->walk, child), ".dict"))))
+            && file_holds_values (walk_name (scanner->walk, child))))
       stamp += child->stamp;
   return stamp;
 }

@@ -1,10 +1,11 @@
 #include "scan/data-dir.h"
 
+#include "base/directory.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "model/table-name.h"
 
-#include <dirent.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,8 +13,6 @@
 #define LEVELS_ABOVE 3
 #define LEVELS_BELOW 2
 #define DIRECTORIES_BELOW 200
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (DIR, closedir)
 
 /* A dead mount in `tables` hangs whoever looks at it, and the rest say nothing of the directory. */
 static bool
@@ -26,13 +25,10 @@ is_ignored (const char *name)
 static GPtrArray *
 list_names (const char *path)
 {
-  g_autoptr (DIR) directory = opendir (path);
-  if (directory == NULL)
-    return NULL;
-  GPtrArray *names = g_ptr_array_new_with_free_func (g_free);
-  for (struct dirent *entry; (entry = readdir (directory)) != NULL;)
-    if (!is_ignored (entry->d_name))
-      g_ptr_array_add (names, g_strdup (entry->d_name));
+  GPtrArray *names = directory_list (AT_FDCWD, path);
+  for (guint i = names != NULL ? names->len : 0; i-- > 0;)
+    if (is_ignored (names->pdata[i]))
+      g_ptr_array_remove_index_fast (names, i);
   return names;
 }
 

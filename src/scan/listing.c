@@ -67,7 +67,7 @@ add_entry (const char *name, guint8 type, gpointer user_data)
 }
 
 static bool
-list_entries (Listing *listing, Lister *lister)
+list_entries (PlaceListing *listing, Lister *lister)
 {
   for (int pass = 0; pass < MAX_PASSES; pass++)
     {
@@ -82,11 +82,11 @@ list_entries (Listing *listing, Lister *lister)
 }
 
 void
-listing_take (Listing *listing, const char *root, const char *table, guint64 known_stamp,
+listing_take (PlaceListing *listing, const char *root, const char *table, guint64 known_stamp,
               void (*pulse) (void))
 {
   g_autofree char *path = g_build_filename (root, table, NULL);
-  *listing = (Listing){ .taken_ns = clock_file_ns () };
+  *listing = (PlaceListing){ .taken_ns = clock_file_ns () };
 
   auto_fd int fd = fd_open_foreign (AT_FDCWD, path, O_DIRECTORY);
   if (fd < 0 || fstat (fd, &listing->status) < 0)

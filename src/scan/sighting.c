@@ -12,7 +12,7 @@
 typedef struct
 {
   Scanner *scanner;
-  const Subject *subject;
+  const Target *target;
   Sighting *sighting;
   bool probing; /* looking for every part, not only those that were listed */
   Top *parts[MAX_PLACES][N_PARTS];
@@ -29,7 +29,7 @@ walk_place (Search *search, guint place, Presence wanted)
   Scanner *scanner = search->scanner;
   if (!(wanted & presence_in_place (place)))
     return;
-  if (!search->subject->gate (scanner->places.roots[place], search->subject->user_data))
+  if (!search->target->gate (scanner->places.roots[place], search->target->user_data))
     {
       search->closed |= presence_in_place (place);
       return;
@@ -54,8 +54,7 @@ static bool
 enter_place (Search *search, guint place)
 {
   return !(search->closed & presence_in_place (place))
-         && search->subject->gate (search->scanner->places.roots[place],
-                                   search->subject->user_data);
+         && search->target->gate (search->scanner->places.roots[place], search->target->user_data);
 }
 
 static void
@@ -188,7 +187,7 @@ static void
 set_tier (const Search *search, int place)
 {
   Scanner *scanner = search->scanner;
-  const SegmentInfo *last = search->subject->last;
+  const SegmentInfo *last = search->target->last;
   Tier tier = search->tier;
   if (place >= 0 && (place != search->home || search->sighting->from_backup))
     {
@@ -293,7 +292,7 @@ find_segment (Search *search)
   note_change (search, copy);
   if (!sighting->from_backup)
     note_change (search, search->parts[0][PART_TIER_FILE]);
-  if (!search->probing && sighting->changed_ns >= search->subject->listed_ns)
+  if (!search->probing && sighting->changed_ns >= search->target->listed_ns)
     return false;
 
   set_tier (search, place);
@@ -304,28 +303,28 @@ find_segment (Search *search)
     search->closed |= presence_in_place (place);
   else if (copy != NULL)
     sighting->sight = copy_read (scanner, copy) ? SIGHT_COPY : SIGHT_HIDDEN;
-  else if (search->parts[0][PART_TIER_FILE] != NULL || (remains && search->subject->last != NULL))
+  else if (search->parts[0][PART_TIER_FILE] != NULL || (remains && search->target->last != NULL))
     sighting->sight = SIGHT_HIDDEN;
   return true;
 }
 
 static bool
-search_name (Scanner *scanner, const Subject *subject, bool probing, Sighting *sighting)
+search_name (Scanner *scanner, const Target *target, bool probing, Sighting *sighting)
 {
   Search search = {
-    .scanner = scanner, .subject = subject, .sighting = sighting, .probing = probing
+    .scanner = scanner, .target = target, .sighting = sighting, .probing = probing
   };
   *sighting = (Sighting){ .changed_ns = G_MININT64 };
-  scanner_begin (scanner, subject->table, subject->name, &subject->places);
-  for (guint place = 0; place < subject->places.n; place++)
-    walk_place (&search, place, probing ? G_MAXUINT64 : subject->presence);
-  if (!probing && (sighting->presence | (search.closed & subject->presence)) != subject->presence)
+  scanner_begin (scanner, target->table, target->name, &target->places);
+  for (guint place = 0; place < target->places.n; place++)
+    walk_place (&search, place, probing ? G_MAXUINT64 : target->presence);
+  if (!probing && (sighting->presence | (search.closed & target->presence)) != target->presence)
     return false;
-  if (subject->table != NULL && !find_segment (&search))
+  if (target->table != NULL && !find_segment (&search))
     return false;
 
   if (search.closed
-      & (subject->presence | sighting->presence | presence_in_place (MAX (search.home, 0))))
+      & (target->presence | sighting->presence | presence_in_place (MAX (search.home, 0))))
     {
       sighting->sight = SIGHT_BLOCKED;
       return true;
@@ -345,15 +344,15 @@ search_name (Scanner *scanner, const Subject *subject, bool probing, Sighting *s
 }
 
 void
-sighting_take (Scanner *scanner, const Subject *subject, Sighting *out)
+sighting_take (Scanner *scanner, const Target *target, Sighting *out)
 {
-  if (subject->listed_ns == 0 || !search_name (scanner, subject, false, out))
-    search_name (scanner, subject, true, out);
+  if (target->listed_ns == 0 || !search_name (scanner, target, false, out))
+    search_name (scanner, target, true, out);
   if (out->sight == SIGHT_BLOCKED || out->presence == 0)
     return;
 
   Trace *trace = out->trace = trace_of_walk (scanner->walk, scanner->site, &scanner->places,
-                                             subject->table, subject->name, scanner->started_ns);
+                                             target->table, target->name, scanner->started_ns);
   /* A missing directory can come back, and an I/O error pass, with no change to what was seen. */
   bool may_mend = out->astray || (out->sight == SIGHT_HIDDEN && scanner->copy == NULL);
   for (guint i = 0; i < scanner->figures->problems->len; i++)

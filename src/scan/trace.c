@@ -26,14 +26,14 @@ typedef struct
   const char *path;
 } Item;
 
-static Cursor
+static VarintCursor
 layout_cursor (const Layout *layout)
 {
-  return (Cursor){ layout->bytes, layout->bytes + layout->length, false };
+  return (VarintCursor){ layout->bytes, layout->bytes + layout->length, false };
 }
 
 static bool
-take_item (Cursor *cursor, Item *item)
+take_item (VarintCursor *cursor, Item *item)
 {
   if (cursor->at == cursor->end)
     return false;
@@ -45,7 +45,7 @@ take_item (Cursor *cursor, Item *item)
 static gboolean
 check_layout (Shared *layout)
 {
-  Cursor cursor = layout_cursor (layout);
+  VarintCursor cursor = layout_cursor (layout);
   bool valid = true, first = true;
   for (Item item; take_item (&cursor, &item); first = false)
     valid &= item.flags & ITEM_TOP ? item.path[0] == '/' : !first;
@@ -195,7 +195,7 @@ trace_holds (const Trace *trace, const Site *site, const Places *places, Presenc
   auto_fd int top_fd = -1;
   guint64 fingerprint = site->paths_digest;
   Presence found = 0;
-  Cursor cursor = layout_cursor (trace->layout);
+  VarintCursor cursor = layout_cursor (trace->layout);
   for (Item item; take_item (&cursor, &item);)
     {
       struct stat status;
@@ -226,7 +226,7 @@ trace_foreach_directory (const Trace *trace, const char *table, const char *name
   g_autoptr (GString) path = g_string_new (NULL);
   gsize top_length = 0;
   bool in_copy = false;
-  Cursor cursor = layout_cursor (trace->layout);
+  VarintCursor cursor = layout_cursor (trace->layout);
   for (Item item; take_item (&cursor, &item);)
     {
       if (item.flags & ITEM_TOP)

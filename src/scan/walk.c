@@ -59,6 +59,12 @@ walk_free (Walk *walk)
 }
 
 bool
+errno_is_absence (int error)
+{
+  return error == ENOENT || error == ENOTDIR;
+}
+
+bool
 errno_is_passing (int error)
 {
   return error == EMFILE || error == ENFILE || error == ENOMEM || error == EINTR || error == EAGAIN;
@@ -258,7 +264,7 @@ open_top (Walk *walk, const char *table, Top *top, Entry *entry, struct stat *st
       /* In a directory that cannot be searched, only the plain copy is taken to be there. */
       *status = (struct stat){ .st_mode = S_IFDIR };
       entry->error = errno;
-      return top->part == PART_COPY && errno != ENOENT && errno != ENOTDIR && errno != ENAMETOOLONG;
+      return top->part == PART_COPY && !errno_is_absence (errno) && errno != ENAMETOOLONG;
     }
   if (S_ISLNK (status->st_mode) && table != NULL && top_may_be_followed (walk, top->part))
     {

@@ -162,8 +162,7 @@ decode_string (Pull *pull, GString *out)
     pull->at = p + 1;
 }
 
-/* After the opening quote. Returns the string where it stands if it is plain, or else in @buffer.
- */
+/* After the opening quote. Returns a plain string where it stands, and others in @buffer. */
 static inline const char *
 read_string (Pull *pull, GString *buffer, gsize *out_length)
 {

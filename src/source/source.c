@@ -290,5 +290,5 @@ sources_load (char *const *names, const Settings *settings, const Needs *needs,
       snapshot_restate (job.sources[i].snapshot, mode, settings->server);
       g_ptr_array_add (snapshots, job.sources[i].snapshot);
     }
-  return snapshot_merge (snapshots, error);
+  return snapshot_merge (snapshots);
 }

@@ -140,7 +140,7 @@ merge_tables (Snapshot *merged, const GPtrArray *snapshots)
 }
 
 Snapshot *
-snapshot_merge (const GPtrArray *snapshots, GError **error)
+snapshot_merge (const GPtrArray *snapshots)
 {
   Snapshot *first = snapshots->pdata[0];
   if (snapshots->len == 1)
@@ -171,15 +171,6 @@ snapshot_merge (const GPtrArray *snapshots, GError **error)
     }
 
   g_ptr_array_sort (merged->servers, text_compare_indirect);
-  for (guint i = 1; i < merged->servers->len; i++)
-    if (merged->servers->pdata[i - 1] == merged->servers->pdata[i])
-      {
-        fail (error, SEGSTAT_ERROR_FAILED,
-              "server %s is given twice; if they are two servers, name each with --server",
-              (const char *)merged->servers->pdata[i]);
-        return NULL;
-      }
-
   merge_tables (merged, snapshots);
   snapshot_sort (merged);
   return g_steal_pointer (&merged);

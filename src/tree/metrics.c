@@ -117,7 +117,7 @@ typedef struct
   gint64 problems[N_PROBLEM_KINDS];
   bool has_usage;
   Sum buckets[N_BUCKETS];
-} Tally;
+} LabelledTable;
 
 typedef struct
 {
@@ -126,20 +126,20 @@ typedef struct
 } Tallies;
 
 static void
-tally_free (Tally *tally)
+tally_free (LabelledTable *tally)
 {
   g_free (tally->labels);
   g_free (tally);
 }
 
-static Tally *
+static LabelledTable *
 tally_of (Tallies *tallies, const char *table_name)
 {
   const char *name = table_name != NULL ? table_name : "";
-  Tally *tally = g_hash_table_lookup (tallies->by_name, name);
+  LabelledTable *tally = g_hash_table_lookup (tallies->by_name, name);
   if (tally == NULL)
     {
-      tally = g_new0 (Tally, 1);
+      tally = g_new0 (LabelledTable, 1);
       tally->labels = format_table_labels (name);
       g_ptr_array_add (tallies->all, tally);
       g_hash_table_insert (tallies->by_name, (gpointer)name, tally);
@@ -147,7 +147,7 @@ tally_of (Tallies *tallies, const char *table_name)
   return tally;
 }
 
-/* Returns: (transfer full): an array of Tally. */
+/* Returns: (transfer full): an array of LabelledTable. */
 static GPtrArray *
 tally_snapshot (const Snapshot *snapshot)
 {
@@ -158,7 +158,7 @@ tally_snapshot (const Snapshot *snapshot)
   for (guint i = 0; i < snapshot->tables->len; i++)
     {
       const Table *table = snapshot->tables->pdata[i];
-      Tally *tally = tally_of (&tallies, table->name);
+      LabelledTable *tally = tally_of (&tallies, table->name);
       tally->table = table;
       for (ProblemKind kind = 0; kind < N_PROBLEM_KINDS; kind++)
         tally->problems[kind] = table->problem_counts[kind];
@@ -171,7 +171,7 @@ tally_snapshot (const Snapshot *snapshot)
   for (guint i = 0; snapshot->usage != NULL && i < snapshot->usage->len; i++)
     {
       const TableUsage *usage = &g_array_index (snapshot->usage, TableUsage, i);
-      Tally *tally = tally_of (&tallies, usage->table);
+      LabelledTable *tally = tally_of (&tallies, usage->table);
       tally->has_usage = true;
       for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
         tally->buckets[bucket] += usage->buckets[bucket].allocated;
@@ -192,7 +192,7 @@ put_problems (GString *out, const GPtrArray *tallies)
           format_label ("severity", severity_name (problem_kind_severity (kind)));
       for (guint i = 0; i < tallies->len; i++)
         {
-          const Tally *tally = tallies->pdata[i];
+          const LabelledTable *tally = tallies->pdata[i];
           if (i == 0 || tally->problems[kind] > 0)
             put_size (&family, LABELS (name, severity, tally->labels), tally->problems[kind]);
         }
@@ -208,7 +208,7 @@ put_buckets (GString *out, const GPtrArray *tallies)
       g_autofree char *label = format_label ("bucket", bucket_name (bucket));
       for (guint i = 0; i < tallies->len; i++)
         {
-          const Tally *tally = tallies->pdata[i];
+          const LabelledTable *tally = tallies->pdata[i];
           if (tally->has_usage)
             put_size (&family, LABELS (tally->labels, label), tally->buckets[bucket]);
         }
@@ -288,7 +288,7 @@ put_tables (GString *out, const GPtrArray *tallies, CompressionMode mode)
 
   for (guint i = 0; i < tallies->len; i++)
     {
-      const Tally *tally = tallies->pdata[i];
+      const LabelledTable *tally = tallies->pdata[i];
       if (tally->table == NULL)
         continue;
       for (guint j = 0; j < tally->table->tiers->len; j++)

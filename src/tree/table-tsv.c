@@ -2,8 +2,7 @@
 #include "tree/files.h"
 #include "tree/segment-json.h"
 
-/* Rows are written in the order of their names and sorted as text, so each segment is visited once.
- */
+/* Rows are written in name order and sorted as text, so each segment is visited once. */
 typedef struct
 {
   CompressionMode mode;

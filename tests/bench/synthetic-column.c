@@ -170,8 +170,7 @@ append_number_key (GString *out, const ColumnSpec *spec, const char *key, guint 
   append_key (out, spec, key, text);
 }
 
-/* The keys that Pinot 1.6 writes, less the value sizes of strings: those are left to be worked out.
- */
+/* The keys that Pinot 1.6 writes, less the value sizes of strings: segstat works those out. */
 static void
 append_keys (GString *out, const ColumnSpec *spec, const Draw *draw)
 {

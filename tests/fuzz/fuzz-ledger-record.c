@@ -11,7 +11,7 @@
 #define TABLE "t_OFFLINE"
 
 static const guint8 *
-take_bytes (Cursor *cursor, gsize *out_length)
+take_bytes (VarintCursor *cursor, gsize *out_length)
 {
   *out_length = cursor_count (cursor);
   *out_length = MIN (*out_length, (gsize)(cursor->end - cursor->at));
@@ -84,7 +84,7 @@ check_path (const char *path, gpointer user_data G_GNUC_UNUSED)
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
-  Cursor cursor = { data, data + size, false };
+  VarintCursor cursor = { data, data + size, false };
   g_autoptr (GPtrArray) no_maps = g_ptr_array_new ();
   g_autoptr (Site) site = site_new ("/data", "server", "default", no_maps);
   RecordContext context = { .site = site, .table = intern (TABLE), .name = "s" };

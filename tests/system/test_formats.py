@@ -13,7 +13,7 @@ import pytest
 from harness.programs import CHECKOUT, inventory, parse_json, read_json
 from harness.segments import index_sizes
 from harness.servers import Server, copy_tree
-from harness.trees import export
+from harness.sources import export
 
 NAME = "--server=server-0"
 
