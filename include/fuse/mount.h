@@ -10,6 +10,9 @@ typedef struct Mount Mount;
 /* Says why this process cannot mount, where that can be told without trying. */
 gboolean mount_check_support (GError **error);
 
+/* Grows the descriptor table to what mount_new() needs. With threads, the kernel takes 10 ms. */
+void mount_reserve_descriptor (void);
+
 /* Mounts @edition. @service is stopped if someone else unmounts it, or if serving fails. */
 Mount *mount_new (const MountPoint *point, const Options *options, Edition *edition,
                   Service *service, GError **error);

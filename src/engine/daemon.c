@@ -28,7 +28,7 @@
 #define REST_PER_EDITION 3
 
 /* Rows that make a transaction worth its while, during the first scan. */
-#define ROWS_PER_FLUSH 2000
+#define ROWS_PER_FLUSH 500
 
 struct Daemon
 {

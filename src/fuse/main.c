@@ -45,6 +45,7 @@ run (char **argv, GError **error)
   if (!mount_check_support (error) || (!options->foreground && !background_fork (error)))
     return FALSE;
 
+  mount_reserve_descriptor ();
   g_autoptr (Service) service = service_new (error);
   if (service == NULL || !mount_point_clear (point, error))
     return FALSE;

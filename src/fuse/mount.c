@@ -51,6 +51,12 @@ mount_check_support (GError **error)
                   "PATH" WITHOUT_FUSE);
 }
 
+void
+mount_reserve_descriptor (void)
+{
+  auto_fd int unused G_GNUC_UNUSED = fcntl (STDERR_FILENO, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+}
+
 static struct fuse_session *
 new_session (Filesystem *filesystem, const MountPoint *point, const Options *options)
 {
