@@ -211,7 +211,8 @@ pool_new (Site *site)
   for (int idle = 0; idle < 2; idle++)
     g_cond_init (&pool->lanes[idle].arrival);
   pool->workers = g_ptr_array_new_with_free_func (g_free);
-  pool->wanted_threads = pool->base_threads = CLAMP (g_get_num_processors (), 2, MAX_BUSY_THREADS);
+  /* With one to spare, no core idles while a thread that met a lock is being woken. */
+  pool->wanted_threads = pool->base_threads = MIN (g_get_num_processors () + 1, MAX_BUSY_THREADS);
   return pool;
 }
 
