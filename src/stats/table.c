@@ -5,12 +5,21 @@
 
 #define RECENT_MS (G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND)
 
+/* A tally is larger than this many segments, and thousands of small tables may be drafts at once. */
+#define MAX_UNTALLIED 32
+
+typedef struct
+{
+  Tally *tally;
+  GPtrArray *untallied;
+} LazyTally;
+
 struct TableDraft
 {
   const char *name;
   Table *base;
-  Tally *added;
-  Tally *removed;
+  LazyTally added;
+  LazyTally removed;
   GHashTable *arrivals;   /* the segments that @base lacks; a set that owns them */
   GHashTable *departures; /* those of @base that are gone; a set */
 };
@@ -183,6 +192,33 @@ table_new (const char *name, const GPtrArray *segments)
   return table_complete (table);
 }
 
+static Tally *
+lazy_tally_catch_up (LazyTally *lazy)
+{
+  for (guint i = 0; i < lazy->untallied->len; i++)
+    {
+      Segment *segment = lazy->untallied->pdata[i];
+      tally_add (lazy->tally, &(Replicas){ &segment, 1, segment, segment });
+    }
+  g_ptr_array_set_size (lazy->untallied, 0);
+  return lazy->tally;
+}
+
+static void
+lazy_tally_add (LazyTally *lazy, Segment *segment)
+{
+  g_ptr_array_add (lazy->untallied, segment_ref (segment));
+  if (lazy->untallied->len >= MAX_UNTALLIED)
+    lazy_tally_catch_up (lazy);
+}
+
+static void
+lazy_tally_clear (LazyTally *lazy)
+{
+  tally_free (lazy->tally);
+  g_ptr_array_unref (lazy->untallied);
+}
+
 TableDraft *
 table_draft_new (const char *name, Table *base)
 {
@@ -190,8 +226,8 @@ table_draft_new (const char *name, Table *base)
   *draft =
       (TableDraft){ name,
                     base != NULL ? table_ref (base) : table_allocate (name, segment_array_new (0)),
-                    tally_new (),
-                    tally_new (),
+                    { tally_new (), segment_array_new (0) },
+                    { tally_new (), segment_array_new (0) },
                     g_hash_table_new_full (NULL, NULL, (GDestroyNotify)segment_unref, NULL),
                     g_hash_table_new (NULL, NULL) };
   return draft;
@@ -201,8 +237,8 @@ void
 table_draft_free (TableDraft *draft)
 {
   table_unref (draft->base);
-  tally_free (draft->added);
-  tally_free (draft->removed);
+  lazy_tally_clear (&draft->added);
+  lazy_tally_clear (&draft->removed);
   g_hash_table_unref (draft->arrivals);
   g_hash_table_unref (draft->departures);
   g_free (draft);
@@ -213,13 +249,13 @@ table_draft_replace (TableDraft *draft, Segment *before, Segment *after)
 {
   if (before != NULL)
     {
-      tally_add (draft->removed, &(Replicas){ &before, 1, before, before });
+      lazy_tally_add (&draft->removed, before);
       if (!g_hash_table_remove (draft->arrivals, before))
         g_hash_table_add (draft->departures, before);
     }
   if (after != NULL)
     {
-      tally_add (draft->added, &(Replicas){ &after, 1, after, after });
+      lazy_tally_add (&draft->added, after);
       g_hash_table_add (draft->arrivals, segment_ref (after));
     }
 }
@@ -252,8 +288,8 @@ table_draft_finish (TableDraft *draft)
   Table *table = table_allocate (draft->name, merge_segments (draft));
   for (guint i = 0; i < draft->base->tiers->len; i++)
     g_ptr_array_add (table->tiers, tier_totals_copy (draft->base->tiers->pdata[i]));
-  tally_apply (draft->added, table->tiers, 1);
-  tally_apply (draft->removed, table->tiers, -1);
+  tally_apply (lazy_tally_catch_up (&draft->added), table->tiers, 1);
+  tally_apply (lazy_tally_catch_up (&draft->removed), table->tiers, -1);
   for (guint i = 0; i < table->tiers->len; i++)
     if (!tier_totals_have_maxima (table->tiers->pdata[i]))
       {
