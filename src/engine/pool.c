@@ -58,6 +58,7 @@ struct Pool
   _Atomic bool stopping;
 
   gint64 reviewed_ns;
+  gint64 processor_ns; /* that the process had used by then */
   guint finished; /* jobs since the last review */
   guint waited;   /* those of them that waited on the disk */
 };
@@ -345,13 +346,25 @@ review_worker (Pool *pool, Worker *worker, gint64 now_ns)
   return worker->job;
 }
 
+/* Threads also sleep on each other, as when they all ask for memory. The cores are then in use. */
+static bool
+left_cores_idle (Pool *pool, gint64 elapsed_ns)
+{
+  struct timespec used;
+  clock_gettime (CLOCK_PROCESS_CPUTIME_ID, &used);
+  gint64 before_ns = pool->processor_ns;
+  pool->processor_ns = timespec_ns (used);
+  return (pool->processor_ns - before_ns) * 4 / 3 / (pool->base_threads - 1) < elapsed_ns;
+}
+
 /* With the lock held. */
 static void
-review_threads (Pool *pool)
+review_threads (Pool *pool, gint64 elapsed_ns)
 {
+  bool has_room = left_cores_idle (pool, elapsed_ns);
   if (g_queue_is_empty (&pool->lanes[false].waiting))
     pool->wanted_threads = pool->base_threads;
-  else if (2 * pool->waited > pool->finished)
+  else if (has_room && 2 * pool->waited > pool->finished)
     pool->wanted_threads = MIN (2 * pool->wanted_threads, MAX_WAITING_THREADS);
   pool->finished = pool->waited = 0;
   forget_exited (pool);
@@ -383,7 +396,7 @@ pool_collect (Pool *pool)
           if (job != NULL)
             g_ptr_array_add (given_up, job);
         }
-      review_threads (pool);
+      review_threads (pool, now_ns - pool->reviewed_ns);
       pool->reviewed_ns = now_ns;
     }
   g_mutex_unlock (&pool->lock);
