@@ -37,11 +37,12 @@ command_stamp (Invocation *call, GError **error)
   if (!command_parse (call, entries, DETAILS, error))
     return FALSE;
 
+  g_autoptr (Stamper) stamper = stamper_new ((StampOptions){ dry_run, reset });
   for (char **segment_dir = call->arguments; *segment_dir != NULL; segment_dir++)
     {
       g_autoptr (GError) refusal = NULL;
       KeyCounts counts;
-      if (stamp_segment (*segment_dir, (StampOptions){ dry_run, reset }, &counts, &refusal))
+      if (stamp_segment (stamper, *segment_dir, &counts, &refusal))
         print_counts (*segment_dir, counts, dry_run);
       else
         {

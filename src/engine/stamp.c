@@ -7,6 +7,12 @@
 
 #include <stdlib.h>
 
+struct Stamper
+{
+  StampOptions options;
+  Scanner *scanner;
+};
+
 static void
 no_pulse (void)
 {
@@ -173,8 +179,23 @@ stamp_copy (Scanner *scanner, StampOptions options, KeyCounts *counts, GError **
              && copy_replace_file (scanner, metadata, text, error));
 }
 
+Stamper *
+stamper_new (StampOptions options)
+{
+  Stamper *stamper = g_new (Stamper, 1);
+  *stamper = (Stamper){ options, scanner_new (NULL, no_pulse) };
+  return stamper;
+}
+
+void
+stamper_free (Stamper *stamper)
+{
+  scanner_free (stamper->scanner);
+  g_free (stamper);
+}
+
 gboolean
-stamp_segment (const char *segment_dir, StampOptions options, KeyCounts *out_counts, GError **error)
+stamp_segment (Stamper *stamper, const char *segment_dir, KeyCounts *out_counts, GError **error)
 {
   g_autofree char *real = realpath (segment_dir, NULL);
   if (real == NULL)
@@ -187,8 +208,9 @@ stamp_segment (const char *segment_dir, StampOptions options, KeyCounts *out_cou
   g_autofree char *root = g_path_get_dirname (parent);
   g_autoptr (GPtrArray) no_maps = g_ptr_array_new ();
   g_autoptr (Site) site = site_new (root, "", "", no_maps);
-  g_autoptr (Scanner) scanner = scanner_new (site, no_pulse);
+  Scanner *scanner = stamper->scanner;
+  scanner->site = site;
   scanner_begin (scanner, strrchr (parent, '/') + 1, strrchr (path, '/') + 1,
                  &(Places){ 1, { site->data_dir } });
-  return stamp_copy (scanner, options, out_counts, error);
+  return stamp_copy (scanner, stamper->options, out_counts, error);
 }
