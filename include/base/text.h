@@ -39,19 +39,24 @@ void text_append_ratio (GString *out, Sum dividend, Sum divisor);
 /* Appends a finite @value in as few digits as read back the same, whatever the locale. */
 void text_append_double (GString *out, double value);
 
-/* g_string_append_len(), which GLib inlines only from 2.76. */
+/* Makes @out longer by @length bytes, and returns them for the caller to fill. */
+static inline char *
+text_extend (GString *out, gsize length)
+{
+  gsize start = out->len;
+  if (G_UNLIKELY (start + length >= out->allocated_len))
+    g_string_set_size (out, start + length);
+  char *added = out->str + start;
+  out->len = start + length;
+  added[length] = '\0';
+  return added;
+}
+
+/* g_string_append_len(), which GLib inlines only from 2.76. @bytes must not lie in @out. */
 static inline void
 text_append (GString *out, const char *bytes, gsize length)
 {
-  if (G_UNLIKELY (out->len + length >= out->allocated_len))
-    {
-      g_string_append_len (out, bytes, (gssize)length);
-      return;
-    }
-  char *end = out->str + out->len;
-  out->len += length;
-  memcpy (end, bytes, length);
-  end[length] = '\0';
+  memcpy (text_extend (out, length), bytes, length);
 }
 
 /* The length of the run of printable ASCII, other than " and \, that @name starts with. Most names

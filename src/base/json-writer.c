@@ -11,9 +11,10 @@ is_on_one_line (const JsonWriter *json)
 static void
 new_line (JsonWriter *json)
 {
-  g_string_append_c (json->out, '\n');
-  for (guint i = 0; i < json->depth; i++)
-    text_append (json->out, "  ", 2);
+  gsize indent = 2 * (gsize)json->depth;
+  char *line = text_extend (json->out, 1 + indent);
+  *line = '\n';
+  memset (line + 1, ' ', indent);
 }
 
 /* Ends an item with a comma, or a key with a colon. */
@@ -24,6 +25,14 @@ punctuate (JsonWriter *json, char mark)
     g_string_append_c (json->out, mark);
   else
     text_append (json->out, (char[]){ mark, ' ' }, 2);
+}
+
+static inline void
+append_quoted (GString *out, const char *plain, gsize length)
+{
+  char *quoted = text_extend (out, length + 2);
+  quoted[0] = quoted[length + 1] = '"';
+  memcpy (quoted + 1, plain, length);
 }
 
 static void
@@ -43,9 +52,7 @@ begin_value (JsonWriter *json, const char *key)
 
   if (key == NULL)
     return;
-  g_string_append_c (json->out, '"');
-  text_append (json->out, key, strlen (key));
-  g_string_append_c (json->out, '"');
+  append_quoted (json->out, key, strlen (key));
   punctuate (json, ':');
 }
 
@@ -139,11 +146,11 @@ json_put_string (JsonWriter *json, const char *key, const char *value)
       return;
     }
   begin_value (json, key);
-  g_string_append_c (json->out, '"');
   gsize plain = text_plain_length (value);
-  text_append (json->out, value, plain);
-  if (value[plain] != '\0')
-    append_escaped (json->out, value + plain);
+  append_quoted (json->out, value, plain);
+  if (value[plain] == '\0')
+    return;
+  append_escaped (g_string_truncate (json->out, json->out->len - 1), value + plain);
   g_string_append_c (json->out, '"');
 }
 
