@@ -1,6 +1,7 @@
 #include "fuse/filesystem.h"
 
 #include "fuse/data-view.h"
+#include "fuse/file-reply.h"
 #include "fuse/passthrough.h"
 #include "scan/data-dir.h"
 
@@ -49,7 +50,7 @@ static void
 on_init (void *filesystem, struct fuse_conn_info *connection)
 {
   tree_operations.init (filesystem, connection);
-  connection->want |= connection->capable & FUSE_CAP_AUTO_INVAL_DATA;
+  connection->want |= connection->capable & (FUSE_CAP_SPLICE_WRITE | FUSE_CAP_AUTO_INVAL_DATA);
 }
 
 static void
@@ -124,32 +125,12 @@ on_release (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file G_GNU
     data_view_close (view, id);
 }
 
-/* The kernel takes a short answer for the end of the file, so an error outranks the bytes before
- * it. fuse_reply_data() would send those, and a backup would be cut short without a word. */
-static gssize
-read_fully (int fd, char *buffer, size_t size, off_t offset)
-{
-  size_t done = 0;
-  for (gssize length = 1; done < size && length > 0; done += length)
-    if ((length = TEMP_FAILURE_RETRY (pread (fd, buffer + done, size - done, offset + done))) < 0)
-      return -1;
-  return done;
-}
-
 static void
 on_read (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *file)
 {
   if (!data_view_owns (id))
-    {
-      tree_operations.read (request, id, size, offset, file);
-      return;
-    }
-
-  g_autofree char *buffer = g_malloc (size);
-  gssize length = read_fully (file->fh, buffer, size, offset);
-  if (length >= 0)
-    fuse_reply_buf (request, buffer, length);
-  else
+    tree_operations.read (request, id, size, offset, file);
+  else if (!reply_from_file (request, file->fh, size, offset))
     reply_errno (request);
 }
 

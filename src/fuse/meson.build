@@ -6,6 +6,7 @@ segstatfs = executable(
     'data-operations.c',
     'data-view.c',
     'eager-reader.c',
+    'file-reply.c',
     'listing.c',
     'main.c',
     'mount-point.c',
