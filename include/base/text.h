@@ -59,6 +59,10 @@ text_append (GString *out, const char *bytes, gsize length)
   memcpy (text_extend (out, length), bytes, length);
 }
 
+/* Moves *@at past a "\uXXXX", or a surrogate pair of them, and returns the code, which may be that
+ * of a lone surrogate. -1 if there is no such escape. */
+int text_take_unicode_escape (const char **at, const char *end);
+
 /* The length of the run of printable ASCII, other than " and \, that @name starts with. Most names
  * are nothing else, and no format needs to escape them. */
 gsize text_plain_length (const char *name);

@@ -182,3 +182,33 @@ text_append_double (GString *out, double value)
       break;
   g_string_append (out, buffer);
 }
+
+/* The code unit of the "\uXXXX" at @at, or -1. */
+static int
+read_code_unit (const char *at, const char *end)
+{
+  if (end - at < 6 || at[0] != '\\' || at[1] != 'u')
+    return -1;
+  int unit = 0;
+  for (int i = 2; i < 6; i++)
+    {
+      if (!g_ascii_isxdigit (at[i]))
+        return -1;
+      unit = unit * 16 + g_ascii_xdigit_value (at[i]);
+    }
+  return unit;
+}
+
+int
+text_take_unicode_escape (const char **at, const char *end)
+{
+  int unit = read_code_unit (*at, end);
+  if (unit < 0)
+    return -1;
+  *at += 6;
+  int low = read_code_unit (*at, end);
+  if (unit >> 10 != 0xd800 >> 10 || low >> 10 != 0xdc00 >> 10)
+    return unit;
+  *at += 6;
+  return 0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff));
+}

@@ -124,40 +124,6 @@ take_logical_line (PropertyReader *reader, const char **out_start, Span *out_lin
   return line.start < line.end;
 }
 
-/* The code unit of the "\uXXXX" at @at, or -1. */
-static int
-read_code_unit (const char *at, const char *end)
-{
-  if (end - at < 6 || at[0] != '\\' || at[1] != 'u')
-    return -1;
-  int unit = 0;
-  for (int i = 2; i < 6; i++)
-    {
-      if (!g_ascii_isxdigit (at[i]))
-        return -1;
-      unit = unit * 16 + g_ascii_xdigit_value (at[i]);
-    }
-  return unit;
-}
-
-/* Returns the text after the escape, or NULL if it is malformed. */
-static const char *
-append_unicode_escape (GString *out, const char *at, const char *end)
-{
-  int unit = read_code_unit (at, end);
-  if (unit < 0)
-    return NULL;
-  at += 6;
-  int low = read_code_unit (at, end);
-  if (unit >> 10 == 0xd800 >> 10 && low >> 10 == 0xdc00 >> 10)
-    {
-      unit = 0x10000 + ((unit & 0x3ff) << 10 | (low & 0x3ff));
-      at += 6;
-    }
-  g_string_append_unichar (out, g_unichar_validate (unit) ? unit : 0xfffd);
-  return at;
-}
-
 /* Replaces @out by @text as UTF-8. In a key a backslash before an ordinary character is dropped; in
  * a value it stays. */
 static bool
@@ -174,8 +140,10 @@ unescape (Span text, bool is_key, GString *out)
           const char *letter = at[1] != '\0' ? strchr (letters, at[1]) : NULL;
           if (at[1] == 'u')
             {
-              if ((at = append_unicode_escape (out, at, text.end)) == NULL)
+              int code = text_take_unicode_escape (&at, text.end);
+              if (code < 0)
                 return false;
+              g_string_append_unichar (out, g_unichar_validate (code) ? code : 0xfffd);
               continue;
             }
           if (letter != NULL)

@@ -97,24 +97,9 @@ pull_more (Pull *pull)
 }
 
 /* Returns the four hexadecimal digits of a \u escape at @p, or -1. */
-static int
-code_unit (const char *p)
-{
-  if (p[0] != '\\' || p[1] != 'u')
-    return -1;
-  int unit = 0;
-  for (int i = 2; i < 6; i++)
-    {
-      if (!g_ascii_isxdigit (p[i]))
-        return -1;
-      unit = unit * 16 + g_ascii_xdigit_value (p[i]);
-    }
-  return unit;
-}
-
 /* Appends the escape at @p to @out. Returns what follows it, or NULL if it is no character. */
 static const char *
-decode_escape (const char *p, GString *out)
+decode_escape (const char *p, const char *end, GString *out)
 {
   static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
   const char *letter = p[1] != '\0' ? strchr (letters, p[1]) : NULL;
@@ -124,17 +109,8 @@ decode_escape (const char *p, GString *out)
       return p + 2;
     }
 
-  int code = code_unit (p);
-  if (code <= 0)
-    return NULL;
-  p += 6;
-  int low = code >= 0xD800 && code < 0xDC00 ? code_unit (p) : -1;
-  if (low >= 0xDC00 && low < 0xE000)
-    {
-      code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00);
-      p += 6;
-    }
-  if (!g_unichar_validate (code))
+  int code = text_take_unicode_escape (&p, end);
+  if (code <= 0 || !g_unichar_validate (code))
     return NULL;
   g_string_append_unichar (out, code);
   return p;
@@ -148,7 +124,7 @@ decode_string (Pull *pull, GString *out)
   const char *p = pull->at;
   while (p != NULL && *p != '"' && (guchar)*p >= ' ')
     if (*p == '\\')
-      p = decode_escape (p, out);
+      p = decode_escape (p, pull->end, out);
     else
       g_string_append_c (out, *p++);
 

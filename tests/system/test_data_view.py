@@ -223,7 +223,7 @@ def test_reads_bypass_the_daemon_where_the_kernel_can(data, view):
 
 
 @needs_root
-def test_unprivileged_view_copies_the_data(data, namespace):
+def test_unprivileged_view_serves_the_data_itself(data, namespace):
     (data / "big").write_bytes(PAYLOAD)
     root = data.parent / "view"
     run("chown", "-R", f"{NOBODY}:{NOBODY}", data, root)
