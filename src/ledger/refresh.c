@@ -191,16 +191,17 @@ refresh_indexes (Rule *rule, Figures *figures)
   guint n = 0, next_removed = 0;
   g_array_set_size (figures->indexes, n_found + n_known);
   g_array_set_size (figures->removed, 0);
-  for (guint i = 0, j = 0; i < n_found || j < n_known;)
+  for (guint i = 0, j = 0; i != n_found || j != n_known;)
     {
-      const IndexFacts *found = i < n_found ? facts->indexes->pdata[i] : NULL;
-      const IndexFigures *old = j < n_known ? &g_array_index (known, IndexFigures, j) : NULL;
-      int order = found != NULL && old != NULL
-                      ? index_order (found->column->name, found->id, old->column, old->id)
-                      : 0;
+      const IndexFacts *found = i != n_found ? facts->indexes->pdata[i] : NULL;
+      const IndexFigures *old = j != n_known ? &g_array_index (known, IndexFigures, j) : NULL;
+      int order = i == n_found ? 1
+                  : j == n_known
+                      ? -1
+                      : index_order (found->column->name, found->id, old->column, old->id);
       const char *column;
       Evidence index;
-      if (found != NULL && order <= 0)
+      if (order <= 0)
         {
           column = found->column->name;
           index =
@@ -209,7 +210,6 @@ refresh_indexes (Rule *rule, Figures *figures)
         }
       else
         {
-          old = &g_array_index (known, IndexFigures, j);
           column = old->column;
           index = (Evidence){ old->id,
                               column != NULL ? facts_find_column (facts, column) : facts->whole,
