@@ -36,6 +36,15 @@ def _sanitizer_reports(monkeypatch):
 
 
 @pytest.fixture
+def stuck_threads(_sanitizer_reports, monkeypatch):
+    """For a process that exits while a thread waits on a hung disk.
+
+    LeakSanitizer must stop every thread first, and would wait for that one.
+    """
+    monkeypatch.setenv("ASAN_OPTIONS", f"{os.environ['ASAN_OPTIONS']}:detect_leaks=0")
+
+
+@pytest.fixture
 def cleanup(tmp_path):
     """An ExitStack that unwinds after the test. What is still mounted in tmp_path goes last."""
     with contextlib.ExitStack() as stack:

@@ -272,6 +272,7 @@ def test_errors_that_fuse_cannot_carry_become_eio(cause, data, fuse, tmp_path, c
 
 
 @pytest.mark.concurrent
+@pytest.mark.usefixtures("stuck_threads")
 def test_hung_disk_stops_neither_the_statistics_nor_sigterm(data, mount, public_path, cleanup):
     disk, root = public_path / "disk", public_path / "view"
     disk.mkdir()

@@ -476,6 +476,7 @@ def test_a_tier_hangs_and_recovers(disk, start, empty_server):
 
 @pytest.mark.concurrent
 @pytest.mark.parametrize("disk", [{"killable": False}], indirect=True, ids=["unkillable"])
+@pytest.mark.usefixtures("stuck_threads")
 def test_stopping_and_starting_while_a_tier_hangs(disk, start, empty_server, cleanup):
     (other,) = fill(empty_server.data, 1)
     daemon = start("--compression=off", *empty_server.source).wait_idle()
@@ -514,6 +515,7 @@ def test_a_hung_tier_holds_up_no_other_value_sizes(disk, start, empty_server, cl
     daemon.wait_until(lambda: daemon.stats(TABLE, "s")["columns"][0]["rawIngestSizeInBytes"] == 3)
 
 
+@pytest.mark.usefixtures("stuck_threads")
 def test_a_command_outlasts_a_hung_tier(disk, export, empty_server):
     fill(empty_server.data, 1)
     disk.hang()

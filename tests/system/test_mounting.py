@@ -169,6 +169,7 @@ def test_signal_unmounts_even_with_files_open(data, mount, number):
     assert daemon.log == ""
 
 
+@pytest.mark.usefixtures("stuck_threads")
 def test_refuses_to_stack_on_a_live_or_stopped_mount(data, mount):
     daemon = mount(data)
     assert "already mounted" in segstatfs("--no-state", data, status=1).stderr

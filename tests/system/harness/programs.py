@@ -30,7 +30,7 @@ def sanitizer_environment(log_dir):
     return {
         "ASAN_OPTIONS": options,
         "UBSAN_OPTIONS": f"{options}:halt_on_error=1:print_stacktrace=1",
-        "TSAN_OPTIONS": options,
+        "TSAN_OPTIONS": f"{options}:atexit_sleep_ms=0",
         "G_DEBUG": "fatal-criticals",
         "G_SLICE": "always-malloc",
     }
