@@ -16,6 +16,7 @@ Stamper *stamper_new (StampOptions options);
 void stamper_free (Stamper *stamper);
 
 /* The file is replaced whole or left as it is. The error says why a segment was refused. */
-gboolean stamp_segment (Stamper *stamper, const char *segment_dir, KeyCounts *out_counts, GError **error);
+gboolean stamp_segment (Stamper *stamper, const char *segment_dir, KeyCounts *out_counts,
+                        GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Stamper, stamper_free)

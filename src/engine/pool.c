@@ -59,8 +59,8 @@ struct Pool
 
   gint64 reviewed_ns;
   gint64 processor_ns; /* that the process had used by then */
-  guint finished; /* jobs since the last review */
-  guint waited;   /* those of them that waited on the disk */
+  guint finished;      /* jobs since the last review */
+  guint waited;        /* those of them that waited on the disk */
 };
 
 static _Thread_local Worker *self;

@@ -5,7 +5,7 @@
 
 #define RECENT_MS (G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND)
 
-/* A tally is larger than this many segments, and thousands of small tables may be drafts at once. */
+/* A tally outweighs this many segments, and thousands of small tables may be drafts at once. */
 #define MAX_UNTALLIED 32
 
 typedef struct
