@@ -23,19 +23,26 @@ SECONDS = float(os.environ.get("SEGSTAT_SOAK_SECONDS", "15"))
 MEMORY_SLACK_KIB = 6 << 10
 
 
-def measure(pid):
-    process = Path(f"/proc/{pid}")
-    status = (process / "status").read_text()
-    descriptors = watches = 0
-    for info in (process / "fdinfo").iterdir():
+def descriptors_of(pid):
+    infos = []
+    for info in Path(f"/proc/{pid}/fdinfo").iterdir():
         with contextlib.suppress(FileNotFoundError):
-            watches += info.read_text().count("inotify wd:")
-            descriptors += 1
+            infos.append(info.read_text())
+    return infos
+
+
+def watched_inodes(pid):
+    found = re.findall(r"inotify wd:\w+ ino:(\w+)", "".join(descriptors_of(pid)))
+    return [int(inode, 16) for inode in found]
+
+
+def measure(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
     return {
         "memory": int(re.search(r"RssAnon:\s*(\d+)", status)[1]),
         "threads": int(re.search(r"Threads:\s*(\d+)", status)[1]),
-        "descriptors": descriptors,
-        "watches": watches,
+        "descriptors": len(descriptors_of(pid)),
+        "watches": len(watched_inodes(pid)),
     }
 
 
@@ -101,6 +108,9 @@ def test_soak(mount, empty_server, recordings, tmp_path):
         replay(recordings / "tier-move", server)
         on_disk = all_stats(export(tmp_path / "export", "--no-state", *server.source))
         daemon.wait_until(lambda: all_stats(daemon.tables) == on_disk, "the tree to catch up")
+        # The tier's directories are new, and only a sweep finds that out.
+        cold = {(server.root / path).stat().st_ino for path in ("cold", "cold/visits_OFFLINE")}
+        daemon.wait_until(lambda: cold <= set(watched_inodes(daemon.pid)), "the tier's watches")
         daemon.wait_idle()
 
     for _ in range(20):
@@ -116,10 +126,14 @@ def test_soak(mount, empty_server, recordings, tmp_path):
     if is_sanitized():
         del slack["memory"]
 
-    def has_not_grown():
-        after = measure(daemon.pid)
-        return all(after[key] <= before[key] + slack[key] for key in slack) and after
+    after = {}
 
-    after = daemon.wait_until(has_not_grown, f"the daemon to shrink back to {before}")
+    def has_not_grown():
+        after.update(measure(daemon.pid))
+        return all(after[key] <= before[key] + slack[key] for key in slack)
+
+    with contextlib.suppress(AssertionError):
+        daemon.wait_until(has_not_grown)
+    assert [key for key in slack if after[key] > before[key] + slack[key]] == [], (before, after)
     print(f"{next(refreshed)} refreshes; half way: {before}; at the end: {after}")
     assert daemon.json("status.json")["ledger"]["state"] == "ok"
