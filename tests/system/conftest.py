@@ -32,7 +32,9 @@ def _sanitizer_reports(monkeypatch):
         yield
         reports = [path.read_text(errors="replace") for path in Path(log_dir).iterdir()]
     if reports:
-        pytest.fail("\n".join(reports), pytrace=False)
+        # Printed, since pytest shows only the first of a teardown's failures.
+        print(*reports, sep="\n")
+        pytest.fail("a sanitizer made a report", pytrace=False)
 
 
 @pytest.fixture
