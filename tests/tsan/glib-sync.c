@@ -148,8 +148,9 @@ static _Thread_local GDestroyNotify clear_box;
 static void
 acquire_and_clear (gpointer box)
 {
+  __tsan_acquire (box);
   if (clear_box != NULL)
-    clear_box (acquired (box));
+    clear_box (box);
 }
 
 void
@@ -160,6 +161,20 @@ g_atomic_rc_box_release_full (gpointer mem_block, GDestroyNotify clear_func)
   __tsan_release (mem_block);
   REAL (g_atomic_rc_box_release_full) (mem_block, acquire_and_clear);
   clear_box = outer;
+}
+
+void
+g_atomic_rc_box_release (gpointer mem_block)
+{
+  g_atomic_rc_box_release_full (mem_block, NULL);
+}
+
+/* Its last holder frees the elements. */
+void
+g_ptr_array_unref (GPtrArray *array)
+{
+  __tsan_release (array);
+  REAL (g_ptr_array_unref) (acquired (array));
 }
 
 /* The inline fast path of g_once_init_enter() is an atomic load of the same address. */
