@@ -1,5 +1,7 @@
 #include "fuse/filesystem.h"
 
+#include "tree/files.h"
+
 #include <errno.h>
 #include <limits.h>
 
@@ -7,10 +9,14 @@
  * `find` render them for nothing. So it gives them only this many times after one was asked for. */
 #define SIZES_TO_FORESEE 64
 
+/* Reference-counted, since the kernel may release it while its opener is still at work. */
 typedef struct
 {
+  Filesystem *filesystem;
+  fuse_ino_t id;
   Listing *listing;
   guint64 version;
+  GArray *prepared; /* the ids of files that we looked up ourselves; or NULL */
 } OpenDirectory;
 
 static NodeTable *
@@ -25,6 +31,13 @@ note_interest (fuse_req_t request, fuse_ino_t id)
   Filesystem *filesystem = fuse_req_userdata (request);
   if (node_table_is_of_segment (filesystem->nodes, id))
     g_atomic_int_set (&filesystem->sizes_foreseen, SIZES_TO_FORESEE);
+}
+
+static bool
+foresees_sizes (Filesystem *filesystem, fuse_ino_t directory)
+{
+  return g_atomic_int_get (&filesystem->sizes_foreseen) > 0
+         && node_table_is_of_segment (filesystem->nodes, directory);
 }
 
 void
@@ -93,30 +106,52 @@ on_read (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
 }
 
 static void
-close_directory (NodeTable *nodes, fuse_ino_t id, OpenDirectory *open)
+close_directory (gpointer data)
 {
-  node_table_close_directory (nodes, id);
+  OpenDirectory *open = data;
+  /* The kernel had the listing already, so they were prepared for nothing. */
+  if (open->prepared != NULL && open->listing == NULL)
+    g_atomic_int_add (&open->filesystem->sizes_foreseen, -(int)open->prepared->len);
+  for (guint i = 0; open->prepared != NULL && i < open->prepared->len; i++)
+    tree_forget (open->filesystem, g_array_index (open->prepared, fuse_ino_t, i), 1);
+  g_clear_pointer (&open->prepared, g_array_unref);
+  node_table_close_directory (open->filesystem->nodes, open->id);
   g_clear_pointer (&open->listing, listing_free);
-  g_free (open);
+}
+
+/* Renders a segment's files in the time that their reader takes to wake and ask for the listing. */
+static void
+prepare_files (OpenDirectory *open)
+{
+  open->prepared = g_array_new (FALSE, FALSE, sizeof (fuse_ino_t));
+  struct fuse_entry_param entry;
+  for (const TreeFile *file = tree_files; file->name != NULL; file++)
+    if (file->level == LEVEL_SEGMENT
+        && node_table_lookup (open->filesystem->nodes, open->id, file->name, &entry))
+      g_array_append_val (open->prepared, entry.ino);
 }
 
 /* Never ENOSYS: auto_unmount's helper tells that we died by failing to open the mount point. */
 static void
 on_opendir (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
-  NodeTable *nodes = nodes_of (request);
-  OpenDirectory *open = g_new0 (OpenDirectory, 1);
-  file->fh = (uintptr_t)open;
+  Filesystem *filesystem = fuse_req_userdata (request);
+  OpenDirectory *open = g_atomic_rc_box_new0 (OpenDirectory);
+  *open = (OpenDirectory){ .filesystem = filesystem, .id = id };
+  file->fh = (uintptr_t)g_atomic_rc_box_acquire (open);
   file->cache_readdir = true;
-  file->keep_cache = node_table_open_directory (nodes, id);
+  file->keep_cache = node_table_open_directory (filesystem->nodes, id);
   if (fuse_reply_open (request, file) != 0)
-    close_directory (nodes, id, open);
+    g_atomic_rc_box_release_full (open, close_directory);
+  else if (foresees_sizes (filesystem, id))
+    prepare_files (open);
+  g_atomic_rc_box_release_full (open, close_directory);
 }
 
 static void
-on_releasedir (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+on_releasedir (fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED, struct fuse_file_info *file)
 {
-  close_directory (nodes_of (request), id, (OpenDirectory *)(uintptr_t)file->fh);
+  g_atomic_rc_box_release_full ((OpenDirectory *)(uintptr_t)file->fh, close_directory);
   fuse_reply_err (request, 0);
 }
 
@@ -125,8 +160,7 @@ describe (fuse_req_t request, fuse_ino_t directory, const char *name, bool is_di
           struct fuse_entry_param *out)
 {
   Filesystem *filesystem = fuse_req_userdata (request);
-  bool foreseen = !is_directory && node_table_is_of_segment (filesystem->nodes, directory)
-                  && g_atomic_int_get (&filesystem->sizes_foreseen) > 0;
+  bool foreseen = !is_directory && foresees_sizes (filesystem, directory);
   if (foreseen)
     g_atomic_int_add (&filesystem->sizes_foreseen, -1);
   if (is_directory || foreseen)
