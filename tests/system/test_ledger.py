@@ -166,7 +166,7 @@ def test_no_served_size_is_lost_to_a_kill(seed, empty_server, state, tmp_path):
                 segment = Segment(f"s{number}", version=rng.choice(["v1", "v3"]))
                 whole.append(Replica(empty_server, TABLE, segment))
                 if number % 10 == 9:
-                    wait_until(lambda: was_served(whole[-1]))
+                    wait_until(lambda: all(map(was_served, whole)))
                 else:
                     time.sleep(rng.expovariate(1 / 0.05))
                     send_served_away()
