@@ -284,8 +284,7 @@ Shelf *
 tracker_table (Tracker *tracker, const char *table)
 {
   Shelf *shelf = g_hash_table_lookup (tracker->tables, table);
-  if (shelf != NULL
-      || (tracker->needs.table != NULL && !table_name_covers (tracker->needs.table, table)))
+  if (shelf != NULL || !table_name_covers (tracker->needs.table, table))
     return shelf;
   return add_shelf (tracker, intern (table), tracker->context.site->data_dir);
 }

@@ -1,6 +1,7 @@
 #include "scan/watcher.h"
 
 #include "base/fd.h"
+#include "scan/walk.h"
 
 #include <sys/inotify.h>
 
@@ -89,7 +90,7 @@ watcher_add (Watcher *watcher, const char *path, const Watched *watched)
    * exists, the kernel empties it for an instant, and drops that instant's events. */
   int descriptor =
       inotify_add_watch (watcher->fd, path, EVENTS | IN_ONLYDIR | IN_EXCL_UNLINK | IN_MASK_ADD);
-  bool refused = descriptor < 0 && errno != ENOENT && errno != ENOTDIR;
+  bool refused = descriptor < 0 && !errno_is_absence (errno);
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&watcher->lock);
   watcher->failures += refused;
   if (descriptor < 0)

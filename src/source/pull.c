@@ -96,7 +96,6 @@ pull_more (Pull *pull)
   return pull->at < pull->end;
 }
 
-/* Returns the four hexadecimal digits of a \u escape at @p, or -1. */
 /* Appends the escape at @p to @out. Returns what follows it, or NULL if it is no character. */
 static const char *
 decode_escape (const char *p, const char *end, GString *out)

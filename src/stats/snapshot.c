@@ -1,6 +1,5 @@
 #include "stats/snapshot.h"
 
-#include "base/error.h"
 #include "base/text.h"
 
 #include <time.h>
@@ -170,7 +169,6 @@ snapshot_merge (const GPtrArray *snapshots)
       access_narrow (&merged->access, access->gid, access->mode);
     }
 
-  g_ptr_array_sort (merged->servers, text_compare_indirect);
   merge_tables (merged, snapshots);
   snapshot_sort (merged);
   return g_steal_pointer (&merged);
