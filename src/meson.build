@@ -12,7 +12,7 @@ subdir('tree')
 subdir('source')
 
 if get_option('b_sanitize') == 'thread'
-  library_sources += files('../tests/tsan/glib-sync.c')
+  library_sources += files('../tests/sanitizers/glib-sync.c')
 endif
 
 libsegstat = static_library(

@@ -20,7 +20,7 @@ segstatfs = executable(
     'render-cache.c',
     'tree-operations.c',
   ),
-  get_option('b_sanitize') == 'thread' ? files('../../tests/tsan/setenv.c') : [],
+  get_option('b_sanitize') != 'none' ? files('../../tests/sanitizers/setenv.c') : [],
   dependencies: [segstat_dependency, dependency('fuse3', version: '>= 3.14', include_type: 'system')],
   install: true,
 )

@@ -1,6 +1,6 @@
-/* Linked into ThreadSanitizer builds only. libfuse calls setenv() between fork() and exec(), where
- * the sanitizer's malloc() can wait for a lock that a thread of the parent held. This one does not
- * allocate. segstat itself never sets a variable. */
+/* Linked into sanitizer builds only. libfuse calls setenv() between fork() and exec(). glibc's
+ * fork() makes malloc() safe there, but a sanitizer's malloc() can wait for a lock that a thread of
+ * the parent held. This one does not allocate. segstat itself never sets a variable. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
