@@ -59,7 +59,7 @@ void ledger_abandon (Ledger *ledger);
 LedgerStanding ledger_standing (const Ledger *ledger);
 
 /* Lets those read it who may read the tree. */
-void ledger_share (Ledger *ledger, uid_t uid, gid_t gid, mode_t mode);
+void ledger_share (Ledger *ledger, const Access *access);
 
 /* Whether it has lost its rows since the last call, so that every segment must be put again. */
 bool ledger_take_emptied (Ledger *ledger);

@@ -1,6 +1,8 @@
 /* The ledger's files: where they are, who may have them open, and which format they are in. */
 #pragma once
 
+#include "model/access.h"
+
 #include <glib.h>
 #include <sqlite3.h>
 #include <stdbool.h>
@@ -51,8 +53,8 @@ bool store_is_in_place (const Store *store);
 /* Renames the database, which must be closed. Returns: (transfer full): its new path. */
 char *store_set_aside (Store *store, GError **error);
 
-/* Lets those read the files who may read a directory with @mode. Root also gives them to @uid. */
-void store_share (Store *store, uid_t uid, gid_t gid, mode_t mode);
+/* Lets those read the files who may read the tree. Root also gives them to its owner. */
+void store_share (Store *store, const Access *access);
 
 gboolean store_execute (sqlite3 *db, const char *sql, GError **error);
 sqlite3_stmt *store_prepare (sqlite3 *db, const char *sql, GError **error);

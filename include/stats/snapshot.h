@@ -2,34 +2,10 @@
  * reference-counted; any thread may use it. */
 #pragma once
 
+#include "model/access.h"
 #include "model/change.h"
 #include "model/usage.h"
 #include "stats/table.h"
-
-#include <sys/types.h>
-
-/* Who may read the tree. */
-typedef struct
-{
-  uid_t uid;
-  gid_t gid;
-  mode_t mode; /* of its directories: 0500, plus 0050 and 0005 where the data allows */
-} Access;
-
-/* Shuts out whoever may not read a directory of that group and mode. */
-void access_narrow (Access *access, gid_t gid, mode_t mode);
-
-static inline mode_t
-access_file_mode (const Access *access)
-{
-  return access->mode & 0444;
-}
-
-static inline bool
-access_equal (const Access *a, const Access *b)
-{
-  return a->uid == b->uid && a->gid == b->gid && a->mode == b->mode;
-}
 
 typedef struct
 {

@@ -244,9 +244,8 @@ publisher_save (Publisher *publisher)
       ledger_flush (ledger);
     }
 
-  const Access *access = publisher->tables != NULL ? &publisher->tables->access : NULL;
-  if (access != NULL)
-    ledger_share (ledger, access->uid, access->gid, access->mode);
+  if (publisher->tables != NULL)
+    ledger_share (ledger, &publisher->tables->access);
 }
 
 bool

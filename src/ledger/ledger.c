@@ -184,13 +184,12 @@ ledger_standing (const Ledger *ledger)
 }
 
 void
-ledger_share (Ledger *ledger, uid_t uid, gid_t gid, mode_t mode)
+ledger_share (Ledger *ledger, const Access *access)
 {
-  if (!ledger->writable
-      || (ledger->shared.uid == uid && ledger->shared.gid == gid && ledger->shared.mode == mode))
+  if (!ledger->writable || access_equal (&ledger->shared, access))
     return;
-  store_share (ledger->store, uid, gid, mode);
-  ledger->shared = (typeof (ledger->shared)){ uid, gid, mode };
+  store_share (ledger->store, access);
+  ledger->shared = *access;
 }
 
 bool

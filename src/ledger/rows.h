@@ -28,12 +28,7 @@ struct Ledger
   char *note;
   bool corrupt;
   bool was_emptied; /* see ledger_take_emptied() */
-  struct
-  {
-    uid_t uid;
-    gid_t gid;
-    mode_t mode; /* 0 until its files are shared */
-  } shared;
+  Access shared;    /* its mode is 0 until the files are shared */
   bool is_untidy;
   bool has_unsynced;
   gint64 retry_ns;

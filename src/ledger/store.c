@@ -404,17 +404,16 @@ store_set_aside (Store *store, GError **error)
 }
 
 static void
-share_file (const Store *store, const char *name, uid_t uid, gid_t gid, mode_t mode)
+share_file (const Store *store, const char *name, const Access *access, mode_t mode)
 {
   /* O_PATH, since closing any other descriptor would drop SQLite's locks. */
   struct stat status;
   auto_fd int fd = openat (store->directory_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
   if (fd < 0 || fstat (fd, &status) < 0 || !S_ISREG (status.st_mode) || status.st_nlink != 1)
     return;
-  if (geteuid () != 0)
-    uid = status.st_uid;
-  if ((status.st_uid != uid || status.st_gid != gid)
-      && fchownat (fd, "", uid, gid, AT_EMPTY_PATH) < 0 && (mode & 0044) != 0044)
+  uid_t uid = geteuid () == 0 ? access->uid : status.st_uid;
+  if ((status.st_uid != uid || status.st_gid != access->gid)
+      && fchownat (fd, "", uid, access->gid, AT_EMPTY_PATH) < 0 && (mode & 0044) != 0044)
     mode &= 0600;
   g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
   if ((status.st_mode & 0777) != mode)
@@ -422,16 +421,16 @@ share_file (const Store *store, const char *name, uid_t uid, gid_t gid, mode_t m
 }
 
 void
-store_share (Store *store, uid_t uid, gid_t gid, mode_t mode)
+store_share (Store *store, const Access *access)
 {
   for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
-    share_file (store, files[i], uid, gid, 0600 | (mode & 0044));
-  share_file (store, LOCK_FILE, uid, gid, 0600);
+    share_file (store, files[i], access, 0600 | access_file_mode (access));
+  share_file (store, LOCK_FILE, access, 0600);
 
   /* So that the owner can remove it, or run the next daemon. A directory that the user chose may
    * hold more than ours. */
   struct stat status;
   if (geteuid () == 0 && is_in_data_dir (store) && fstat (store->directory_fd, &status) == 0
-      && status.st_uid != uid && fchown (store->directory_fd, uid, gid) < 0)
+      && status.st_uid != access->uid && fchown (store->directory_fd, access->uid, access->gid) < 0)
     g_debug ("%s keeps its owner: %s", store->directory, g_strerror (errno));
 }

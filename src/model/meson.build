@@ -1,4 +1,5 @@
 library_sources += files(
+  'access.c',
   'change.c',
   'figures.c',
   'problem.c',
