@@ -54,11 +54,10 @@ write_tier_directories (Ledger *ledger, GError **error)
   g_autoptr (sqlite3_stmt) insert =
       store_prepare (ledger->db, "INSERT OR IGNORE INTO tier_directories VALUES (?)", error);
   gboolean written = insert != NULL;
-  GHashTableIter iterator;
-  g_hash_table_iter_init (&iterator, ledger->tier_directories);
-  for (gpointer path; written && g_hash_table_iter_next (&iterator, &path, NULL);)
+  g_autoptr (GPtrArray) paths = ledger_list_tier_directories (ledger);
+  for (guint i = 0; written && i < paths->len; i++)
     {
-      store_bind (insert, "s", path);
+      store_bind (insert, "s", paths->pdata[i]);
       written = store_run (insert, error);
     }
   return written;
