@@ -44,7 +44,7 @@ typedef struct
 FileRole file_role (const char *name, const IndexFileKind **out_kind);
 
 /* Whether it is a forward index or a dictionary of V1 or V2. */
-bool file_holds_values (const char *name);
+bool file_kind_holds_values (const IndexFileKind *kind);
 
 /* Whether Lucene could open a directory with these files. */
 bool lucene_files_are_complete (const char *const *names, guint n);

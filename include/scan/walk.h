@@ -2,6 +2,7 @@
  * name after name. */
 #pragma once
 
+#include "format/file-names.h"
 #include "model/usage.h"
 #include "scan/site.h"
 
@@ -25,6 +26,8 @@ typedef struct
   bool followed; /* it is a symbolic link, and this describes what that points to */
   int error;     /* the errno value of its first failure or a descendant's */
   guint64 stamp;
+  FileRole role;             /* by its name, at the depths where Pinot keeps a segment's files */
+  const IndexFileKind *kind; /* for ROLE_INDEX */
 
   /* Of itself and its descendants. */
   Usage usage;

@@ -101,11 +101,9 @@ file_role (const char *name, const IndexFileKind **out_kind)
 }
 
 bool
-file_holds_values (const char *name)
+file_kind_holds_values (const IndexFileKind *kind)
 {
-  const IndexFileKind *kind;
-  return file_role (name, &kind) == ROLE_INDEX
-         && (g_str_equal (kind->id, "forward_index") || g_str_equal (kind->id, "dictionary"));
+  return g_str_equal (kind->id, "forward_index") || g_str_equal (kind->id, "dictionary");
 }
 
 bool

@@ -22,13 +22,9 @@ static void
 find_single_files (const Copy *copy, const Entry *directory, FileRole first, FileRole last)
 {
   Scanner *scanner = copy->scanner;
-  const IndexFileKind *kind;
   WALK_FOREACH_CHILD (child, scanner->walk, directory)
-    {
-      FileRole role = file_role (walk_name (scanner->walk, child), &kind);
-      if (role >= first && role <= last && scanner->files[role] == NULL)
-        scanner->files[role] = child;
-    }
+    if (child->role >= first && child->role <= last && scanner->files[child->role] == NULL)
+      scanner->files[child->role] = child;
 }
 
 static bool
@@ -118,10 +114,12 @@ read_star_tree_map (Scanner *scanner)
   return UNKNOWN;
 }
 
-/* The index that a file of @kind would hold, or NULL if the metadata has no such column. */
+/* The index that @file, of ROLE_INDEX, would hold, or NULL if the metadata has no such column. */
 static IndexFacts *
-index_of_file (const Copy *copy, const char *name, const IndexFileKind *kind)
+index_of_file (const Copy *copy, const Entry *file)
 {
+  const char *name = walk_name (copy->scanner->walk, file);
+  const IndexFileKind *kind = file->kind;
   Facts *facts = copy->scanner->facts;
   char column_name[NAME_MAX + 1];
   g_strlcpy (column_name, name, MIN (sizeof column_name, strlen (name) - kind->suffix_length + 1));
@@ -168,11 +166,10 @@ find_index_files (const Copy *copy)
   Facts *facts = scanner->facts;
   WALK_FOREACH_CHILD (child, scanner->walk, copy->content)
     {
-      const char *name = walk_name (scanner->walk, child);
-      const IndexFileKind *kind;
+      const IndexFileKind *kind = child->kind;
       IndexFacts *index;
-      if (file_role (name, &kind) == ROLE_INDEX && (kind->beside || facts->segment.version < 3)
-          && (index = index_of_file (copy, name, kind)) != NULL)
+      if (child->role == ROLE_INDEX && (kind->beside || facts->segment.version < 3)
+          && (index = index_of_file (copy, child)) != NULL)
         offer_file (copy, index, child,
                     2 * kind->rank + (kind->raw != index->column->now.layout.dictionary_encoded));
     }
@@ -209,12 +206,12 @@ add_mark (const Copy *copy, const Entry *entry, const char *detail)
 }
 
 static void
-charge_index_file (const Copy *copy, const Entry *entry, const IndexFileKind *kind, bool in_content)
+charge_index_file (const Copy *copy, const Entry *entry, bool in_content)
 {
   Scanner *scanner = copy->scanner;
   const IndexFacts *index = NULL;
   if (copy->understood && in_content)
-    index = index_of_file (copy, walk_name (scanner->walk, entry), kind);
+    index = index_of_file (copy, entry);
 
   if (!copy->understood
       || (index != NULL && index->generation == scanner->facts->generation
@@ -233,12 +230,11 @@ charge_file (const Copy *copy, const Entry *entry, bool in_content)
 {
   Scanner *scanner = copy->scanner;
   const SegmentState *segment = &scanner->facts->segment;
-  const IndexFileKind *kind = NULL;
-  FileRole role = file_role (walk_name (scanner->walk, entry), &kind);
+  FileRole role = entry->role;
   bool is_star_tree = role == ROLE_STAR_TREE || role == ROLE_STAR_TREE_MAP;
 
   if (role == ROLE_INDEX)
-    charge_index_file (copy, entry, kind, in_content);
+    charge_index_file (copy, entry, in_content);
   else if (role == ROLE_SCRATCH)
     add_mark (copy, entry, "a scratch file of an index build");
   else if (role < N_SINGLE_ROLES && entry != scanner->files[role] && segment->rows != 0)
@@ -274,7 +270,7 @@ stamp_index_data (const Copy *copy)
     if (child == scanner->files[ROLE_METADATA] || child == scanner->files[ROLE_INDEX_MAP]
         || child == scanner->files[ROLE_PACKED]
         || (scanner->facts->segment.version < 3
-            && file_holds_values (walk_name (scanner->walk, child))))
+            && child->role == ROLE_INDEX && file_kind_holds_values (child->kind)))
       stamp += child->stamp;
   return stamp;
 }

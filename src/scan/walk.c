@@ -4,7 +4,6 @@
 #include "base/directory.h"
 #include "base/fd.h"
 #include "base/text.h"
-#include "format/file-names.h"
 #include "format/metadata.h"
 #include "model/table-name.h"
 #include "scan/listing.h"
@@ -15,8 +14,8 @@
 /* No system call gives this. */
 #define TOO_DEEP (-1)
 
-/* Pinot reads a segment's files at these depths, so links there are an operator's doing. */
-#define FOLLOWED_DEPTH 2
+/* Pinot reads a segment's files down to this depth, so links there are an operator's doing. */
+#define SEGMENT_FILE_DEPTH 2
 
 typedef struct
 {
@@ -81,7 +80,7 @@ walk_describe_error (int error)
 static Entry
 entry_at_depth (guint depth)
 {
-  return (Entry){ .depth = depth,
+  return (Entry){ .depth = depth, .role = ROLE_OTHER,
                   .changed_ns = G_MININT64,
                   .modified_ns = G_MININT64,
                   .directory_modified_ns = G_MININT64 };
@@ -170,13 +169,11 @@ enter (const Level *level, const char *name, Entry *entry)
 }
 
 static bool
-may_be_followed (const char *name, bool to_directory)
+may_be_followed (const char *name, const Entry *entry, bool to_directory)
 {
-  const IndexFileKind *kind;
-  FileRole role = file_role (name, &kind);
   if (to_directory)
-    return g_str_equal (name, V3_DIRECTORY) || (role == ROLE_INDEX && kind->directory);
-  return role < ROLE_SCRATCH;
+    return g_str_equal (name, V3_DIRECTORY) || (entry->role == ROLE_INDEX && entry->kind->directory);
+  return entry->role < ROLE_SCRATCH;
 }
 
 /* FALSE with errno set if @name cannot be described. */
@@ -185,14 +182,14 @@ look_at (const Level *level, const char *name, Entry *entry, struct stat *status
 {
   if (fstatat (level->fd, name, status, AT_SYMLINK_NOFOLLOW) < 0)
     return false;
-  if (!S_ISLNK (status->st_mode) || entry->depth > FOLLOWED_DEPTH || !level->in_table
-      || (!may_be_followed (name, false) && !may_be_followed (name, true)))
+  if (!S_ISLNK (status->st_mode) || entry->depth > SEGMENT_FILE_DEPTH || !level->in_table
+      || (!may_be_followed (name, entry, false) && !may_be_followed (name, entry, true)))
     return true;
 
   struct stat target;
   if (fstatat (level->fd, name, &target, 0) < 0)
     return errno == ENOENT;
-  if ((entry->followed = may_be_followed (name, S_ISDIR (target.st_mode))))
+  if ((entry->followed = may_be_followed (name, entry, S_ISDIR (target.st_mode))))
     *status = target;
   return true;
 }
@@ -208,6 +205,8 @@ visit (const char *name, guint8 type, gpointer user_data)
   walk->pulse ();
 
   Entry entry = entry_at_depth (level->entry->depth + 1);
+  if (entry.depth <= SEGMENT_FILE_DEPTH)
+    entry.role = file_role (name, &entry.kind);
   struct stat status = { .st_mode = S_IFDIR };
   bool exists = level->excluding == NULL || !site_excludes (level->excluding, walk->path->str);
   if (exists && type != DT_DIR && !look_at (level, name, &entry, &status))

@@ -44,10 +44,9 @@ name_is_work_area (const char *name)
 static bool
 has_segment_files (const Walk *walk, const Entry *directory)
 {
-  const IndexFileKind *kind;
   WALK_FOREACH_CHILD (child, walk, directory)
     if (g_str_equal (walk_name (walk, child), V3_DIRECTORY)
-        || file_role (walk_name (walk, child), &kind) <= ROLE_INDEX)
+        || child->role <= ROLE_INDEX)
       return true;
   return false;
 }
