@@ -126,14 +126,11 @@ def test_soak(mount, empty_server, recordings, tmp_path):
     if is_sanitized():
         del slack["memory"]
 
-    after = {}
-
     def has_not_grown():
-        after.update(measure(daemon.pid))
-        return all(after[key] <= before[key] + slack[key] for key in slack)
+        after = measure(daemon.pid)
+        assert [key for key in slack if after[key] > before[key] + slack[key]] == [], (before, after)
+        return after
 
-    with contextlib.suppress(AssertionError):
-        daemon.wait_until(has_not_grown)
-    assert [key for key in slack if after[key] > before[key] + slack[key]] == [], (before, after)
+    after = daemon.wait_for(has_not_grown)
     print(f"{next(refreshed)} refreshes; half way: {before}; at the end: {after}")
     assert daemon.json("status.json")["ledger"]["state"] == "ok"
