@@ -269,8 +269,8 @@ stamp_index_data (const Copy *copy)
   WALK_FOREACH_CHILD (child, scanner->walk, copy->content)
     if (child == scanner->files[ROLE_METADATA] || child == scanner->files[ROLE_INDEX_MAP]
         || child == scanner->files[ROLE_PACKED]
-        || (scanner->facts->segment.version < 3
-            && child->role == ROLE_INDEX && file_kind_holds_values (child->kind)))
+        || (scanner->facts->segment.version < 3 && child->role == ROLE_INDEX
+            && file_kind_holds_values (child->kind)))
       stamp += child->stamp;
   return stamp;
 }

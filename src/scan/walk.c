@@ -80,7 +80,8 @@ walk_describe_error (int error)
 static Entry
 entry_at_depth (guint depth)
 {
-  return (Entry){ .depth = depth, .role = ROLE_OTHER,
+  return (Entry){ .depth = depth,
+                  .role = ROLE_OTHER,
                   .changed_ns = G_MININT64,
                   .modified_ns = G_MININT64,
                   .directory_modified_ns = G_MININT64 };
@@ -172,7 +173,8 @@ static bool
 may_be_followed (const char *name, const Entry *entry, bool to_directory)
 {
   if (to_directory)
-    return g_str_equal (name, V3_DIRECTORY) || (entry->role == ROLE_INDEX && entry->kind->directory);
+    return g_str_equal (name, V3_DIRECTORY)
+           || (entry->role == ROLE_INDEX && entry->kind->directory);
   return entry->role < ROLE_SCRATCH;
 }
 

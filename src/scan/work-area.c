@@ -45,8 +45,7 @@ static bool
 has_segment_files (const Walk *walk, const Entry *directory)
 {
   WALK_FOREACH_CHILD (child, walk, directory)
-    if (g_str_equal (walk_name (walk, child), V3_DIRECTORY)
-        || child->role <= ROLE_INDEX)
+    if (g_str_equal (walk_name (walk, child), V3_DIRECTORY) || child->role <= ROLE_INDEX)
       return true;
   return false;
 }

@@ -128,7 +128,8 @@ def test_soak(mount, empty_server, recordings, tmp_path):
 
     def has_not_grown():
         after = measure(daemon.pid)
-        assert [key for key in slack if after[key] > before[key] + slack[key]] == [], (before, after)
+        grown = [key for key in slack if after[key] > before[key] + slack[key]]
+        assert grown == [], (before, after)
         return after
 
     after = daemon.wait_for(has_not_grown)
