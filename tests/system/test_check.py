@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness.programs import segstat
+from harness.programs import freeze, segstat
 from harness.segments import Segment
 
 OK, WARNING, CRITICAL, UNKNOWN = range(4)
@@ -101,8 +101,7 @@ def test_an_unmounted_tree_is_critical(server, mount):
 def test_a_stopped_daemon_is_critical_and_holds_no_pipe(server, mount):
     daemon = mount(*server.source)
     check(daemon.tables, status=OK)
-    os.kill(daemon.pid, signal.SIGSTOP)
-    os.waitpid(daemon.pid, os.WUNTRACED)
+    freeze(daemon.process)
 
     reader, writer = os.pipe()
     line = check("--timeout=0.3", server.data, status=CRITICAL, pass_fds=[writer])

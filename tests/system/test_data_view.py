@@ -19,7 +19,7 @@ import pytest
 from harness.faults import Disk
 from harness.mount import Mount, mounts_under
 from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root, replace_and_wait
-from harness.programs import run, wait_until
+from harness.programs import DEADLINE_SECONDS, freeze, has_called_exit, run, wait_until
 
 MEGABYTE = 1 << 20
 PAYLOAD = random.Random(1).randbytes(3 * MEGABYTE + 5)
@@ -212,12 +212,9 @@ def test_reads_bypass_the_daemon_where_the_kernel_can(data, view):
     path = daemon.root / "big"
     with open(path, "rb") as first, open(path, "rb") as second, ThreadPoolExecutor() as pool:
         mapping = mmap.mmap(second.fileno(), 0, prot=mmap.PROT_READ)
-        daemon.process.send_signal(signal.SIGSTOP)
-        try:
+        with daemon.paused():
             reading = pool.submit(os.pread, first.fileno(), len(PAYLOAD), 0)
             assert reading.result(timeout=30) == PAYLOAD
-        finally:
-            daemon.process.send_signal(signal.SIGCONT)
         assert mapping[:] == PAYLOAD
         mapping.close()
 
@@ -283,7 +280,7 @@ def test_hung_disk_stops_neither_the_statistics_nor_sigterm(data, mount, public_
     wait_until(lambda: mounts_under(disk))
     daemon = mount("-o", "data", "--no-state", disk, at=root).wait_idle()
 
-    bindfs.send_signal(signal.SIGSTOP)
+    freeze(bindfs)
     readers = [
         subprocess.Popen(["stat", root / str(i)], stderr=subprocess.DEVNULL) for i in range(40)
     ]
@@ -295,8 +292,13 @@ def test_hung_disk_stops_neither_the_statistics_nor_sigterm(data, mount, public_
     run("stat", "--cached=never", root)
     run("stat", "--file-system", root)
     assert "t_1" in run("cat", daemon.tables / TABLE / "segments/t_1/stats.json").stdout
-    daemon.stop()
+    daemon.process.terminate()
+    wait_until(lambda: has_called_exit(daemon.process), "SIGTERM to end it")
     assert mounts_under(root) == []
+
+    # Not even exit() ends the wait for a request that bindfs took before it froze.
+    bindfs.send_signal(signal.SIGCONT)
+    assert daemon.process.wait(DEADLINE_SECONDS) == 0
 
 
 @pytest.mark.concurrent

@@ -14,6 +14,7 @@ from harness.mounting import NOBODY, TABLE, bloom_size, fill, replace, replace_a
 from harness.programs import (
     DEADLINE_SECONDS,
     SEGSTAT,
+    has_called_exit,
     is_sanitized,
     parse_json,
     read_json,
@@ -488,7 +489,8 @@ def test_stopping_and_starting_while_a_tier_hangs(disk, start, empty_server, cle
     daemon.wait_until(lambda: daemon.json("status.json")["pendingSegments"] > 0)
     stuck = daemon.process
     stuck.terminate()
-    wait_until(lambda: not mounts_under(daemon.mount_point), "SIGTERM to unmount")
+    wait_until(lambda: has_called_exit(stuck), "SIGTERM to end it")
+    assert mounts_under(daemon.mount_point) == []
 
     daemon.start()
     assert_no_cold_size_is_lost(daemon.tables)

@@ -10,7 +10,7 @@ import pytest
 
 from harness.mount import mounts_under
 from harness.mounting import TABLE, fill, needs_root, repeating
-from harness.programs import SEGSTATFS, read_json, run, segstat, segstatfs, wait_until
+from harness.programs import SEGSTATFS, freeze, read_json, run, segstat, segstatfs, wait_until
 
 
 @pytest.fixture
@@ -173,7 +173,7 @@ def test_signal_unmounts_even_with_files_open(data, mount, number):
 def test_refuses_to_stack_on_a_live_or_stopped_mount(data, mount):
     daemon = mount(data)
     assert "already mounted" in segstatfs("--no-state", data, status=1).stderr
-    daemon.process.send_signal(signal.SIGSTOP)
+    freeze(daemon.process)
     for spelling in (data, f"{data}/tables/"):
         assert "does not answer" in segstatfs("--no-state", data, spelling, status=1).stderr
     assert mounts_under(data) == [data / "tables"]
@@ -236,7 +236,7 @@ def test_a_server_notices_neither_stop_nor_crash(data, mount, cleanup):
 
     daemon = mount(data)
     with repeating(work):
-        daemon.process.send_signal(signal.SIGSTOP)
+        freeze(daemon.process)
         assert_work_goes_on()
         for end in (daemon.kill, daemon.stop):
             end()

@@ -2,13 +2,12 @@
 
 import contextlib
 import itertools
-import os
 import resource
 import signal
 import subprocess
 
 from harness.mount import mounts_under
-from harness.programs import DEADLINE_SECONDS, is_sanitized, run, wait_until
+from harness.programs import DEADLINE_SECONDS, freeze, is_sanitized, run, wait_until
 
 MEMORY_CAP = 1 << 30
 
@@ -57,8 +56,7 @@ class Disk:
 
     def hang(self):
         stopped, *_ = self._layers.values()
-        stopped.send_signal(signal.SIGSTOP)
-        os.waitid(os.P_PID, stopped.pid, os.WSTOPPED)
+        freeze(stopped)
 
     def recover(self):
         for bindfs in self._layers.values():

@@ -154,8 +154,7 @@ class Daemon:
     @contextlib.contextmanager
     def paused(self):
         """It sees the body's changes only once they are all made."""
-        self.process.send_signal(signal.SIGSTOP)
-        os.waitid(os.P_PID, self.pid, os.WSTOPPED)
+        programs.freeze(self.process)
         try:
             yield
         finally:

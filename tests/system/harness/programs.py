@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -68,6 +69,17 @@ def segstat(*arguments, **options):
 
 def segstatfs(*arguments, **options):
     return run(SEGSTATFS, *arguments, **options)
+
+
+def freeze(process):
+    """Sends SIGSTOP, and returns once every thread has stopped."""
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+
+
+def has_called_exit(process):
+    """True also while the kernel keeps a thread of it waiting, so that it cannot be reaped."""
+    return Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
 
 
 def parse_json(data):
