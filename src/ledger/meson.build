@@ -1,4 +1,5 @@
 library_sources += files(
+  'blank-log.c',
   'ledger.c',
   'read.c',
   'record.c',

@@ -1,6 +1,7 @@
 #include "ledger/store.h"
 
 #include "base/fd.h"
+#include "ledger/blank-log.h"
 #include "scan/data-dir.h"
 
 #include <fcntl.h>
@@ -9,6 +10,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#define LOG_FILE LEDGER_FILE "-wal"
+#define LOG_INDEX_FILE LEDGER_FILE "-shm"
 #define LOCK_FILE "lock"
 #define LOCK_PATIENCE_MS 1000
 #define BUSY_TIMEOUT_MS 2000
@@ -35,7 +38,7 @@ static const char schema[] =
                                                             "PRAGMA user_version = " G_STRINGIFY (
                                                                 LEDGER_FORMAT_VERSION) ";";
 
-static const char *const files[] = { LEDGER_FILE, LEDGER_FILE "-wal", LEDGER_FILE "-shm" };
+static const char *const files[] = { LEDGER_FILE, LOG_FILE, LOG_INDEX_FILE };
 
 GQuark
 store_error_quark (void)
@@ -259,6 +262,24 @@ open_database (const Store *store, const char *parameters, int flags, GError **e
   return g_steal_pointer (&db);
 }
 
+static sqlite3 *
+open_read_only (const Store *store, GError **error)
+{
+  /* A writer keeps its log beside the database, so without one there is no writer. */
+  if (has_file (store, LOG_FILE))
+    {
+      /* A log that was restored without its index can be read only by making that again. */
+      if (!has_file (store, LOG_INDEX_FILE))
+        return open_database (store, "", SQLITE_OPEN_READONLY, error);
+
+      sqlite3 *db = open_database (store, "?readonly_shm=1", SQLITE_OPEN_READONLY, error);
+      if (db == NULL || !blank_log_would_stall (db, store->directory_fd, LOG_FILE))
+        return db;
+      sqlite3_close_v2 (db);
+    }
+  return open_database (store, "?immutable=1", SQLITE_OPEN_READONLY, error);
+}
+
 sqlite3 *
 store_open_to_read (Store *store, GError **error)
 {
@@ -270,12 +291,7 @@ store_open_to_read (Store *store, GError **error)
       return NULL;
     }
 
-  /* A writer keeps its log beside the database, so without one there is no writer. A log that was
-   * restored without its index can be read only by making that again. */
-  const char *parameters = !has_file (store, files[1])  ? "?immutable=1"
-                           : has_file (store, files[2]) ? "?readonly_shm=1"
-                                                        : "";
-  g_autoptr (sqlite3) db = open_database (store, parameters, SQLITE_OPEN_READONLY, error);
+  g_autoptr (sqlite3) db = open_read_only (store, error);
   return db != NULL && check_format (db, error) ? g_steal_pointer (&db) : NULL;
 }
 

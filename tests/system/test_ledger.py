@@ -7,6 +7,7 @@ import json
 import os
 import random
 import shutil
+import signal
 import sqlite3
 import subprocess
 import time
@@ -185,6 +186,55 @@ def test_no_served_size_is_lost_to_a_kill(seed, empty_server, state, tmp_path):
     assert (len(remote), list(state.glob("*corrupt*"))) == (50, [])
     with database(state) as db:
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def assert_read_without_complaint(state, source):
+    before = fingerprints(state)
+    assert segstat("inventory", *source).stderr == ""
+    assert fingerprints(state) == before
+
+
+@pytest.mark.parametrize(
+    "is_new, call",
+    [*itertools.product([False, True], ["pwrite64", "ftruncate"]), (True, "unlink")],
+)
+def test_a_kill_at_any_write_leaves_it_readable(is_new, call, remembered, state, tmp_path):
+    """Random kills seldom fall between two writes, so here each has its turn."""
+    server = remembered[0].server
+    saved = shutil.copytree(state, tmp_path / "saved")
+    Segment("unseen").write(server.data / TABLE)
+    for number in itertools.count(1):
+        remove(state)
+        shutil.copytree(saved, state, ignore=lambda _, names: names if is_new else [])
+        trace = ["strace", "-f", "-o", "/dev/null", "-E", "ASAN_OPTIONS=detect_leaks=0"]
+        trace += ["-e", f"inject={call}:signal=KILL:when={number}"]
+        writer = run(*trace, SEGSTAT, "inventory", f"--state={state}", *server.source, status=None)
+
+        assert_read_without_complaint(state, server.source)
+        if not is_new:
+            assert_remembered(remembered)
+        assert segstat("inventory", f"--state={state}", *server.source).stderr == ""
+        if writer.returncode != -signal.SIGKILL:
+            break
+    assert writer.returncode == 0 and number > 1
+
+
+LOG_HEADER = bytes.fromhex("377f0682 002de218 00004000 00000000") + b"salt" * 4
+BLANK_LOGS = {
+    "only a header": LOG_HEADER,
+    "no magic": b"garbage " * 600,
+    "bad page size": LOG_HEADER[:11] + b"x" + LOG_HEADER[12:] + bytes(5000),
+}
+
+
+@pytest.mark.parametrize("log", BLANK_LOGS)
+def test_a_log_with_no_frames_hides_no_size(log, remembered, state, mount):
+    source = remembered[0].server.source
+    assert (state / "ledger.db-wal").stat().st_size == 0
+    (state / "ledger.db-wal").write_bytes(BLANK_LOGS[log])
+    assert_read_without_complaint(state, source)
+    assert_remembered(remembered)
+    wait_served(mount(*source), remembered)
 
 
 @pytest.mark.parametrize("days, recalled", [(6, True), (8, False)])
