@@ -12,3 +12,6 @@ gboolean output_close (GError **error);
 /* Prints "segstat: MESSAGE" on standard error as one line, with whatever a terminal would act on
  * escaped. Any thread may call this. */
 void output_complain (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Makes the library's g_message() and g_warning() complaints of that kind. */
+void output_route_messages (void);

@@ -99,6 +99,7 @@ main (int argc, char **argv)
       return EXIT_USAGE;
     }
 
+  output_route_messages ();
   g_autoptr (GError) error = NULL;
   g_autoptr (Settings) settings = settings_new ();
   Invocation call = { .words = argv + 1, .settings = settings };

@@ -39,3 +39,16 @@ output_complain (const char *format, ...)
   g_autofree char *safe = text_for_terminal (message);
   fprintf (stderr, "segstat: %s\n", safe);
 }
+
+static void
+on_message (const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED,
+            const char *message, gpointer user_data G_GNUC_UNUSED)
+{
+  output_complain ("%s", message);
+}
+
+void
+output_route_messages (void)
+{
+  g_log_set_handler (NULL, G_LOG_LEVEL_MESSAGE | G_LOG_LEVEL_WARNING, on_message, NULL);
+}

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <fuse_log.h>
@@ -19,10 +20,11 @@ on_glib_message (const char *domain G_GNUC_UNUSED, GLogLevelFlags level, const c
 {
   if (level & (G_LOG_LEVEL_DEBUG | G_LOG_LEVEL_INFO))
     return;
+  g_autofree char *safe = text_for_terminal (message);
   if (g_atomic_int_get (&detached))
-    syslog (level & G_LOG_LEVEL_MESSAGE ? LOG_NOTICE : LOG_WARNING, "%s", message);
+    syslog (level & G_LOG_LEVEL_MESSAGE ? LOG_NOTICE : LOG_WARNING, "%s", safe);
   else
-    fprintf (stderr, "segstatfs: %s\n", message);
+    fprintf (stderr, "segstatfs: %s\n", safe);
 }
 
 /* libfuse's levels are syslog's. */

@@ -339,7 +339,7 @@ def test_unreadable_directories_are_reported(unprivileged, public_path):
         result = segstat("export", "--to", public_path / "out", data, **unprivileged)
     tables = public_path / "out/tables"
 
-    assert "cannot list table shut_OFFLINE" in result.stderr
+    assert result.stderr.startswith("segstat: cannot list table shut_OFFLINE")
     assert troubled(tables, "unreadable") == {*victims, None}
     assert all("Permission denied" in problem["detail"] for problem in problems(tables))
     assert sizes(tables, "t_0") == SIZES

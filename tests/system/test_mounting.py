@@ -60,6 +60,11 @@ def test_data_directory_is_required(tmp_path):
     assert str(tmp_path / "absent") in segstatfs(tmp_path / "absent", status=1).stderr
 
 
+def test_a_name_from_disk_stays_text_in_a_complaint(tmp_path):
+    (tmp_path / "a\x1b[5m\nb/t_OFFLINE").mkdir(parents=True)
+    assert segstatfs(tmp_path, status=1).stderr.endswith("/a\\x1B[5m\\x0Ab\n")
+
+
 def test_returns_once_serving_and_exits_when_unmounted(data, fuse):
     assert segstatfs(data).stderr == ""
     assert read_json(data / "tables" / TABLE / "indexSizeBreakdown.json")["totalSegments"] == 2
