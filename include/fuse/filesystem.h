@@ -1,6 +1,7 @@
 /* The answers to the kernel's requests. libfuse calls them on any of its threads. */
 #pragma once
 
+#include "fuse/handles.h"
 #include "fuse/node-table.h"
 
 typedef struct DataView DataView;
@@ -10,6 +11,7 @@ typedef struct
 {
   struct fuse_session *session;
   NodeTable *nodes;
+  Handles *directories;
   DataView *data;      /* NULL without `-o data` */
   gint sizes_foreseen; /* how many more of the segments' files a listing should look up unasked */
 } Filesystem;

@@ -13,6 +13,8 @@
 
 typedef struct
 {
+  DataView *view;
+  fuse_ino_t id;
   Listing *listing;
 } OpenDirectory;
 
@@ -20,6 +22,12 @@ static DataView *
 view_of (fuse_req_t request)
 {
   return ((Filesystem *)fuse_req_userdata (request))->data;
+}
+
+static Handles *
+directories_of (fuse_req_t request)
+{
+  return ((Filesystem *)fuse_req_userdata (request))->directories;
 }
 
 /* The kernel discards a reply with an internal error, and its caller waits for good. ENOSYS would
@@ -160,10 +168,11 @@ on_lseek (fuse_req_t request, fuse_ino_t id, off_t offset, int whence, struct fu
 
 /* The root is found by its path each time, and opens even if the disk hangs. */
 static void
-close_directory (DataView *view, fuse_ino_t id, OpenDirectory *open)
+close_directory (gpointer data)
 {
-  if (id != FUSE_ROOT_ID)
-    data_view_close (view, id);
+  OpenDirectory *open = data;
+  if (open->id != FUSE_ROOT_ID)
+    data_view_close (open->view, open->id);
   g_clear_pointer (&open->listing, listing_free);
   g_free (open);
 }
@@ -179,10 +188,9 @@ on_opendir (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
     reply_errno (request);
   else
     {
-      OpenDirectory *open = g_new0 (OpenDirectory, 1);
-      file->fh = (uintptr_t)open;
-      if (fuse_reply_open (request, file) != 0)
-        close_directory (view, id, open);
+      OpenDirectory *open = g_new (OpenDirectory, 1);
+      *open = (OpenDirectory){ .view = view, .id = id };
+      handles_reply_open (directories_of (request), request, file, open, close_directory);
     }
 }
 
@@ -194,9 +202,9 @@ on_releasedir (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
       tree_operations.releasedir (request, id, file);
       return;
     }
-  DataView *view = view_of (request);
+  Handles *directories = directories_of (request);
   fuse_reply_err (request, 0);
-  close_directory (view, id, (OpenDirectory *)(uintptr_t)file->fh);
+  handles_release (directories, file);
 }
 
 static bool
@@ -225,7 +233,7 @@ on_readdirplus (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
     }
 
   DataView *view = view_of (request);
-  OpenDirectory *open = (OpenDirectory *)(uintptr_t)file->fh;
+  OpenDirectory *open = handle_of (file);
   if (offset == 0)
     g_clear_pointer (&open->listing, listing_free);
   if (open->listing == NULL && (open->listing = data_view_list (view, id)) == NULL)

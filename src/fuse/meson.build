@@ -7,6 +7,7 @@ segstatfs = executable(
     'data-view.c',
     'eager-reader.c',
     'file-reply.c',
+    'handles.c',
     'listing.c',
     'main.c',
     'mount-point.c',

@@ -131,6 +131,7 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
   mount->first_to_close = -1;
   Filesystem *filesystem = &mount->filesystem;
   filesystem->nodes = node_table_new (edition, point->in_place, &options->overrides);
+  filesystem->directories = handles_new ();
   if (options->data
       && (filesystem->data = data_view_new (point->data_dir, options->settings, error)) == NULL)
     return NULL;
@@ -197,6 +198,7 @@ mount_free (Mount *mount)
   if (mount->looping && !join_loop (mount))
     return;
 
+  handles_free (mount->filesystem.directories);
   fd_clear (&mount->first_to_close);
   /* The connection has ended, so libfuse only closes the device. */
   if (mount->looping)

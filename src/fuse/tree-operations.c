@@ -119,6 +119,12 @@ close_directory (gpointer data)
   g_clear_pointer (&open->listing, listing_free);
 }
 
+static void
+unref_directory (gpointer open)
+{
+  g_atomic_rc_box_release_full (open, close_directory);
+}
+
 /* Renders a segment's files in the time that their reader takes to wake and ask for the listing. */
 static void
 prepare_files (OpenDirectory *open)
@@ -138,20 +144,19 @@ on_opendir (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
   Filesystem *filesystem = fuse_req_userdata (request);
   OpenDirectory *open = g_atomic_rc_box_new0 (OpenDirectory);
   *open = (OpenDirectory){ .filesystem = filesystem, .id = id };
-  file->fh = (uintptr_t)g_atomic_rc_box_acquire (open);
   file->cache_readdir = true;
   file->keep_cache = node_table_open_directory (filesystem->nodes, id);
-  if (fuse_reply_open (request, file) != 0)
-    g_atomic_rc_box_release_full (open, close_directory);
-  else if (foresees_sizes (filesystem, id))
+  if (handles_reply_open (filesystem->directories, request, file, g_atomic_rc_box_acquire (open),
+                          unref_directory)
+      && foresees_sizes (filesystem, id))
     prepare_files (open);
-  g_atomic_rc_box_release_full (open, close_directory);
+  unref_directory (open);
 }
 
 static void
 on_releasedir (fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED, struct fuse_file_info *file)
 {
-  g_atomic_rc_box_release_full ((OpenDirectory *)(uintptr_t)file->fh, close_directory);
+  handles_release (((Filesystem *)fuse_req_userdata (request))->directories, file);
   fuse_reply_err (request, 0);
 }
 
@@ -186,7 +191,7 @@ on_readdirplus (fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                 struct fuse_file_info *file)
 {
   NodeTable *nodes = nodes_of (request);
-  OpenDirectory *open = (OpenDirectory *)(uintptr_t)file->fh;
+  OpenDirectory *open = handle_of (file);
   node_table_list (nodes, id, &open->listing, &open->version);
 
   /* The kernel now has the files that the first answer foresaw, and can be given their bytes. */

@@ -10,7 +10,16 @@ import pytest
 
 from harness.mount import mounts_under
 from harness.mounting import TABLE, fill, needs_root, repeating
-from harness.programs import SEGSTATFS, freeze, read_json, run, segstat, segstatfs, wait_until
+from harness.programs import (
+    DEADLINE_SECONDS,
+    SEGSTATFS,
+    freeze,
+    read_json,
+    run,
+    segstat,
+    segstatfs,
+    wait_until,
+)
 
 
 @pytest.fixture
@@ -172,6 +181,21 @@ def test_signal_unmounts_even_with_files_open(data, mount, number):
         assert mounts_under(data) == []
     assert os.listdir(data / "tables") == []
     assert daemon.log == ""
+
+
+@pytest.mark.parametrize("options", [[], ["--data"]], ids=["tree", "data"])
+def test_exits_cleanly_when_an_unmount_drops_releases(options, data, mount, tmp_path):
+    """Under LeakSanitizer, a handle that nothing owns would change the exit status."""
+    (tmp_path / "mnt").mkdir()
+    daemon = mount(*options, data, at=tmp_path / "mnt")
+    listings = [os.scandir(path) for path, _, _ in os.walk(daemon.root)]
+    for listing in listings:
+        next(listing)
+    with daemon.paused():
+        for listing in listings:
+            listing.close()
+        run("fusermount3", "-uz", daemon.root)
+    assert daemon.process.wait(DEADLINE_SECONDS) == 0
 
 
 @pytest.mark.usefixtures("stuck_threads")
