@@ -238,7 +238,8 @@ These three apply only to *export --watch*:
 
 *--sweep-rate* _N_
 	How many segments to check each second for changes that no watch reports. The
-	default is 150.
+	default is 150. With more segments than five seconds cover, it is lowered, to
+	a tenth at worst, while a check takes over 20 microseconds of processor time.
 
 # INVENTORIES
 

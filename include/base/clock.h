@@ -37,3 +37,12 @@ clock_steady_ns (void)
 {
   return g_get_monotonic_time () * 1000;
 }
+
+/* The processor time that the calling thread has used. */
+static inline gint64
+clock_thread_ns (void)
+{
+  struct timespec used;
+  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &used);
+  return timespec_ns (used);
+}

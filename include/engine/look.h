@@ -47,11 +47,12 @@ typedef struct
   Stillness stillness; /* updated */
 
   /* Results. */
-  bool unchanged; /* then none of the others counts but @recheck_ns */
-  bool was_read;  /* its metadata */
-  bool has_trace; /* the next four count */
-  Trace *trace;   /* owned, and NULL if nothing goes by the name */
-  Places places;  /* the target's, and perhaps one more */
+  bool unchanged;  /* then none of the others counts but @check_ns and @recheck_ns */
+  gint64 check_ns; /* the processor time that it took to tell; 0 before a daemon serves */
+  bool was_read;   /* its metadata */
+  bool has_trace;  /* the next four count */
+  Trace *trace;    /* owned, and NULL if nothing goes by the name */
+  Places places;   /* the target's, and perhaps one more */
   Presence presence;
   const char *tier_root;
   gint64 wait_ns;    /* above 0 if it is too early to say; else the next two count */

@@ -41,6 +41,7 @@ typedef struct
   gint64 pending;
   gint64 awaiting_values;
   gint64 segments_read;
+  gint64 check_ns; /* a moving average of Look.check_ns */
   guint updates;
   int shortage;       /* an errno value that did not pass before a command gave up waiting; or 0 */
   gint64 answered_at; /* when the data directory last did, in seconds */

@@ -18,5 +18,8 @@ void vigil_begin (Vigil *vigil);
 
 void vigil_read_events (Vigil *vigil);
 
+/* How many of @segments may be checked in a second, if each check takes @check_ns. */
+gint64 vigil_affordable_checks (gint64 sweep_rate, guint segments, gint64 check_ns);
+
 /* Once a second. */
 void vigil_sweep (Vigil *vigil);

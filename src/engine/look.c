@@ -342,8 +342,12 @@ needs_recheck (const Scanner *scanner, const Sighting *sighting)
 void
 look_run (Look *look, Scanner *scanner)
 {
+  gint64 started_ns = look->patience == PATIENCE_FULL ? clock_thread_ns () : 0;
   if ((look->unchanged = is_unchanged (look)))
-    return;
+    {
+      look->check_ns = started_ns != 0 ? clock_thread_ns () - started_ns : 0;
+      return;
+    }
 
   Sighting sighting;
   take_sighting (look, scanner, &sighting);

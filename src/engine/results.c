@@ -1,6 +1,8 @@
 /* What the result of a look changes: the slot, the sums and the ledger. */
 #include "engine/tracker.h"
 
+#define CHECKS_AVERAGED 32
+
 bool
 tracker_may_change (const Tracker *tracker, const Slot *slot)
 {
@@ -128,6 +130,7 @@ tracker_take_result (Tracker *tracker, Slot *slot, const Look *look)
     tracker->shortage = look->passing_error;
   if (look->unchanged)
     {
+      tracker->check_ns += (look->check_ns - tracker->check_ns) / CHECKS_AVERAGED;
       if (!slot->counted)
         update (tracker, slot, slot->segment, slot->trace);
       return 0;

@@ -9,6 +9,11 @@
 /* What a V3 segment's layout takes at most. One with more files counts as several. */
 #define LAYOUT_BYTES_PER_SEGMENT 256
 
+/* The processor time allowed for each segment of the sweep rate. A check takes less if the kernel
+ * has the inodes cached, and several times more if it must read them from Pinot's disk. */
+#define NS_PER_CHECK 20000
+#define MAX_SLOWDOWN 10
+
 #define MAX_READS 16
 
 static int
@@ -138,6 +143,16 @@ share_of (const Vigil *vigil, guint total)
               vigil->sweep_rate);
 }
 
+gint64
+vigil_affordable_checks (gint64 sweep_rate, guint segments, gint64 check_ns)
+{
+  /* A small server's inodes are checked so often that they stay cached. */
+  if (segments <= SWEEP_SECONDS * sweep_rate)
+    return sweep_rate;
+  return MAX (
+      sweep_rate * NS_PER_CHECK / CLAMP (check_ns, NS_PER_CHECK, MAX_SLOWDOWN * NS_PER_CHECK), 1);
+}
+
 void
 vigil_sweep (Vigil *vigil)
 {
@@ -151,7 +166,9 @@ vigil_sweep (Vigil *vigil)
   if (!g_queue_is_empty (&tracker->due))
     return;
   gint64 now = clock_steady_ns () / SECOND_NS, effort = vigil->sweep_rate;
-  for (gint64 left = share_of (vigil, tracker->resting.length); left > 0 && effort > 0; left--)
+  guint segments = tracker->resting.length;
+  gint64 affordable = vigil_affordable_checks (vigil->sweep_rate, segments, tracker->check_ns);
+  for (gint64 left = MIN (share_of (vigil, segments), affordable); left > 0 && effort > 0; left--)
     {
       Slot *slot = tracker->resting.head->data;
       if (slot->rest_until > now)

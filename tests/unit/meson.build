@@ -15,6 +15,7 @@ unit_tests = [
   'value-size-encoded',
   'value-size-fixtures',
   'value-size-raw',
+  'vigil',
 ]
 
 foreach name : unit_tests
