@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmark.bench import Bench
 from benchmark.mount import Mount, directory_of
 from benchmark.results import Row, Rows, byte_count, megabytes
-from benchmark.scanning import SIZES
+from benchmark.scanning import SIZES, drop_caches
 from benchmark.timing import wait_until
 from benchmark.trees import reload_segment
 
@@ -109,14 +109,26 @@ def memory(bench: Bench) -> Rows:
             )
 
 
-def idle(bench: Bench) -> Rows:
-    """processor time and disk writes while nothing changes"""
+def _idle(bench: Bench, cold: bool) -> Rows:
+    work = "Idle and cold" if cold else "Idle"
     period = bench.scaled(IDLE_SECONDS)
     for tree in map(bench.tree, bench.sizes_or(100_000)):
         with bench.idle_mount(tree) as mount:
+            if cold:
+                drop_caches()
             time.sleep(period / 10)
             cpu, written = mount.cpu_seconds(), mount.written_bytes()
             time.sleep(period)
             cpu, written = mount.cpu_seconds() - cpu, mount.written_bytes() - written
-        yield Row("Idle processor time", tree.size, cpu, "time passed", period, 0.005)
-        yield Row("Idle writes", tree.size, written, "limit", 0, 1, byte_count)
+        yield Row(f"{work}: processor time", tree.size, cpu, "time passed", period, 0.005)
+        yield Row(f"{work}: writes", tree.size, written, "limit", 0, 1, byte_count)
+
+
+def idle(bench: Bench) -> Rows:
+    """processor time and disk writes while nothing changes"""
+    return _idle(bench, cold=False)
+
+
+def cold_idle(bench: Bench) -> Rows:
+    """the same as idle, after dropping the whole machine's caches (likewise)"""
+    return _idle(bench, cold=True)

@@ -71,9 +71,13 @@ def warm(bench: Bench) -> Rows:
             yield Row(work, tree.size, ours, "`du -sb`", du, 2)
 
 
-def _after_dropping_caches(timer: Callable[[], float]) -> float:
+def drop_caches() -> None:
     os.sync()
     Path("/proc/sys/vm/drop_caches").write_text("3")
+
+
+def _after_dropping_caches(timer: Callable[[], float]) -> float:
+    drop_caches()
     return timer()
 
 
