@@ -19,7 +19,7 @@ import pytest
 from harness.faults import Disk
 from harness.mount import Mount, mounts_under
 from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root, replace_and_wait
-from harness.programs import DEADLINE_SECONDS, freeze, has_called_exit, run, wait_until
+from harness.programs import DEADLINE_SECONDS, freeze, is_running, run, wait_until
 
 MEGABYTE = 1 << 20
 PAYLOAD = random.Random(1).randbytes(3 * MEGABYTE + 5)
@@ -293,7 +293,7 @@ def test_hung_disk_stops_neither_the_statistics_nor_sigterm(data, mount, public_
     run("stat", "--file-system", root)
     assert "t_1" in run("cat", daemon.tables / TABLE / "segments/t_1/stats.json").stdout
     daemon.process.terminate()
-    wait_until(lambda: has_called_exit(daemon.process), "SIGTERM to end it")
+    wait_until(lambda: not is_running(daemon.pid), "SIGTERM to end it")
     assert mounts_under(root) == []
 
     # Not even exit() ends the wait for a request that bindfs took before it froze.

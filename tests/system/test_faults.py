@@ -14,7 +14,7 @@ from harness.mounting import NOBODY, TABLE, bloom_size, fill, replace, replace_a
 from harness.programs import (
     DEADLINE_SECONDS,
     SEGSTAT,
-    has_called_exit,
+    is_running,
     is_sanitized,
     parse_json,
     read_json,
@@ -489,7 +489,7 @@ def test_stopping_and_starting_while_a_tier_hangs(disk, start, empty_server, cle
     daemon.wait_until(lambda: daemon.json("status.json")["pendingSegments"] > 0)
     stuck = daemon.process
     stuck.terminate()
-    wait_until(lambda: has_called_exit(stuck), "SIGTERM to end it")
+    wait_until(lambda: not is_running(stuck.pid), "SIGTERM to end it")
     assert mounts_under(daemon.mount_point) == []
 
     daemon.start()

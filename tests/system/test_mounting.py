@@ -14,6 +14,7 @@ from harness.programs import (
     DEADLINE_SECONDS,
     SEGSTATFS,
     freeze,
+    is_running,
     read_json,
     run,
     segstat,
@@ -26,13 +27,6 @@ from harness.programs import (
 def data(empty_server):
     fill(empty_server.data, 2)
     return empty_server.data
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 def mount_entry(point):

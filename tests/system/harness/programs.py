@@ -77,9 +77,12 @@ def freeze(process):
     os.waitid(os.P_PID, process.pid, os.WSTOPPED)
 
 
-def has_called_exit(process):
-    """True also while the kernel keeps a thread of it waiting, so that it cannot be reaped."""
-    return Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+def is_running(pid):
+    """False once it has called exit(), even while the kernel keeps a thread of it waiting."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
 
 
 def parse_json(data):
