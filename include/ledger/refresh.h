@@ -1,7 +1,7 @@
 /* The refresh rule: only a removal removes. These functions touch nothing but their arguments. */
 #pragma once
 
-#include "model/figures.h"
+#include "model/segment.h"
 #include "scan/observation.h"
 
 /* Completes @figures, which has the look's info and problems, with the indexes and columns that
@@ -21,3 +21,9 @@ void refresh_hold (Figures *figures, const GPtrArray *problems);
 
 /* Drops an index whose bytes cannot be seen, for good. FALSE if there is none such. */
 bool refresh_forget (Figures *figures, const char *column, const char *id);
+
+/* Joins two records of one segment that have the same CRC. @ours is the later one, and @theirs
+ * fills only what @ours does not know.
+ * Returns: (transfer full): @ours itself if nothing was filled. Any other result has not been
+ * checked against the disk, so the segment must be read again. */
+Segment *refresh_merge (Segment *ours, const Segment *theirs);

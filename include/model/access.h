@@ -14,6 +14,11 @@ typedef struct
 /* Shuts out whoever may not read a directory of that group and mode. */
 void access_narrow (Access *access, gid_t gid, mode_t mode);
 
+/* Shuts out whoever cannot pass through a directory above @source. A directory that is also above
+ * @copy is left out, because it protects the copy too. Both are real, absolute paths, and @copy
+ * need not exist yet. */
+void access_narrow_by_parents (Access *access, const char *source, const char *copy);
+
 static inline mode_t
 access_file_mode (const Access *access)
 {

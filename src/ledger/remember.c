@@ -91,3 +91,33 @@ refresh_forget (Figures *figures, const char *column, const char *id)
     g_array_sort (g_array_append_val (figures->removed, removed), index_figures_compare);
   return true;
 }
+
+Segment *
+refresh_merge (Segment *ours, const Segment *theirs)
+{
+  g_autoptr (Figures) merged = figures_new ();
+  g_autoptr (Figures) other = figures_new ();
+  segment_unpack (ours, merged);
+  segment_unpack (theirs, other);
+  if (!merged->info.partial || other->info.provisional)
+    return segment_ref (ours);
+
+  g_autoptr (GArray) indexes = g_array_new (FALSE, FALSE, sizeof (IndexFigures));
+  for (IndexPair pair = { 0 }; figures_next_pair (merged, other, &pair);)
+    {
+      IndexFigures index = *pair.either;
+      if (pair.b != NULL && pair.b->size != UNKNOWN && (pair.a == NULL || pair.a->size == UNKNOWN))
+        {
+          index = *pair.b;
+          index.provenance = PROVENANCE_REMEMBERED;
+          index.remote_size = index.size;
+        }
+      if (index.column == NULL || figures_find_column (merged, index.column) != NULL)
+        g_array_append_val (indexes, index);
+    }
+  g_array_append_vals (g_array_set_size (merged->indexes, 0), indexes->data, indexes->len);
+  figures_derive (merged);
+  refresh_adopt_values (merged, other);
+  g_autoptr (Segment) result = segment_new (merged);
+  return segment_ref (result->digest != ours->digest ? result : ours);
+}

@@ -1,5 +1,8 @@
 #include "model/access.h"
 
+#include <glib.h>
+#include <sys/stat.h>
+
 void
 access_narrow (Access *access, gid_t gid, mode_t mode)
 {
@@ -8,4 +11,27 @@ access_narrow (Access *access, gid_t gid, mode_t mode)
   if (gid != access->gid)
     group = others = group && others;
   access->mode &= 0500 | (group ? 0050 : 0) | (others ? 0005 : 0);
+}
+
+static bool
+is_above (const char *directory, const char *path)
+{
+  gsize length = strlen (directory);
+  return length == 1 || (strncmp (directory, path, length) == 0 && path[length] == '/');
+}
+
+void
+access_narrow_by_parents (Access *access, const char *source, const char *copy)
+{
+  g_autofree char *parent = g_path_get_dirname (source);
+  if (is_above (parent, copy))
+    return;
+
+  /* Passing through a directory takes only its search permission. */
+  struct stat status;
+  if (stat (parent, &status) == 0)
+    access_narrow (access, status.st_gid, status.st_mode | 0044);
+  else
+    access->mode &= 0500;
+  access_narrow_by_parents (access, parent, copy);
 }
