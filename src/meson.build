@@ -4,6 +4,7 @@ library_sources = []
 subdir('base')
 subdir('format')
 subdir('model')
+subdir('segment')
 subdir('scan')
 subdir('ledger')
 subdir('stats')

@@ -41,8 +41,8 @@ gboolean command_parse (Invocation *call, const GOptionEntry *entries, const cha
                         GError **error);
 
 /* Returns: (transfer full): the cluster made of @sources, which ends in NULL. Shows progress on a
- * terminal. If @needs names a table that no source has, the error says which there are. */
-Snapshot *command_load (const Invocation *call, char *const *sources, const Needs *needs,
+ * terminal. If @query names a table that no source has, the error says which there are. */
+Snapshot *command_load (const Invocation *call, char *const *sources, const Query *query,
                         GError **error);
 
 /* What SOURCE means, for the @details of command_parse(). */

@@ -1,4 +1,4 @@
-/* Makes an export's files match an edition. */
+/* Makes an export's files match an generation. */
 #pragma once
 
 #include "cli/export-dir.h"
@@ -14,9 +14,10 @@ typedef struct
   gpointer user_data;
 } Exporter;
 
-/* With @before, it looks only at what differs from that edition, which must be the last one written
- * in full; since then only @edition may have been tried. Without, it compares every file.
+/* With @before, it looks only at what differs from that generation, which must be the last one
+ * written in full; since then only @generation may have been tried. Without, it compares every
+ * file.
  *
  * Names that no tree could have are someone else's, and stay. */
-gboolean exporter_write (const Exporter *exporter, Edition *before, Edition *edition,
+gboolean exporter_write (const Exporter *exporter, Generation *before, Generation *generation,
                          GError **error);

@@ -16,7 +16,7 @@ typedef struct
   int figure_width;
   int bar_width;
   int note_width;
-  int lead_width; /* of the figures that start the notes, which line up on the right */
+  int lead_width; /* of the stats that start the notes, which line up on the right */
 } Panel;
 
 /* Shares out @width cells among the parts of @chart's first @n_shown bars. */

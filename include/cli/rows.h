@@ -8,7 +8,7 @@
  *   version                  "v1", "v2", "v3" or null
  *   creationTimeMillis       integer or null: the segment's
  *   largestReplica           boolean: true on the rows of one replica of each segment name, among
- *                            the sources given; filter on it for figures per replica
+ *                            the sources given; filter on it for stats per replica
  *   partialCopy              boolean
  *   column                   string; null for a star-tree or a multi-column text index
  *   dataType                 string or null: the column's

@@ -1,15 +1,15 @@
-/* Follows a data directory for as long as it runs, and hands out each new edition. */
+/* Follows a data directory for as long as it runs, and hands out each new generation. */
 #pragma once
 
 #include "engine/settings.h"
-#include "stats/edition.h"
+#include "stats/generation.h"
 
 typedef struct Daemon Daemon;
 
 /* Called on the daemon's own thread, which it must not hold up: take a reference and return. The
  * first call says that the first scan is complete. Later ones come with every change, and at least
- * every half minute. Consecutive editions share every Table and Segment that did not change. */
-typedef void (*PublishFunc) (Edition *edition, gpointer user_data);
+ * every half minute. Consecutive generations share every Table and Segment that did not change. */
+typedef void (*PublishFunc) (Generation *generation, gpointer user_data);
 
 /* Checks the directory and takes the ledger's lock, so it fails if another daemon has it. It starts
  * no thread, but leaves the ledger open: a process that forks does so first. @settings must outlive

@@ -11,7 +11,7 @@
 /* What all looks at one server share. */
 typedef struct
 {
-  Site *site;
+  ServerDirs *dirs;
   Ledger *ledger;
   CompressionMode mode;
   bool inspect_at_once; /* read index data as part of every look */
@@ -38,8 +38,8 @@ typedef struct
   LookContext *context;
   Target target;
   Segment *previous; /* or NULL, as is the next; both owned */
-  Trace *previous_trace;
-  bool changed; /* known to have, so the trace is not worth checking */
+  StatCache *previous_stat_cache;
+  bool changed; /* known to have, so the stat cache is not worth checking */
   bool watch;
   gint64 reloaded_ns; /* as Wait.reloaded_ns */
   Patience patience;
@@ -47,26 +47,26 @@ typedef struct
   Stillness stillness; /* updated */
 
   /* Results. */
-  bool unchanged;  /* then none of the others counts but @check_ns and @recheck_ns */
-  gint64 check_ns; /* the processor time that it took to tell; 0 before a daemon serves */
-  bool was_read;   /* its metadata */
-  bool has_trace;  /* the next four count */
-  Trace *trace;    /* owned, and NULL if nothing goes by the name */
-  Places places;   /* the target's, and perhaps one more */
+  bool unchanged;        /* then none of the others counts but @check_ns and @recheck_ns */
+  gint64 check_ns;       /* the processor time that it took to tell; 0 before a daemon serves */
+  bool was_read;         /* its metadata */
+  bool has_stat_cache;   /* the next four count */
+  StatCache *stat_cache; /* owned, and NULL if nothing goes by the name */
+  Places places;         /* the target's, and perhaps one more */
   Presence presence;
   const char *tier_root;
-  gint64 wait_ns;    /* above 0 if it is too early to say; else the next two count */
-  Segment *segment;  /* owned, and NULL if there is none */
-  bool kept;         /* it is the previous one, since the copy on disk is not to be trusted */
-  gint64 recheck_ns; /* above 0 if a change could go unnoticed unless it is checked again then */
-  int passing_error; /* see errno_is_passing() */
-  DiskState disk;    /* the worst that it met */
+  gint64 wait_ns;      /* above 0 if it is too early to say; else the next two count */
+  Segment *segment;    /* owned, and NULL if there is none */
+  bool kept;           /* it is the previous one, since the copy on disk is not to be trusted */
+  gint64 recheck_ns;   /* above 0 if a change could go unnoticed unless it is checked again then */
+  int transient_error; /* see errno_is_transient() */
+  DiskState disk;      /* the worst that it met */
 } Look;
 
 void look_run (Look *look, Scanner *scanner);
 
 /* Reads the index data of the copy that @look's previous segment describes, within the rate limit.
- * Its result is that segment's figures with the value sizes, or none if the copy has changed. */
+ * Its result is that segment's stats with the value sizes, or none if the copy has changed. */
 void look_inspect (Look *look, Scanner *scanner);
 
 void look_clear (Look *look);
@@ -74,7 +74,7 @@ void look_clear (Look *look);
 /* What stands for the disk of a place in pool_enter(). A table directory may be a mount of its own;
  * a tier is one disk as a rule, for many tables. */
 static inline const void *
-disk_of_place (const Site *site, const char *root, const char *table)
+disk_of_place (const ServerDirs *dirs, const char *root, const char *table)
 {
-  return root == site->data_dir && table != NULL ? table : root;
+  return root == dirs->data_dir && table != NULL ? table : root;
 }

@@ -29,7 +29,7 @@ struct Job
   GList link;
 };
 
-Pool *pool_new (Site *site);
+Pool *pool_new (ServerDirs *dirs);
 
 /* FALSE if a thread is stuck on a disk: it may still use its job, and whatever that points to. */
 bool pool_free (Pool *pool);

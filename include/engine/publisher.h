@@ -1,16 +1,17 @@
-/* From what a tracker knows to editions, with mtimes that move to a later second with each version,
- * never run ahead of the clock, and survive a restart. Only the tracker's thread uses it. */
+/* From what a tracker knows to generations, with mtimes that move to a later second with each
+ * version, never run ahead of the clock, and survive a restart. Only the tracker's thread uses it.
+ */
 #pragma once
 
 #include "engine/tracker.h"
-#include "stats/edition.h"
+#include "stats/generation.h"
 
 typedef struct
 {
   Tracker *tracker;
-  GHashTable *served; /* by table name: what its files show */
-  Dating top_dating;  /* of @top, or at first of the last run's */
-  Snapshot *top;      /* these three are NULL until there is one */
+  GHashTable *served;     /* by table name: what its files show */
+  MtimeRecord top_dating; /* of @top, or at first of the last run's */
+  Snapshot *top;          /* these three are NULL until there is one */
   Snapshot *tables;
   Snapshot *segments;
   guint unpublished; /* changed segments that some file does not show yet */

@@ -1,15 +1,16 @@
-/* The main loop of a process that runs a Daemon: editions, signals, and systemd's notifications.
+/* The main loop of a process that runs a Daemon: generations, signals, and systemd's notifications.
  *
  *   daemon_start (daemon, service_publish, service);
- *   for (Edition *edition; (edition = service_next (service)) != NULL; edition_unref (edition))
+ *   for (Generation *generation; (generation = service_next (service)) != NULL; generation_unref
+ * (generation))
  *     {
- *       serve (edition);
+ *       serve (generation);
  *       service_ready (service);
  *     }
  */
 #pragma once
 
-#include "stats/edition.h"
+#include "stats/generation.h"
 
 typedef struct Service Service;
 
@@ -18,24 +19,24 @@ typedef struct Service Service;
 Service *service_new (GError **error);
 
 /* A PublishFunc whose data is the Service. Any thread may call it. */
-void service_publish (Edition *edition, gpointer user_data);
+void service_publish (Generation *generation, gpointer user_data);
 
 /* Has the effect of SIGTERM. Any thread may call it. */
 void service_stop (Service *service);
 
-/* Waits for a new edition, and skips those that the caller was too slow for. It feeds systemd's
- * watchdog meanwhile, but only as long as editions keep coming.
+/* Waits for a new generation, and skips those that the caller was too slow for. It feeds systemd's
+ * watchdog meanwhile, but only as long as generations keep coming.
  * Returns: (transfer full) (nullable): NULL once it is time to stop, which systemd is told. */
-Edition *service_next (Service *service);
+Generation *service_next (Service *service);
 
 /* Whether service_next() would return NULL, for work that takes long. Any thread may call it. */
 bool service_is_stopping (Service *service);
 
-/* For an edition that could not be served: waits a moment, and then has service_next() return it
+/* For an generation that could not be served: waits a moment, and then has service_next() return it
  * again, unless a newer one has come. */
-void service_retry (Service *service, Edition *edition);
+void service_retry (Service *service, Generation *generation);
 
-/* Tells systemd that an edition is being served. Only the first call does anything. */
+/* Tells systemd that an generation is being served. Only the first call does anything. */
 void service_ready (Service *service);
 
 /* Free the Daemon first. */

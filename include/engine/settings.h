@@ -1,7 +1,7 @@
 /* The options that every way of reading a data directory shares. */
 #pragma once
 
-#include "model/figures.h"
+#include "model/segment-stats.h"
 
 typedef struct
 {

@@ -24,19 +24,20 @@ typedef struct
 {
   Shelf *shelf;
   Segment *segment; /* or NULL, as are the next two */
-  Trace *trace;
+  StatCache *stat_cache;
   Wait *wait;
   Presence presence;
   GList link;       /* in @queue */
   GQueue *queue;    /* of the tracker's, or NULL while it has a timer or is being looked at */
   guint8 listed;    /* scratch, for reading a listing */
-  bool counted : 1; /* it has been looked at, so its segment and trace are in the shelf's sums */
+  bool counted : 1; /* it has been looked at, so its segment and stat cache are in the shelf's sums
+                     */
   bool busy : 1;
-  bool changed : 1;     /* since the last look began */
-  bool pending : 1;     /* seen to change, and not yet concluded */
-  bool watch : 1;       /* the next look should add watches */
-  bool kept : 1;        /* as Look.kept */
-  bool stale_trace : 1; /* its trace is newer than its segment, or older than the disk */
+  bool changed : 1;          /* since the last look began */
+  bool pending : 1;          /* seen to change, and not yet concluded */
+  bool watch : 1;            /* the next look should add watches */
+  bool kept : 1;             /* as Look.kept */
+  bool stale_stat_cache : 1; /* its stat cache is newer than its segment, or older than the disk */
   bool awaits_values : 1;
   bool inspecting : 1; /* it is in the backfill's hands */
   guint32 rest_until;  /* the steady second before which a sweep leaves it alone */
@@ -63,7 +64,7 @@ struct Shelf
   Places places;
   PlaceState *states;   /* by place */
   GHashTable *slots;    /* by name */
-  GHashTable *troubled; /* the slots whose trace has problems */
+  GHashTable *troubled; /* the slots whose stat cache has problems */
   GArray *usage;        /* of TableUsage */
   TableDraft *draft;    /* NULL if @latest is up to date */
   Table *latest;        /* NULL at first */
@@ -85,8 +86,8 @@ Slot *shelf_add_slot (Shelf *shelf, const char *name);
 /* It must be empty, and in no queue. */
 void shelf_remove_slot (Slot *slot);
 
-/* Gives @slot another segment and trace, either of which may be NULL, and moves the sums. */
-void slot_set (Slot *slot, const char *server, Segment *segment, Trace *trace);
+/* Gives @slot another segment and stat cache, either of which may be NULL, and moves the sums. */
+void slot_set (Slot *slot, const char *server, Segment *segment, StatCache *stat_cache);
 
 /* Appends the problems that are no segment's own to @problems. */
 void shelf_list_problems (const Shelf *shelf, const char *server, GPtrArray *problems);

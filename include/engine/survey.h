@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/settings.h"
-#include "model/needs.h"
+#include "model/query.h"
 #include "stats/snapshot.h"
 
 /* Called now and then on the calling thread, with the segments done and found so far. */
@@ -11,5 +11,5 @@ typedef void (*ProgressFunc) (guint64 done, guint64 total, gpointer user_data);
 /* @server is the name to use if @settings has none, or NULL for the host name. @progress may be
  * NULL. Fails as data_dir_check() does. */
 Snapshot *survey_data_dir (const char *data_dir, const Settings *settings, const char *server,
-                           const Needs *needs, ProgressFunc progress, gpointer user_data,
+                           const Query *query, ProgressFunc progress, gpointer user_data,
                            GError **error);

@@ -15,7 +15,7 @@
 typedef struct
 {
   LookContext context;
-  Needs needs;
+  Query query;
   Patience patience;
   Pool *pool;
 
@@ -50,7 +50,7 @@ typedef struct
 
 /* @data_dir is a real path. @server is used if @settings has none, and may be NULL. */
 Tracker *tracker_new (const char *data_dir, const Settings *settings, const char *server,
-                      const Needs *needs, LedgerUse use, GError **error);
+                      const Query *query, LedgerUse use, GError **error);
 void tracker_free (Tracker *tracker);
 
 /* Reads the ledger, and begins the first scan. */

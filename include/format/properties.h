@@ -2,7 +2,7 @@
  * commons-configuration's, with legacy comma lists. It is not java.util.Properties.
  *
  * A server's files repeat the same keys in the same order, so each key is decoded and classified
- * once, and remembers the key that came after it. One thread at a time may use a dialect. */
+ * once, and remembers the key that came after it. One thread at a time may use a key table. */
 #pragma once
 
 #include <glib.h>
@@ -29,12 +29,12 @@ struct PropertyKey
 typedef void (*KeyClassifier) (PropertyKey *key, char *name, gpointer user_data);
 
 /* The keys of one kind of file. */
-typedef struct Dialect Dialect;
+typedef struct KeyTable KeyTable;
 
-Dialect *dialect_new (KeyClassifier classify, gpointer user_data);
-void dialect_free (Dialect *dialect);
+KeyTable *key_table_new (KeyClassifier classify, gpointer user_data);
+void key_table_free (KeyTable *key_table);
 
-guint dialect_count_keys (const Dialect *dialect);
+guint key_table_count_keys (const KeyTable *key_table);
 
 typedef struct
 {
@@ -47,7 +47,7 @@ typedef struct
 
 typedef struct
 {
-  Dialect *dialect;
+  KeyTable *key_table;
   const char *start;
   const char *at;
   const char *end;
@@ -55,7 +55,7 @@ typedef struct
   GError *error; /* why reading stopped early; the caller takes it */
 } PropertyReader;
 
-PropertyReader properties_open (Dialect *dialect, const char *text, gsize length);
+PropertyReader properties_open (KeyTable *key_table, const char *text, gsize length);
 
 /* Reads any one property. FALSE at the end, or with the reader's error set. */
 bool properties_read_line (PropertyReader *reader, Property *out);
@@ -171,4 +171,4 @@ void properties_fail (PropertyReader *reader, const char *line, const char *caus
 /* Appends @name as Pinot would write it in a key. */
 void properties_append_key (GString *out, const char *name);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Dialect, dialect_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (KeyTable, key_table_free)

@@ -1,7 +1,7 @@
 /* Changing the size keys of a metadata.properties, and no other byte of it. */
 #pragma once
 
-#include "format/metadata.h"
+#include "format/metadata-file.h"
 
 typedef struct SizeKeys SizeKeys;
 
@@ -12,8 +12,8 @@ typedef struct
   guint cleared;
 } KeyCounts;
 
-/* For the text that metadata_read() last read into @facts. */
-SizeKeys *size_keys_new (Facts *facts);
+/* For the text that metadata_file_read() last read into @metadata. */
+SizeKeys *size_keys_new (Metadata *metadata);
 void size_keys_free (SizeKeys *keys);
 
 /* The arguments are as in SizeKeyLine. A NULL @value clears the key. */

@@ -1,4 +1,4 @@
-/* Publishes editions, and has the kernel drop what they replace.
+/* Publishes generations, and has the kernel drop what they replace.
  *
  * A notification waits for the requests under way in its directory. The thread that calls these
  * must therefore serve no requests and hold no lock. */
@@ -10,7 +10,7 @@ typedef struct Announcer Announcer;
 
 Announcer *announcer_new (struct fuse_session *session, NodeTable *nodes);
 
-/* The status files change last, so whoever reads that nothing is pending then reads new figures. */
-void announcer_publish (Announcer *announcer, Edition *edition);
+/* The status files change last, so whoever reads that nothing is pending then reads new stats. */
+void announcer_publish (Announcer *announcer, Generation *generation);
 
 void announcer_free (Announcer *announcer);

@@ -13,11 +13,11 @@ gboolean mount_check_support (GError **error);
 /* Grows the descriptor table to what mount_new() needs. With threads, the kernel takes 10 ms. */
 void mount_reserve_descriptor (void);
 
-/* Mounts @edition. @service is stopped if someone else unmounts it, or if serving fails. */
-Mount *mount_new (const MountPoint *point, const Options *options, Edition *edition,
+/* Mounts @generation. @service is stopped if someone else unmounts it, or if serving fails. */
+Mount *mount_new (const MountPoint *point, const Options *options, Generation *generation,
                   Service *service, GError **error);
 
-void mount_publish (Mount *mount, Edition *edition);
+void mount_publish (Mount *mount, Generation *generation);
 
 /* Fails if the service was stopped because requests could no longer be served. */
 gboolean mount_check_served (Mount *mount, GError **error);

@@ -1,8 +1,8 @@
 /* The files and directories of the tree that the kernel holds, by node id.
  *
  * Each version of a file has its own id, whose bytes and attributes never change, and lives until
- * the kernel forgets it. A directory keeps one id and always shows the current edition. Any thread
- * may call these, but only one may publish. */
+ * the kernel forgets it. A directory keeps one id and always shows the current generation. Any
+ * thread may call these, but only one may publish. */
 #pragma once
 
 #include "fuse/listing.h"
@@ -20,7 +20,7 @@ typedef struct NodeTable NodeTable;
 
 /* FUSE_ROOT_ID is `tables` itself if @in_place, and otherwise a directory that holds it. Other ids
  * are multiples of 8. */
-NodeTable *node_table_new (Edition *edition, bool in_place, const AccessOverrides *overrides);
+NodeTable *node_table_new (Generation *generation, bool in_place, const AccessOverrides *overrides);
 void node_table_free (NodeTable *table);
 
 /* Adds one lookup to the node, and renders a file to learn its size. False if there is none. */
@@ -62,9 +62,9 @@ typedef struct
   const char *name; /* the entry of @parent that is out of date; NULL for the inode @id itself */
 } Stale;
 
-/* Shows @edition, but for the status files. Each Stale that it appends to @stale keeps its node
+/* Shows @generation, but for the status files. Each Stale that it appends to @stale keeps its node
  * alive until node_table_release(). */
-void node_table_publish (NodeTable *table, Edition *edition, GArray *stale);
+void node_table_publish (NodeTable *table, Generation *generation, GArray *stale);
 
 /* Lets the status files catch up, in the same way. */
 void node_table_publish_status (NodeTable *table, GArray *stale);

@@ -15,7 +15,7 @@ typedef enum
 typedef struct Node Node;
 
 /* A backup makes three of these for each segment, so they are small. A directory has no TreeNode,
- * which would keep its edition alive: it is found again by its path. */
+ * which would keep its generation alive: it is found again by its path. */
 struct Node
 {
   Node *parent;
@@ -78,5 +78,5 @@ void node_collect (NodeTable *table, Node *node);
 
 bool node_is_status_file (const NodeTable *table, const Node *parent, const char *name);
 
-/* The tree's access in @edition, with the overrides applied. */
-Access node_table_access (const NodeTable *table, const Edition *edition);
+/* The tree's access in @generation, with the overrides applied. */
+Access node_table_access (const NodeTable *table, const Generation *generation);

@@ -7,7 +7,7 @@
 
 #include "ledger/store.h"
 #include "model/change.h"
-#include "scan/trace.h"
+#include "scan/stat-cache.h"
 
 /* How long a segment that is gone is remembered. */
 #define LEDGER_KEEPS_GONE_SECONDS (7 * 24 * 3600)
@@ -24,7 +24,7 @@ typedef struct
 {
   guint64 digest;
   gint64 mtime;
-} Dating;
+} MtimeRecord;
 
 /* What `segstat forget` asks of the daemon. */
 typedef struct
@@ -48,9 +48,9 @@ typedef struct
 } LedgerStanding;
 
 /* @directory may be NULL. It fails only for a writer: if another has the lock, if a symbolic link
- * is in the way, or if the ledger is there but cannot be read. @site must outlive the ledger. */
-Ledger *ledger_open (const char *directory, LedgerUse use, const Site *site, CompressionMode mode,
-                     GError **error);
+ * is in the way, or if the ledger is there but cannot be read. @dirs must outlive the ledger. */
+Ledger *ledger_open (const char *directory, LedgerUse use, const ServerDirs *dirs,
+                     CompressionMode mode, GError **error);
 void ledger_close (Ledger *ledger);
 
 /* Lets another process have it, for one that cannot close it. Only ledger_recall() may follow. */
@@ -64,8 +64,8 @@ void ledger_share (Ledger *ledger, const Access *access);
 /* Whether it has lost its rows since the last call, so that every segment must be put again. */
 bool ledger_take_emptied (Ledger *ledger);
 
-/* Takes over @segment and @trace, which may be NULL. */
-typedef void (*LedgerFunc) (Segment *segment, Trace *trace, gpointer user_data);
+/* Takes over @segment and @stat_cache, which may be NULL. */
+typedef void (*LedgerFunc) (Segment *segment, StatCache *stat_cache, gpointer user_data);
 
 /* Reads the tier directories and datings, and with @with_changes the changes. */
 void ledger_load_history (Ledger *ledger, bool with_changes);
@@ -78,10 +78,10 @@ void ledger_load_segments (Ledger *ledger, const char *table, const char *name, 
 /* Returns: (transfer full) (nullable): a segment that is gone; the latest, if @crc is UNKNOWN. */
 Segment *ledger_recall (Ledger *ledger, const char *table, const char *name, gint64 crc);
 
-/* @trace may be NULL. */
-void ledger_put (Ledger *ledger, Segment *segment, Trace *trace);
+/* @stat_cache may be NULL. */
+void ledger_put (Ledger *ledger, Segment *segment, StatCache *stat_cache);
 void ledger_put_gone (Ledger *ledger, Segment *segment);
-void ledger_put_dating (Ledger *ledger, const char *scope, Dating dating);
+void ledger_put_dating (Ledger *ledger, const char *scope, MtimeRecord dating);
 
 /* Returns whether it is new. */
 bool ledger_put_tier_directory (Ledger *ledger, const char *spelled);
@@ -96,7 +96,7 @@ GPtrArray *ledger_list_changes (const Ledger *ledger);
 GPtrArray *ledger_list_tier_directories (const Ledger *ledger);
 
 /* All zero if there is none. */
-Dating ledger_dating (const Ledger *ledger, const char *scope);
+MtimeRecord ledger_dating (const Ledger *ledger, const char *scope);
 
 /* Writes what was put, so that it survives a kill. After a failure it tries again only every few
  * seconds. */

@@ -2,7 +2,7 @@
  * reference-counted; any thread may use it. */
 #pragma once
 
-#include "model/figures.h"
+#include "model/segment-stats.h"
 #include "model/shape.h"
 
 typedef struct
@@ -17,8 +17,8 @@ typedef struct
   guint8 packed[]; /* the numbers that go with the shape, then the name */
 } Segment;
 
-/* Packs @figures, which must be in order, after deriving what follows from them. */
-Segment *segment_new (Figures *figures);
+/* Packs @stats, which must be in order, after deriving what follows from them. */
+Segment *segment_new (SegmentStats *stats);
 
 /* For the ledger: a segment from the parts that it stored. Takes over @problems. */
 Segment *segment_restore (const SegmentInfo *info, Shape *shape, const guint8 *packed,
@@ -27,8 +27,8 @@ Segment *segment_restore (const SegmentInfo *info, Shape *shape, const guint8 *p
 Segment *segment_ref (Segment *segment);
 void segment_unref (Segment *segment);
 
-/* Overwrites @figures, whose name then lives as long as @segment. */
-void segment_unpack (const Segment *segment, Figures *figures);
+/* Overwrites @stats, whose name then lives as long as @segment. */
+void segment_unpack (const Segment *segment, SegmentStats *stats);
 
 /* By name, then server, for g_ptr_array_sort(). */
 int segment_compare_indirect (gconstpointer a, gconstpointer b);

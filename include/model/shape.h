@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/shared.h"
-#include "model/figures.h"
+#include "model/segment-stats.h"
 
 typedef struct
 {
@@ -33,7 +33,7 @@ typedef struct
 extern const SharedType SHAPE_TYPE;
 
 /* Returns: (transfer full) */
-Shape *shape_of (const Figures *figures);
+Shape *shape_of (const SegmentStats *stats);
 
 /* Returns: (transfer full) (nullable): the shape whose Shared.bytes these are. */
 Shape *shape_from_bytes (const guint8 *bytes, gsize length);

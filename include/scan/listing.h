@@ -1,16 +1,16 @@
 /* The names in a root or in a place. */
 #pragma once
 
-#include "scan/site.h"
+#include "scan/server-dirs.h"
 
 #include <sys/stat.h>
 
 /* Differs once a file or directory has changed, or another has taken its name. */
-guint64 file_stamp (const struct stat *status);
+guint64 file_fingerprint (const struct stat *status);
 
 /* Whether a later change is sure to give a later ctime than @changed_ns, which was seen after
  * @since_ns. */
-bool stamp_is_reliable (gint64 changed_ns, gint64 since_ns);
+bool fingerprint_is_reliable (gint64 changed_ns, gint64 since_ns);
 
 /* In PlaceListing.entries of a root, for a table's directory. */
 #define LISTED_TABLE N_PARTS

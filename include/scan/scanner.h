@@ -3,7 +3,7 @@
 
 #include "base/clock.h"
 #include "format/file-names.h"
-#include "model/figures.h"
+#include "model/segment-stats.h"
 #include "scan/observation.h"
 #include "scan/walk.h"
 
@@ -14,9 +14,9 @@
 
 typedef struct
 {
-  Site *site;
+  ServerDirs *dirs;
   Walk *walk;
-  Facts *facts;
+  Metadata *metadata;
   GString *text; /* the file last read, padded as properties.h asks */
 
   /* The name being looked at. */
@@ -25,11 +25,11 @@ typedef struct
   Places places;
   gint64 started_ns;
 
-  Figures *figures;    /* what a segment's info and problems are, as far as found */
+  SegmentStats *stats; /* what a segment's info and problems are, as far as found */
   GPtrArray *problems; /* those that are no segment's own */
   gint64 expires_ns;   /* when age alone would add a problem */
   bool moved;          /* something changed while it was read */
-  int passing_error;   /* see errno_is_passing() */
+  int transient_error; /* see errno_is_transient() */
 
   /* The copy that was read. */
   Top *copy;
@@ -37,11 +37,11 @@ typedef struct
   Observation observation;
   GString *copy_path;
   GString *reason;    /* holds Observation.gap */
-  GPtrArray *entries; /* of IndexFacts: those of index_map that are local, by offset */
+  GPtrArray *entries; /* of IndexMetadata: those of index_map that are local, by offset */
 } Scanner;
 
 /* @pulse is called as the work goes on. */
-Scanner *scanner_new (Site *site, void (*pulse) (void));
+Scanner *scanner_new (ServerDirs *dirs, void (*pulse) (void));
 void scanner_free (Scanner *scanner);
 
 void scanner_begin (Scanner *scanner, const char *table, const char *name, const Places *places);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "scan/scanner.h"
-#include "scan/trace.h"
+#include "scan/stat-cache.h"
 
 typedef struct
 {
@@ -12,7 +12,7 @@ typedef struct
   Places places;
   Presence presence;       /* as last seen */
   gint64 listed_ns;        /* since when that is known to be all; 0 to look for every part */
-  const SegmentInfo *last; /* the segment's last figures, or NULL */
+  const SegmentInfo *last; /* the segment's last stats, or NULL */
   RootGate gate;
   gpointer user_data;
 } Target;
@@ -30,7 +30,7 @@ typedef struct
 {
   Sight sight;
   Presence presence;
-  Trace *trace;          /* owned; NULL if nothing goes by the name */
+  StatCache *stat_cache; /* owned; NULL if nothing goes by the name */
   const char *tier_root; /* as spelled by a .tier file, if that directory is in use */
   bool from_backup;
   bool unsettled;    /* Pinot is at work on it, or crashed in that */

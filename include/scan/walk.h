@@ -4,7 +4,7 @@
 
 #include "format/file-names.h"
 #include "model/usage.h"
-#include "scan/site.h"
+#include "scan/server-dirs.h"
 
 #include <sys/types.h>
 
@@ -70,7 +70,7 @@ void walk_reset (Walk *walk);
 
 /* Walks one part. NULL if it does not exist. Symbolic links are followed only where they stand for
  * a segment or one of its files. */
-Top *walk_add (Walk *walk, Site *site, const Places *places, guint place, const char *table,
+Top *walk_add (Walk *walk, ServerDirs *dirs, const Places *places, guint place, const char *table,
                const char *name, Part part);
 
 static inline const Entry *
@@ -112,7 +112,7 @@ walk_charge (Top *top, const Entry *entry, Bucket bucket)
 bool errno_is_absence (int error);
 
 /* Whether a failure is the process's and will pass, rather than the disk's. */
-bool errno_is_passing (int error);
+bool errno_is_transient (int error);
 
 /* What Entry.error means, in words. */
 const char *walk_describe_error (int error);

@@ -1,7 +1,7 @@
 /* What one inventory or one `tables` directory holds, on its way to a snapshot. */
 #pragma once
 
-#include "model/needs.h"
+#include "model/query.h"
 #include "stats/snapshot.h"
 
 /* Between a source's reader and the thread that waits for it. Every field is atomic. */
@@ -17,14 +17,14 @@ gboolean errand_check (Errand *errand, GError **error);
 
 typedef struct
 {
-  const Needs *needs;
+  const Query *query;
   Snapshot *snapshot;  /* without its tables until the end */
   GHashTable *servers; /* a set of interned names */
   GHashTable *tables;  /* from interned name to the set of its replicas */
   GMutex lock;
 } Collection;
 
-Collection *collection_new (const Needs *needs);
+Collection *collection_new (const Query *query);
 void collection_free (Collection *collection);
 
 /* These refuse a server that is there already, and a name that is no table's. */

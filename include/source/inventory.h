@@ -18,4 +18,4 @@ gboolean inventory_write (const Snapshot *snapshot, WriteFunc write_text, GError
 
 /* Returns: (transfer full): what @fd holds from here to its end, as collection_finish() gives it.
  * An error names the line, but not the source. */
-Snapshot *inventory_read (int fd, const Needs *needs, Errand *errand, GError **error);
+Snapshot *inventory_read (int fd, const Query *query, Errand *errand, GError **error);

@@ -1,4 +1,4 @@
-/* Applies options to figures that were written without them. */
+/* Applies options to stats that were written without them. */
 #pragma once
 
 #include "stats/snapshot.h"

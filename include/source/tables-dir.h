@@ -7,4 +7,4 @@
 
 /* Returns: (transfer full): as collection_finish() gives it. An error names the file below @path,
  * but not @path. Any thread may call this. */
-Snapshot *tables_dir_read (const char *path, const Needs *needs, Errand *errand, GError **error);
+Snapshot *tables_dir_read (const char *path, const Query *query, Errand *errand, GError **error);

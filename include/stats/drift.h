@@ -8,4 +8,5 @@ void drift_find (const char *table, const TierTotals *tier, GPtrArray *problems)
 
 /* Appends a problem if two of @replicas on one tier have different indexes or codecs. @a and @b are
  * scratch. */
-void replica_mismatch_find (const Replicas *replicas, Figures *a, Figures *b, GPtrArray *problems);
+void replica_mismatch_find (const Replicas *replicas, SegmentStats *a, SegmentStats *b,
+                            GPtrArray *problems);

@@ -14,7 +14,7 @@ typedef struct
   GPtrArray *tiers;    /* of TierTotals, by name */
   Counts counts;       /* over all tiers */
 
-  /* Of the segments with compression figures that were created within a day of the newest. */
+  /* Of the segments with compression stats that were created within a day of the newest. */
   Sum recent_raw_size;
   Sum recent_on_disk_size;
 
@@ -34,7 +34,7 @@ typedef struct
   Segment *const *all; /* by server */
   guint n;
   Segment *largest;     /* gives size, tier and indexes */
-  Segment *compression; /* gives the compression figures: the largest that has them all, or else
+  Segment *compression; /* gives the compression stats: the largest that has them all, or else
                            @largest */
 } Replicas;
 

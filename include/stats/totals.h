@@ -1,7 +1,7 @@
 /* A table's sums, by tier. Unless a field says otherwise, a segment name counts once. */
 #pragma once
 
-#include "model/figures.h"
+#include "model/segment-stats.h"
 
 /* One index of one column. */
 typedef struct

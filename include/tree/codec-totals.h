@@ -1,4 +1,4 @@
-/* A column's compression figures by codec, over the segments in which it is usable. */
+/* A column's compression stats by codec, over the segments in which it is usable. */
 #pragma once
 
 #include "tree/runs.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/table-name.h"
-#include "stats/edition.h"
+#include "stats/generation.h"
 
 /* Of summary.json and stats.json, which other commands read back. */
 #define TREE_FORMAT_VERSION 1

@@ -1,4 +1,4 @@
-/* The story that `segstat report` and report.html both tell: headline figures, a few ranked charts
+/* The story that `segstat report` and report.html both tell: headline stats, a few ranked charts
  * and the worst problems. Its size does not depend on the snapshot's. Any thread may use it. */
 #pragma once
 

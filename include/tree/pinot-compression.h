@@ -1,10 +1,10 @@
-/* Compression figures as Pinot 1.6's controller gives them (ServerCompressionStatsReader). */
+/* Compression stats as Pinot 1.6's controller gives them (ServerCompressionStatsReader). */
 #pragma once
 
 #include "base/json-writer.h"
 #include "stats/table.h"
 
-/* The replica that the controller would take a segment's figures from: the first in its ring that
+/* The replica that the controller would take a segment's stats from: the first in its ring that
  * has them all, or else the first in the ring. */
 Segment *pinot_choose_replica (const Replicas *replicas);
 

@@ -1,5 +1,5 @@
 /* A replica as JSON: a segment's stats.json, and a line of an inventory. It holds all that is
- * needed to rebuild the replica's Figures. Any thread may call these.
+ * needed to rebuild the replica's SegmentStats. Any thread may call these.
  *
  * Strings have been through text_repair(), so a reader calls text_restore(). Members come in the
  * order below. One in [brackets] is left out when it has the value after "=". One marked * is left
@@ -20,7 +20,7 @@
  *                            [remoteSizeInBytes = 0], [packed = true]
  *   columns                  each:
  *     column, dataType?
- *     *codec?, *rawIngestSizeInBytes?      ColumnFigures.shown, which a reader takes as .known
+ *     *codec?, *rawIngestSizeInBytes?      ColumnStats.shown, which a reader takes as .known
  *     *onDiskSizeInBytes?, *compressionRatio?      derived
  *     *provenance                          of rawIngestSizeInBytes
  *     *[recordedCodec? = codec if provenance is "recorded", else null]
@@ -36,7 +36,7 @@
 #include "model/segment.h"
 
 /* Writes @segment as one object. @scratch is overwritten. */
-void json_put_replica (JsonWriter *json, const Segment *segment, Figures *scratch);
+void json_put_replica (JsonWriter *json, const Segment *segment, SegmentStats *scratch);
 
 /* Writes @problem as one row. */
 void json_put_problem (JsonWriter *json, const Problem *problem);

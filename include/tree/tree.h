@@ -1,16 +1,16 @@
 /* The tree of files, as data. Any thread may call these; none of them touches a disk. */
 #pragma once
 
-#include "model/needs.h"
-#include "stats/edition.h"
+#include "model/query.h"
+#include "stats/generation.h"
 
-/* A directory as one edition has it, or one version of a file. Immutable and reference-counted. A
- * file's node is small, and keeps alive only what it needs to render the same bytes again: for a
+/* A directory as one generation has it, or one version of a file. Immutable and reference-counted.
+ * A file's node is small, and keeps alive only what it needs to render the same bytes again: for a
  * segment's file, that segment's replicas. */
 typedef struct TreeNode TreeNode;
 
 /* Returns: (transfer full): the directory `tables`. */
-TreeNode *tree_root (Edition *edition);
+TreeNode *tree_root (Generation *generation);
 
 /* Returns: (transfer full) (nullable). A raw table name is found too, though it is not listed. */
 TreeNode *tree_child (const TreeNode *directory, const char *name);
@@ -19,8 +19,9 @@ TreeNode *tree_child (const TreeNode *directory, const char *name);
 typedef void (*TreeListFunc) (const char *name, bool is_directory, gpointer user_data);
 void tree_list (const TreeNode *directory, TreeListFunc func, gpointer user_data);
 
-/* For two editions of a `segments` directory, calls @func for the names whose entries may differ,
- * far faster than comparing each one. Returns false, and calls nothing, where it cannot tell. */
+/* For two generations of a `segments` directory, calls @func for the names whose entries may
+ * differ, far faster than comparing each one. Returns false, and calls nothing, where it cannot
+ * tell. */
 bool tree_list_changes (const TreeNode *before, const TreeNode *after, TreeListFunc func,
                         gpointer user_data);
 
@@ -42,6 +43,6 @@ GBytes *tree_node_render (const TreeNode *file);
 
 /* What must be known to render the file at @path: its names below `tables`, ending in NULL. The
  * strings of @out_needs are borrowed from it. FALSE if no tree has such a file. */
-bool tree_path_needs (char *const *path, Needs *out_needs);
+bool tree_path_needs (char *const *path, Query *out_needs);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TreeNode, tree_node_unref)

@@ -63,8 +63,8 @@ fail_absent (const TreeFile *file, GError **error)
 static TreeNode *
 find_file (Snapshot *snapshot, char **names, GError **error)
 {
-  g_autoptr (Edition) edition = edition_new (snapshot, snapshot, snapshot, NULL);
-  TreeNode *node = tree_root (edition);
+  g_autoptr (Generation) generation = generation_new (snapshot, snapshot, snapshot, NULL);
+  TreeNode *node = tree_root (generation);
   char **name = names;
   for (; *name != NULL && node != NULL; name++)
     {
@@ -89,8 +89,8 @@ command_cat (Invocation *call, GError **error)
     return FALSE;
 
   g_auto (GStrv) names = split_path (call->arguments[0]);
-  Needs needs;
-  if (!tree_path_needs (names, &needs))
+  Query query;
+  if (!tree_path_needs (names, &query))
     return fail_no_such_path (call->arguments[0], names, error);
   const TreeFile *wanted = tree_file_at (names);
   if (wanted->flags & FILE_STATUS)
@@ -101,7 +101,7 @@ command_cat (Invocation *call, GError **error)
   /* The README is the same for any source, so it need not wait for one. */
   g_autoptr (Snapshot) snapshot = wanted->flags & FILE_CONSTANT
                                       ? snapshot_new (COMPRESSION_FULL)
-                                      : command_load (call, call->arguments + 1, &needs, error);
+                                      : command_load (call, call->arguments + 1, &query, error);
   if (snapshot == NULL)
     return FALSE;
   g_autoptr (TreeNode) file = find_file (snapshot, names, error);

@@ -80,8 +80,8 @@ command_parse (Invocation *call, const GOptionEntry *entries, const char *detail
 }
 
 Snapshot *
-command_load (const Invocation *call, char *const *sources, const Needs *needs, GError **error)
+command_load (const Invocation *call, char *const *sources, const Query *query, GError **error)
 {
   g_auto (Progress) progress = progress_begin ("Reading segments");
-  return sources_load (sources, call->settings, needs, progress_update, &progress, error);
+  return sources_load (sources, call->settings, query, progress_update, &progress, error);
 }

@@ -10,7 +10,7 @@ typedef struct
   GHashTable *all_tiers; /* sets of Delta, which own them */
   GHashTable *tiers;
   GHashTable *indexes;
-  Figures *figures[N_SIDES];
+  SegmentStats *stats[N_SIDES];
 } Comparer;
 
 gint64
@@ -127,14 +127,14 @@ compare_indexes (Comparer *comparer, Segment *const pair[N_SIDES])
     {
       unlisted[side] = weight_of (pair[side]) == UNKNOWN ? UNKNOWN : ABSENT;
       if (pair[side] != NULL)
-        segment_unpack (pair[side], comparer->figures[side]);
+        segment_unpack (pair[side], comparer->stats[side]);
       else
-        figures_reset (comparer->figures[side]);
+        segment_stats_reset (comparer->stats[side]);
     }
 
-  const Figures *older = comparer->figures[OLD], *newer = comparer->figures[NEW];
+  const SegmentStats *older = comparer->stats[OLD], *newer = comparer->stats[NEW];
   bool differ = false;
-  for (IndexPair index = { 0 }; figures_next_pair (older, newer, &index);)
+  for (IndexPair index = { 0 }; segment_stats_next_pair (older, newer, &index);)
     differ |= delta_add (delta_in (comparer->indexes, index.either->id, index.either->column),
                          index.a != NULL ? index.a->size : unlisted[OLD],
                          index.b != NULL ? index.b->size : unlisted[NEW]);
@@ -235,9 +235,9 @@ comparison_new (const Snapshot *older, const Snapshot *newer)
   g_autoptr (GHashTable) all_tiers = delta_set_new ();
   g_autoptr (GHashTable) tiers = delta_set_new ();
   g_autoptr (GHashTable) indexes = delta_set_new ();
-  g_autoptr (Figures) old_figures = figures_new ();
-  g_autoptr (Figures) new_figures = figures_new ();
-  Comparer comparer = { result, NULL, all_tiers, tiers, indexes, { old_figures, new_figures } };
+  g_autoptr (SegmentStats) old_stats = segment_stats_new ();
+  g_autoptr (SegmentStats) new_stats = segment_stats_new ();
+  Comparer comparer = { result, NULL, all_tiers, tiers, indexes, { old_stats, new_stats } };
 
   for (guint i = 0; i < older->tables->len; i++)
     {

@@ -195,11 +195,11 @@ command_diff (Invocation *call, GError **error)
       || !sources_check (call->arguments, call->settings, error))
     return FALSE;
 
-  const Needs needs = { 0 };
+  const Query query = { 0 };
   g_autoptr (Snapshot) older =
-      command_load (call, (char *[]){ call->arguments[OLD], NULL }, &needs, error);
+      command_load (call, (char *[]){ call->arguments[OLD], NULL }, &query, error);
   g_autoptr (Snapshot) newer =
-      older != NULL ? command_load (call, call->arguments + NEW, &needs, error) : NULL;
+      older != NULL ? command_load (call, call->arguments + NEW, &query, error) : NULL;
   if (newer == NULL)
     return FALSE;
 

@@ -14,16 +14,16 @@
 static gboolean
 export_once (const Invocation *call, const char *to, bool with_segments, GError **error)
 {
-  const Needs needs = { .value_sizes = true, .changes = true };
-  g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, &needs, error);
+  const Query query = { .value_sizes = true, .changes = true };
+  g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, &query, error);
   g_autoptr (ExportDir) dir = snapshot != NULL ? export_dir_claim (to, error) : NULL;
   if (dir == NULL)
     return FALSE;
 
   g_auto (Progress) progress = progress_begin ("Writing segments");
-  g_autoptr (Edition) edition = edition_new (snapshot, snapshot, snapshot, NULL);
+  g_autoptr (Generation) generation = generation_new (snapshot, snapshot, snapshot, NULL);
   const Exporter exporter = { dir, with_segments, NULL, progress_update, &progress };
-  return exporter_write (&exporter, NULL, edition, error);
+  return exporter_write (&exporter, NULL, generation, error);
 }
 
 typedef struct
@@ -31,9 +31,9 @@ typedef struct
   const char *to;
   bool with_segments;
   Service *service;
-  ExportDir *dir;      /* NULL if it has to be claimed again */
-  Edition *written;    /* the last that was written in full, or NULL */
-  Edition *unfinished; /* one that has been written in part since, or NULL */
+  ExportDir *dir;         /* NULL if it has to be claimed again */
+  Generation *written;    /* the last that was written in full, or NULL */
+  Generation *unfinished; /* one that has been written in part since, or NULL */
   bool failing;
 } Watch;
 
@@ -41,44 +41,44 @@ static void
 watch_let_go (Watch *watch)
 {
   g_clear_pointer (&watch->dir, export_dir_free);
-  g_clear_pointer (&watch->written, edition_unref);
-  g_clear_pointer (&watch->unfinished, edition_unref);
+  g_clear_pointer (&watch->written, generation_unref);
+  g_clear_pointer (&watch->unfinished, generation_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Watch, watch_let_go)
 
 static gboolean
-finish_edition (Watch *watch, GError **error)
+finish_generation (Watch *watch, GError **error)
 {
   const Exporter exporter = { watch->dir, watch->with_segments, watch->service, NULL, NULL };
   if (!exporter_write (&exporter, watch->written, watch->unfinished, error))
     return FALSE;
-  g_clear_pointer (&watch->written, edition_unref);
+  g_clear_pointer (&watch->written, generation_unref);
   watch->written = g_steal_pointer (&watch->unfinished);
   return TRUE;
 }
 
-/* An edition that failed is finished first. Each try then costs only what changed, not a look at
+/* An generation that failed is finished first. Each try then costs only what changed, not a look at
  * every file. */
 static gboolean
-write_edition (Watch *watch, Edition *edition, GError **error)
+write_generation (Watch *watch, Generation *generation, GError **error)
 {
   if (watch->dir != NULL && !export_dir_is_in_place (watch->dir))
     watch_let_go (watch);
   if (watch->dir == NULL && (watch->dir = export_dir_claim (watch->to, error)) == NULL)
     return FALSE;
-  if (watch->written != NULL && watch->unfinished != NULL && !finish_edition (watch, error))
+  if (watch->written != NULL && watch->unfinished != NULL && !finish_generation (watch, error))
     return FALSE;
-  g_clear_pointer (&watch->unfinished, edition_unref);
-  watch->unfinished = edition_ref (edition);
-  return finish_edition (watch, error);
+  g_clear_pointer (&watch->unfinished, generation_unref);
+  watch->unfinished = generation_ref (generation);
+  return finish_generation (watch, error);
 }
 
 static void
-serve_edition (Watch *watch, Edition *edition)
+serve_generation (Watch *watch, Generation *generation)
 {
   g_autoptr (GError) error = NULL;
-  if (write_edition (watch, edition, &error))
+  if (write_generation (watch, generation, &error))
     {
       if (watch->failing)
         output_complain ("%s is up to date again", watch->dir->tree_path);
@@ -90,7 +90,7 @@ serve_edition (Watch *watch, Edition *edition)
       if (!watch->failing)
         output_complain ("%s; will keep trying", error->message);
       watch->failing = true;
-      service_retry (watch->service, edition);
+      service_retry (watch->service, generation);
     }
 }
 
@@ -117,8 +117,9 @@ export_watching (const Invocation *call, const char *to, bool with_segments, GEr
 
   g_autofree char *tree_dir = realpath (watch.dir->tree_path, NULL);
   daemon_start (daemon, tree_dir, service_publish, service);
-  for (Edition *edition; (edition = service_next (service)) != NULL; edition_unref (edition))
-    serve_edition (&watch, edition);
+  for (Generation *generation; (generation = service_next (service)) != NULL;
+       generation_unref (generation))
+    serve_generation (&watch, generation);
   return TRUE;
 }
 

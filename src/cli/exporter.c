@@ -284,18 +284,19 @@ write_directory (Directory *directory, GError **error)
 }
 
 gboolean
-exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GError **error)
+exporter_write (const Exporter *exporter, Generation *before, Generation *generation,
+                GError **error)
 {
-  if (before != NULL && !access_equal (&before->tables->access, &edition->tables->access))
+  if (before != NULL && !access_equal (&before->tables->access, &generation->tables->access))
     before = NULL;
   Pass pass = { .exporter = exporter,
-                .access = edition->tables->access,
+                .access = generation->tables->access,
                 .caller = g_thread_self () };
-  for (guint i = 0; i < edition->segments->tables->len; i++)
-    pass.n_segments += ((Table *)edition->segments->tables->pdata[i])->counts.segments;
+  for (guint i = 0; i < generation->segments->tables->len; i++)
+    pass.n_segments += ((Table *)generation->segments->tables->pdata[i])->counts.segments;
 
   g_autoptr (TreeNode) old_root = before != NULL ? tree_root (before) : NULL;
-  g_autoptr (TreeNode) root = tree_root (edition);
+  g_autoptr (TreeNode) root = tree_root (generation);
   g_auto (Directory) top = { .pass = &pass,
                              .name = exporter->dir->tree_path,
                              .fd = fcntl (exporter->dir->tree_fd, F_DUPFD_CLOEXEC, 0),

@@ -22,7 +22,7 @@ command_inventory (Invocation *call, GError **error)
     return FALSE;
 
   g_autoptr (Snapshot) snapshot =
-      command_load (call, call->arguments, &(Needs){ .value_sizes = true }, error);
+      command_load (call, call->arguments, &(Query){ .value_sizes = true }, error);
   if (snapshot == NULL)
     return FALSE;
   return rows ? rows_print (snapshot, error) : inventory_write (snapshot, output_write, error);

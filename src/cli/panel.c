@@ -54,7 +54,7 @@ panel_new (const Chart *chart, guint n_shown, int width)
     }
   wish.note_width += wish.lead_width;
 
-  /* In order of need: figures, names, a bar to compare by, notes, and then a longer bar. */
+  /* In order of need: stats, names, a bar to compare by, notes, and then a longer bar. */
   Panel panel = wish;
   int room = width - wish.figure_width - 2 - (wish.within_width > 0);
   panel.bar_width = take (&room, MIN (SHORTEST_BAR, width / 7));

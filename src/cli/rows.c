@@ -4,7 +4,7 @@
 #include "tree/segment-json.h"
 
 static void
-put_compression (JsonWriter *json, const ColumnFigures *column)
+put_compression (JsonWriter *json, const ColumnStats *column)
 {
   bool usable = column != NULL && column->usable;
   json_put_string (json, "codec", column != NULL ? codec_name (column->shown.codec) : NULL);
@@ -13,13 +13,14 @@ put_compression (JsonWriter *json, const ColumnFigures *column)
 }
 
 static void
-put_row (JsonWriter *json, const Figures *figures, guint position, bool largest, bool compression)
+put_row (JsonWriter *json, const SegmentStats *stats, guint position, bool largest,
+         bool compression)
 {
-  const SegmentInfo *info = &figures->info;
-  const IndexFigures none = INDEX_FIGURES_INIT;
-  const IndexFigures *index = figures->indexes->len > 0 ? figures_index (figures, position) : &none;
-  const ColumnFigures *column =
-      index->column != NULL ? figures_find_column (figures, index->column) : NULL;
+  const SegmentInfo *info = &stats->info;
+  const IndexStats none = INDEX_STATS_INIT;
+  const IndexStats *index = stats->indexes->len > 0 ? segment_stats_index (stats, position) : &none;
+  const ColumnStats *column =
+      index->column != NULL ? segment_stats_find_column (stats, index->column) : NULL;
 
   json_open_object (json, NULL);
   json_put_string (json, "server", info->server);
@@ -47,16 +48,16 @@ static gboolean
 print_table (const Table *table, bool compression, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  g_autoptr (Figures) figures = figures_new ();
+  g_autoptr (SegmentStats) stats = segment_stats_new ();
   JsonWriter json = json_writer (text, JSON_LINES);
   Replicas replicas;
   for (guint next = 0; table_next_replicas (table, &next, &replicas);)
     for (guint i = 0; i < replicas.n; i++)
       {
-        segment_unpack (replicas.all[i], figures);
+        segment_unpack (replicas.all[i], stats);
         g_string_truncate (text, 0);
-        for (guint position = 0; position < MAX (figures->indexes->len, 1); position++)
-          put_row (&json, figures, position, replicas.all[i] == replicas.largest, compression);
+        for (guint position = 0; position < MAX (stats->indexes->len, 1); position++)
+          put_row (&json, stats, position, replicas.all[i] == replicas.largest, compression);
         if (!output_write (text->str, text->len, error))
           return FALSE;
       }

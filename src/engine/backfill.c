@@ -1,6 +1,6 @@
 #include "engine/backfill.h"
 
-#include "ledger/refresh.h"
+#include "segment/refresh.h"
 
 /* Enough for small segments between two steps. A new segment waits behind these. */
 #define MAX_IN_FLIGHT 16
@@ -115,8 +115,8 @@ backfill_step (Backfill *backfill)
 void
 backfill_deliver (Backfill *backfill)
 {
-  g_autoptr (Figures) figures = figures_new ();
-  g_autoptr (Figures) found = figures_new ();
+  g_autoptr (SegmentStats) stats = segment_stats_new ();
+  g_autoptr (SegmentStats) found = segment_stats_new ();
   for (guint i = backfill->found->len; i-- > 0;)
     {
       const Segment *inspected = backfill->found->pdata[i];
@@ -126,12 +126,12 @@ backfill_deliver (Backfill *backfill)
 
       if (slot != NULL && slot->segment != NULL && slot->segment->info.crc == inspected->info.crc
           && (!inspected->info.provisional
-              || slot->segment->info.data_stamp == inspected->info.data_stamp))
+              || slot->segment->info.data_fingerprint == inspected->info.data_fingerprint))
         {
-          segment_unpack (slot->segment, figures);
+          segment_unpack (slot->segment, stats);
           segment_unpack (inspected, found);
-          refresh_adopt_values (figures, found);
-          g_autoptr (Segment) segment = segment_new (figures);
+          refresh_adopt_values (stats, found);
+          g_autoptr (Segment) segment = segment_new (stats);
           tracker_amend (backfill->tracker, slot, segment);
         }
       if (slot != NULL)

@@ -17,15 +17,15 @@
 #define SYNC_SECONDS 5
 #define TIDY_SECONDS (24 * 3600)
 
-/* How long the first edition waits for segments that are changing as the daemon starts. */
+/* How long the first generation waits for segments that are changing as the daemon starts. */
 #define START_PATIENCE_NS (2 * SECOND_NS)
 #define STOP_PATIENCE_NS (2 * SECOND_NS)
 
 /* Lets events gather, so that a burst costs one wake-up. */
 #define EVENT_PAUSE_NS (2 * MILLISECOND_NS)
 
-/* Making editions takes at most a share of the time, whatever the size of the tables. */
-#define REST_PER_EDITION 3
+/* Making generations takes at most a share of the time, whatever the size of the tables. */
+#define REST_PER_GENERATION 3
 
 /* Rows that make a transaction worth its while, during the first scan. */
 #define ROWS_PER_FLUSH 500
@@ -50,7 +50,7 @@ struct Daemon
   gint64 ticked_at;
   guint ticks;
   gint64 published_ns;
-  gint64 next_edition_ns;
+  gint64 next_generation_ns;
   gint64 next_events_ns;
   guint forget_progress;
   guint trimmed_at; /* the tracker's updates when memory was last given back */
@@ -63,7 +63,7 @@ daemon_new (const char *data_dir, const Settings *settings, GError **error)
   if (real == NULL)
     return NULL;
   g_autoptr (Tracker) tracker =
-      tracker_new (real, settings, NULL, &(Needs){ .changes = true }, LEDGER_WRITE, error);
+      tracker_new (real, settings, NULL, &(Query){ .changes = true }, LEDGER_WRITE, error);
   if (tracker == NULL)
     return NULL;
   int stop_fd = eventfd (0, EFD_CLOEXEC);
@@ -94,8 +94,8 @@ describe (Daemon *daemon, Status *status)
   Tracker *tracker = daemon->tracker;
   const LedgerStanding ledger = ledger_standing (tracker->context.ledger);
   *status = daemon->status;
-  status->server = tracker->context.site->server;
-  status->data_dir = tracker->context.site->data_dir;
+  status->server = tracker->context.dirs->server;
+  status->data_dir = tracker->context.dirs->data_dir;
   status->pid = getpid ();
   if (ABS (tracker->answered_at - status->checked_at) >= HEARTBEAT_SECONDS)
     status->checked_at = tracker->answered_at;
@@ -142,7 +142,7 @@ publish_if_due (Daemon *daemon)
 {
   Publisher *publisher = daemon->publisher;
   gint64 started_ns = clock_steady_ns ();
-  if (started_ns < daemon->next_edition_ns)
+  if (started_ns < daemon->next_generation_ns)
     return;
   bool is_new = publisher_update (publisher);
   if (publisher->top == NULL)
@@ -151,15 +151,15 @@ publish_if_due (Daemon *daemon)
   if (!is_new && started_ns - daemon->published_ns < HEARTBEAT_SECONDS * SECOND_NS)
     return;
 
-  g_autoptr (Edition) edition =
-      edition_new (publisher->top, publisher->tables, publisher->segments, &daemon->status);
+  g_autoptr (Generation) generation =
+      generation_new (publisher->top, publisher->tables, publisher->segments, &daemon->status);
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&daemon->lock);
   if (!daemon->stopping)
-    daemon->publish (edition, daemon->user_data);
+    daemon->publish (generation, daemon->user_data);
   daemon->published_ns = clock_steady_ns ();
-  daemon->next_edition_ns =
+  daemon->next_generation_ns =
       daemon->published_ns
-      + MIN (REST_PER_EDITION * (daemon->published_ns - started_ns), SECOND_NS / 2);
+      + MIN (REST_PER_GENERATION * (daemon->published_ns - started_ns), SECOND_NS / 2);
 }
 
 /* Sleeps until there is work, or the next second begins. */
@@ -170,7 +170,7 @@ rest (Daemon *daemon)
   gint64 now_ns = clock_steady_ns ();
   gint64 rest_ns = MIN (tracker_rest_ns (tracker), clock_until_next_second_ns ());
   if (tracker->changed && daemon->publisher->top != NULL)
-    rest_ns = MIN (rest_ns, MAX (daemon->next_edition_ns - now_ns, 0));
+    rest_ns = MIN (rest_ns, MAX (daemon->next_generation_ns - now_ns, 0));
   bool listening = now_ns >= daemon->next_events_ns;
   if (!listening)
     rest_ns = MIN (rest_ns, daemon->next_events_ns - now_ns);
@@ -270,7 +270,7 @@ run (gpointer user_data)
 void
 daemon_start (Daemon *daemon, const char *tree_dir, PublishFunc publish, gpointer user_data)
 {
-  site_exclude_resolved (daemon->tracker->context.site, tree_dir);
+  server_dirs_exclude_resolved (daemon->tracker->context.dirs, tree_dir);
   daemon->publish = publish;
   daemon->user_data = user_data;
   daemon->thread = g_thread_new ("tracker", run, daemon);

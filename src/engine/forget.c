@@ -1,9 +1,9 @@
 #include "engine/forget.h"
 
 #include "base/error.h"
-#include "ledger/refresh.h"
 #include "model/table-name.h"
 #include "scan/data-dir.h"
+#include "segment/refresh.h"
 
 #define DAEMON_PATIENCE_SECONDS 30
 
@@ -14,9 +14,9 @@
 static Segment *
 without_index (const Segment *segment, const ForgetRequest *request)
 {
-  g_autoptr (Figures) figures = figures_new ();
-  segment_unpack (segment, figures);
-  return refresh_forget (figures, request->column, request->id) ? segment_new (figures) : NULL;
+  g_autoptr (SegmentStats) stats = segment_stats_new ();
+  segment_unpack (segment, stats);
+  return refresh_forget (stats, request->column, request->id) ? segment_new (stats) : NULL;
 }
 
 /* Returns whether anything was left to do. */
@@ -35,7 +35,7 @@ forget_in_shelf (Tracker *tracker, const Shelf *shelf, const ForgetRequest *requ
       if (segment == NULL || slot->busy || !tracker_may_change (tracker, slot))
         continue;
       /* The look that follows puts its problems right. */
-      slot->stale_trace = true;
+      slot->stale_stat_cache = true;
       tracker_amend (tracker, slot, segment);
       tracker_touch (tracker, slot, 0);
     }
@@ -72,10 +72,10 @@ typedef struct
 } Search;
 
 static void
-consider (Segment *segment, Trace *trace, gpointer user_data)
+consider (Segment *segment, StatCache *stat_cache, gpointer user_data)
 {
   Search *search = user_data;
-  g_clear_pointer (&trace, trace_unref);
+  g_clear_pointer (&stat_cache, stat_cache_unref);
   g_autoptr (Segment) after = without_index (segment, &search->request);
   search->n_segments++;
   if (after != NULL)
@@ -141,13 +141,14 @@ forget_index (const char *data_dir, const Settings *settings, const char *table,
   Settings writing = *settings;
   writing.state_dir = state_dir;
   g_autoptr (Snapshot) present =
-      survey_data_dir (real, &writing, NULL, &(Needs){ .table = table }, NULL, NULL, error);
+      survey_data_dir (real, &writing, NULL, &(Query){ .table = table }, NULL, NULL, error);
   if (present == NULL)
     return FALSE;
 
-  g_autoptr (Site) site = site_new (real, "", settings->default_tier, settings->path_maps);
+  g_autoptr (ServerDirs) dirs =
+      server_dirs_new (real, "", settings->default_tier, settings->path_maps);
   g_autoptr (Ledger) ledger =
-      ledger_open (state_dir, LEDGER_WRITE_IF_FREE, site, settings->compression, error);
+      ledger_open (state_dir, LEDGER_WRITE_IF_FREE, dirs, settings->compression, error);
   if (ledger == NULL)
     return FALSE;
 

@@ -1,9 +1,9 @@
 #include "engine/look.h"
 
 #include "base/digest.h"
-#include "ledger/refresh.h"
 #include "scan/copy.h"
 #include "scan/listing.h"
+#include "segment/refresh.h"
 
 #include <sys/stat.h>
 
@@ -14,7 +14,7 @@
 #define QUIET_PARTIAL_NS (500 * MILLISECOND_NS)
 #define QUIET_HIDDEN_NS (1000 * MILLISECOND_NS)
 #define QUIET_DROPPED_NS (1500 * MILLISECOND_NS)
-/* A mark that a crash left would otherwise freeze a whole copy's figures for good. */
+/* A mark that a crash left would otherwise freeze a whole copy's stats for good. */
 #define QUIET_MARKED_NS (600 * SECOND_NS)
 
 /* After this, a whole copy is believed though it keeps changing. */
@@ -35,7 +35,7 @@ static bool
 enter_root (const char *root, gpointer user_data)
 {
   Look *look = user_data;
-  DiskState state = pool_enter (disk_of_place (look->context->site, root, look->target.table));
+  DiskState state = pool_enter (disk_of_place (look->context->dirs, root, look->target.table));
   look->disk = MAX (look->disk, state);
   return state == DISK_OPEN;
 }
@@ -60,12 +60,12 @@ watch_directory (const char *path, gpointer user_data)
 
 /* What changed before a new watch was in place raised no event. */
 static void
-watch (Look *look, const Trace *trace)
+watch (Look *look, const StatCache *stat_cache)
 {
   Watching watching = { look, 0, false };
-  if (look->watch && trace != NULL)
-    trace_foreach_directory (trace, look->target.table, look->target.name, watch_directory,
-                             &watching);
+  if (look->watch && stat_cache != NULL)
+    stat_cache_foreach_directory (stat_cache, look->target.table, look->target.name,
+                                  watch_directory, &watching);
   if (watching.added)
     look->recheck_ns = RECHECK_NS;
 }
@@ -81,11 +81,11 @@ static bool
 is_unchanged (Look *look)
 {
   const Target *target = &look->target;
-  if (look->changed || look->previous_trace == NULL || lacks_inspection (look)
-      || !trace_holds (look->previous_trace, look->context->site, &target->places, target->presence,
-                       target->table, target->name, enter_root, look))
+  if (look->changed || look->previous_stat_cache == NULL || lacks_inspection (look)
+      || !stat_cache_holds (look->previous_stat_cache, look->context->dirs, &target->places,
+                            target->presence, target->table, target->name, enter_root, look))
     return false;
-  watch (look, look->previous_trace);
+  watch (look, look->previous_stat_cache);
   return true;
 }
 
@@ -97,14 +97,14 @@ take_sighting (Look *look, Scanner *scanner, Sighting *sighting)
   target.gate = enter_root;
   target.user_data = look;
   sighting_take (scanner, &target, sighting);
-  scanner->figures->info.mode = look->context->mode;
+  scanner->stats->info.mode = look->context->mode;
 }
 
-/* Returns: (transfer full) (nullable): the last figures for the CRC that the scanner found. */
+/* Returns: (transfer full) (nullable): the last stats for the CRC that the scanner found. */
 static Segment *
 find_memory (const Look *look, const Scanner *scanner)
 {
-  const SegmentInfo *info = &scanner->figures->info;
+  const SegmentInfo *info = &scanner->stats->info;
   const Segment *previous = look->previous;
   if (previous != NULL
       && (info->crc == UNKNOWN || previous->info.crc == UNKNOWN || info->crc == previous->info.crc))
@@ -112,43 +112,44 @@ find_memory (const Look *look, const Scanner *scanner)
   return ledger_recall (look->context->ledger, info->table, info->name, info->crc);
 }
 
-static Figures *
+static SegmentStats *
 unpack (const Segment *segment)
 {
-  Figures *figures = figures_new ();
-  segment_unpack (segment, figures);
-  return figures;
+  SegmentStats *stats = segment_stats_new ();
+  segment_unpack (segment, stats);
+  return stats;
 }
 
-/* The figures of a segment that cannot be read: those remembered, or else nearly none. */
+/* The stats of a segment that cannot be read: those remembered, or else nearly none. */
 static Segment *
 hold (const Scanner *scanner, const Segment *memory)
 {
-  g_autoptr (Figures) remembered = memory != NULL ? unpack (memory) : NULL;
-  Figures *figures = remembered ?: scanner->figures;
+  g_autoptr (SegmentStats) remembered = memory != NULL ? unpack (memory) : NULL;
+  SegmentStats *stats = remembered ?: scanner->stats;
   if (remembered != NULL)
-    refresh_hold (remembered, scanner->figures->problems);
-  else if (figures->problems->len == 0)
-    figures_add_problem (figures, PROBLEM_UNKNOWN_SIZE, NULL, UNKNOWN,
-                         "its .tier file names no copy that could be read");
+    refresh_hold (remembered, scanner->stats->problems);
+  else if (stats->problems->len == 0)
+    segment_stats_add_problem (stats, PROBLEM_UNKNOWN_SIZE, NULL, UNKNOWN,
+                               "its .tier file names no copy that could be read");
 
   /* There is nothing to inspect until it can be read, and then its stamp is another. */
-  figures->info.inspected = true;
-  figures->info.data_stamp = 0;
-  return segment_new (figures);
+  stats->info.inspected = true;
+  stats->info.data_fingerprint = 0;
+  return segment_new (stats);
 }
 
-/* Applies the rule to the copy that the scanner read. Returns as refresh_figures(). */
+/* Applies the rule to the copy that the scanner read. Returns as refresh_stats(). */
 static bool
 refresh (Scanner *scanner, const Segment *memory)
 {
-  g_autoptr (Figures) last = memory != NULL ? unpack (memory) : NULL;
+  g_autoptr (SegmentStats) last = memory != NULL ? unpack (memory) : NULL;
   bool trusted = last != NULL && !last->info.provisional;
-  bool dropped = refresh_figures (&scanner->observation, trusted ? last : NULL, scanner->figures);
-  if (last != NULL && !trusted && last->info.data_stamp == scanner->figures->info.data_stamp)
+  bool dropped = refresh_stats (&scanner->observation, trusted ? last : NULL, scanner->stats);
+  if (last != NULL && !trusted
+      && last->info.data_fingerprint == scanner->stats->info.data_fingerprint)
     {
-      figures_derive (scanner->figures);
-      refresh_adopt_values (scanner->figures, last);
+      segment_stats_derive (scanner->stats);
+      refresh_adopt_values (scanner->stats, last);
     }
   return dropped;
 }
@@ -182,7 +183,7 @@ static void
 inspect_if_due (Look *look, Scanner *scanner, const Segment *memory)
 {
   LookContext *context = look->context;
-  if (context->mode != COMPRESSION_FULL || scanner->figures->info.inspected)
+  if (context->mode != COMPRESSION_FULL || scanner->stats->info.inspected)
     return;
   if (context->inspect_at_once)
     scanner->moved |= !copy_inspect (scanner, false, admit_freely, NULL);
@@ -196,8 +197,8 @@ static gint64
 measure_quiet (Look *look, const Scanner *scanner, const Sighting *sighting)
 {
   gint64 now_ns = clock_steady_ns ();
-  guint64 digest = digest_numbers (sighting->presence,
-                                   sighting->trace != NULL ? sighting->trace->fingerprint : 0);
+  guint64 digest = digest_numbers (
+      sighting->presence, sighting->stat_cache != NULL ? sighting->stat_cache->fingerprint : 0);
   if (digest != look->stillness.digest)
     look->stillness = (Stillness){ digest, now_ns };
   gint64 quiet_ns = now_ns - look->stillness.since_ns;
@@ -226,16 +227,16 @@ is_as_reloaded (Look *look, const Sighting *sighting)
 static gint64
 judge_copy (Look *look, Scanner *scanner, Sighting *sighting, Segment *memory, gint64 quiet_ns)
 {
-  Figures *figures = scanner->figures;
+  SegmentStats *stats = scanner->stats;
   bool whole = scanner->observation.gap == NULL;
-  bool being_saved = !scanner->facts->segment.ends_in_newline && quiet_ns < QUIET_HIDDEN_NS;
+  bool being_saved = !scanner->metadata->segment.ends_in_newline && quiet_ns < QUIET_HIDDEN_NS;
   bool outlasted = whole && !sighting->astray && quiet_ns >= QUIET_MARKED_NS;
   bool unsettled = being_saved || (sighting->unsettled && !outlasted);
   if (being_saved)
-    sighting->trace->expires_ns = 0;
+    sighting->stat_cache->expires_ns = 0;
   else if (unsettled && whole)
-    sighting->trace->expires_ns =
-        MIN (sighting->trace->expires_ns,
+    sighting->stat_cache->expires_ns =
+        MIN (sighting->stat_cache->expires_ns,
              scanner->started_ns + QUIET_MARKED_NS - MIN (quiet_ns, QUIET_MARKED_NS));
 
   if (unsettled && memory != NULL && !memory->info.provisional)
@@ -248,9 +249,9 @@ judge_copy (Look *look, Scanner *scanner, Sighting *sighting, Segment *memory, g
     }
 
   bool dropped = refresh (scanner, memory) && !is_as_reloaded (look, sighting);
-  figures->info.provisional = unsettled;
+  stats->info.provisional = unsettled;
   inspect_if_due (look, scanner, memory);
-  look->segment = segment_new (figures);
+  look->segment = segment_new (stats);
 
   if (dropped && look->patience == PATIENCE_START)
     look->patience = PATIENCE_FULL;
@@ -305,9 +306,9 @@ judge_blocked (Look *look, Scanner *scanner)
   if (look->previous == NULL
       && (look->target.table == NULL || name_is_work_area (look->target.name)))
     return;
-  g_ptr_array_set_size (scanner->figures->problems, 0);
-  figures_add_problem (scanner->figures, PROBLEM_TIER_UNREACHABLE, NULL, UNKNOWN,
-                       "its disk has not answered for %d seconds", POOL_HUNG_SECONDS);
+  g_ptr_array_set_size (scanner->stats->problems, 0);
+  segment_stats_add_problem (scanner->stats, PROBLEM_TIER_UNREACHABLE, NULL, UNKNOWN,
+                             "its disk has not answered for %d seconds", POOL_HUNG_SECONDS);
   look->segment = hold (scanner, look->previous);
   look->kept = true;
 }
@@ -315,12 +316,12 @@ judge_blocked (Look *look, Scanner *scanner)
 static bool
 must_retry (Look *look, const Scanner *scanner)
 {
-  look->passing_error = scanner->passing_error;
-  if ((!scanner->moved && scanner->passing_error == 0)
+  look->transient_error = scanner->transient_error;
+  if ((!scanner->moved && scanner->transient_error == 0)
       || (look->patience == PATIENCE_NONE && look->waited_ns >= COMMAND_RETRIES_NS))
     return false;
   look->wait_ns =
-      scanner->passing_error != 0 && look->patience != PATIENCE_NONE ? RETRY_SLOWLY_NS : RETRY_NS;
+      scanner->transient_error != 0 && look->patience != PATIENCE_NONE ? RETRY_SLOWLY_NS : RETRY_NS;
   return true;
 }
 
@@ -332,7 +333,7 @@ needs_recheck (const Scanner *scanner, const Sighting *sighting)
       gint64 changed_ns = walk_top_entry (scanner->walk, &scanner->walk->tops[i])->changed_ns;
       gint64 age_ns = scanner->started_ns - MAX (changed_ns, 0);
       /* The end of work inside a segment that has no watch raises no event. */
-      if (!stamp_is_reliable (changed_ns, scanner->started_ns)
+      if (!fingerprint_is_reliable (changed_ns, scanner->started_ns)
           || (sighting->unsettled && age_ns >= 0 && age_ns < RECHECK_UNSETTLED_FOR_NS))
         return true;
     }
@@ -358,8 +359,8 @@ look_run (Look *look, Scanner *scanner)
     }
 
   look->was_read = scanner->copy != NULL;
-  look->has_trace = scanner->passing_error == 0;
-  look->trace = sighting.trace;
+  look->has_stat_cache = scanner->transient_error == 0;
+  look->stat_cache = sighting.stat_cache;
   look->presence = sighting.presence;
   look->tier_root = sighting.tier_root;
   look->places = scanner->places;
@@ -369,7 +370,7 @@ look_run (Look *look, Scanner *scanner)
   if (must_retry (look, scanner))
     return;
 
-  watch (look, look->trace);
+  watch (look, look->stat_cache);
   if (needs_recheck (scanner, &sighting))
     look->recheck_ns = RECHECK_NS;
 }
@@ -379,23 +380,23 @@ look_inspect (Look *look, Scanner *scanner)
 {
   Sighting sighting;
   take_sighting (look, scanner, &sighting);
-  look->trace = sighting.trace;
-  const SegmentInfo *info = &scanner->figures->info;
+  look->stat_cache = sighting.stat_cache;
+  const SegmentInfo *info = &scanner->stats->info;
   if (sighting.sight != SIGHT_COPY || scanner->moved
-      || info->data_stamp != look->previous->info.data_stamp)
+      || info->data_fingerprint != look->previous->info.data_fingerprint)
     return;
   refresh (scanner, look->previous);
-  scanner->figures->info.provisional = look->previous->info.provisional;
-  scanner->figures->info.crc = look->previous->info.crc;
+  scanner->stats->info.provisional = look->previous->info.provisional;
+  scanner->stats->info.crc = look->previous->info.crc;
   copy_inspect (scanner, false, admit_in_time, &look->context->throttle);
-  look->segment = segment_new (scanner->figures);
+  look->segment = segment_new (scanner->stats);
 }
 
 void
 look_clear (Look *look)
 {
   g_clear_pointer (&look->previous, segment_unref);
-  g_clear_pointer (&look->previous_trace, trace_unref);
-  g_clear_pointer (&look->trace, trace_unref);
+  g_clear_pointer (&look->previous_stat_cache, stat_cache_unref);
+  g_clear_pointer (&look->stat_cache, stat_cache_unref);
   g_clear_pointer (&look->segment, segment_unref);
 }

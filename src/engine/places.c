@@ -32,7 +32,7 @@ static void
 run_listing (Job *job, Scanner *scanner)
 {
   ListJob *list = (ListJob *)job;
-  DiskState disk = pool_enter (disk_of_place (scanner->site, list->root, list->table));
+  DiskState disk = pool_enter (disk_of_place (scanner->dirs, list->root, list->table));
   if (disk != DISK_OPEN)
     {
       list->listing.error = disk == DISK_HUNG ? ETIMEDOUT : EAGAIN;
@@ -45,7 +45,7 @@ run_listing (Job *job, Scanner *scanner)
     watcher_add (list->tracker->context.watcher, path, &(Watched){ list->root, list->table, NULL });
   g_autofree char *real_root = list->table == NULL ? realpath (path, NULL) : NULL;
   if (real_root != NULL)
-    site_exclude (scanner->site, real_root);
+    server_dirs_exclude (scanner->dirs, real_root);
 
   listing_take (&list->listing, list->root, list->table, list->known_stamp, pool_pulse);
   const GString *text = list->listing.entries;
@@ -124,7 +124,7 @@ take_table (Tracker *tracker, const char *root, const char *table)
 static void
 take_entries (Tracker *tracker, Shelf *shelf, guint place, const GPtrArray *entries)
 {
-  bool wanted = shelf->table != NULL || (tracker->needs.table == NULL && !shelf->is_alias);
+  bool wanted = shelf->table != NULL || (tracker->query.table == NULL && !shelf->is_alias);
   for (guint i = 0; entries != NULL && i < entries->len; i++)
     {
       const char *entry = entries->pdata[i];
@@ -174,7 +174,7 @@ finish_listing (Job *job, bool given_up)
   tracker->listings--;
   state->listing = false;
 
-  bool passing = errno_is_passing (listing->error)
+  bool passing = errno_is_transient (listing->error)
                  && (tracker->patience != PATIENCE_NONE || listing->error == EAGAIN
                      || ++state->failures < COMMAND_RETRIES);
   if (passing || state->relist)
@@ -192,7 +192,7 @@ finish_listing (Job *job, bool given_up)
                       || state->status.st_uid != listing->status.st_uid
                       || state->status.st_gid != listing->status.st_gid;
   bool absent = errno_is_absence (listing->error);
-  if (errno_is_passing (listing->error))
+  if (errno_is_transient (listing->error))
     tracker->shortage = listing->error;
   state->error = listing->error;
   state->status = listing->status;
@@ -231,10 +231,10 @@ submit_listing (Tracker *tracker, Shelf *shelf, guint place)
 {
   PlaceState *state = &shelf->states[place];
   /* One segment's parts are quicker to try than a large table is to list. */
-  if (tracker->needs.segment != NULL && shelf->table != NULL)
+  if (tracker->query.segment != NULL && shelf->table != NULL)
     {
       state->relist = false;
-      tracker_slot (tracker, shelf, tracker->needs.segment);
+      tracker_slot (tracker, shelf, tracker->query.segment);
       return;
     }
 
@@ -272,7 +272,7 @@ static Shelf *
 add_shelf (Tracker *tracker, const char *table, const char *root)
 {
   Shelf *shelf = shelf_new (table, root);
-  shelf->is_data_dir = table == NULL && root == tracker->context.site->data_dir;
+  shelf->is_data_dir = table == NULL && root == tracker->context.dirs->data_dir;
   g_hash_table_insert (table != NULL ? tracker->tables : tracker->roots, (gpointer)(table ?: root),
                        shelf);
   g_ptr_array_add (tracker->shelves, shelf);
@@ -284,9 +284,9 @@ Shelf *
 tracker_table (Tracker *tracker, const char *table)
 {
   Shelf *shelf = g_hash_table_lookup (tracker->tables, table);
-  if (shelf != NULL || !table_name_covers (tracker->needs.table, table))
+  if (shelf != NULL || !table_name_covers (tracker->query.table, table))
     return shelf;
-  return add_shelf (tracker, intern (table), tracker->context.site->data_dir);
+  return add_shelf (tracker, intern (table), tracker->context.dirs->data_dir);
 }
 
 Shelf *
@@ -296,7 +296,7 @@ tracker_root (Tracker *tracker, const char *root)
   if (shelf != NULL)
     return shelf;
 
-  site_exclude (tracker->context.site, root);
+  server_dirs_exclude (tracker->context.dirs, root);
   for (guint i = 0; i < tracker->shelves->len; i++)
     {
       const Shelf *other = tracker->shelves->pdata[i];

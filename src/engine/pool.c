@@ -1,7 +1,7 @@
 #include "engine/pool.h"
 
 #include "base/fd.h"
-#include "scan/gentle-file.h"
+#include "scan/uncached-file.h"
 
 #include <stdatomic.h>
 #include <sys/eventfd.h>
@@ -45,7 +45,7 @@ typedef struct
 
 struct Pool
 {
-  Site *site;
+  ServerDirs *dirs;
   int event_fd;
   GMutex lock;
   GCond change;  /* of @stopping, or a worker's @exited */
@@ -173,8 +173,8 @@ work (gpointer worker)
   self = worker;
   Pool *pool = self->pool;
   if (self->idle)
-    gentle_thread_become_idle ();
-  Scanner *scanner = scanner_new (pool->site, pool_pulse);
+    thread_become_idle ();
+  Scanner *scanner = scanner_new (pool->dirs, pool_pulse);
   long switches = 0;
 
   g_mutex_lock (&pool->lock);
@@ -201,10 +201,10 @@ work (gpointer worker)
 }
 
 Pool *
-pool_new (Site *site)
+pool_new (ServerDirs *dirs)
 {
   Pool *pool = g_new0 (Pool, 1);
-  pool->site = site;
+  pool->dirs = dirs;
   /* Should this fail, poll() ignores it, and callers still collect every few milliseconds. */
   pool->event_fd = eventfd (0, EFD_CLOEXEC | EFD_NONBLOCK);
   g_mutex_init (&pool->lock);

@@ -8,7 +8,7 @@
 typedef struct
 {
   Table *table; /* NULL if it has not been served in this run, or has gone */
-  Dating dating;
+  MtimeRecord dating;
 } Served;
 
 static void
@@ -122,7 +122,7 @@ begin_snapshot (const Publisher *publisher, Access access)
   Snapshot *snapshot = snapshot_new (tracker->context.mode);
   snapshot->epoch = snapshot->mtime = tracker->epoch;
   snapshot->access = access;
-  g_ptr_array_add (snapshot->servers, (gpointer)tracker->context.site->server);
+  g_ptr_array_add (snapshot->servers, (gpointer)tracker->context.dirs->server);
   return snapshot;
 }
 
@@ -143,8 +143,8 @@ serve_table (Publisher *publisher, Shelf *shelf, gint64 now)
   if (table == NULL)
     return;
   served->table = table_ref (table);
-  served->dating = (Dating){ table->digest, table->mtime };
-  if (publisher->tracker->needs.segment == NULL)
+  served->dating = (MtimeRecord){ table->digest, table->mtime };
+  if (publisher->tracker->query.segment == NULL)
     ledger_put_dating (publisher->tracker->context.ledger, table->name, served->dating);
 }
 
@@ -182,10 +182,10 @@ make_top (const Publisher *publisher)
     {
       const Shelf *shelf = tracker->shelves->pdata[i];
       g_array_append_vals (top->usage, shelf->usage->data, shelf->usage->len);
-      shelf_list_problems (shelf, tracker->context.site->server, top->problems);
+      shelf_list_problems (shelf, tracker->context.dirs->server, top->problems);
     }
 
-  if (tracker->needs.changes)
+  if (tracker->query.changes)
     top->changes = ledger_list_changes (tracker->context.ledger);
   snapshot_sort (top);
   return top;
@@ -202,7 +202,7 @@ update_top (Publisher *publisher, gint64 now)
     }
 
   g_autoptr (Snapshot) top = make_top (publisher);
-  Dating dating = { digest_top (top), mtime };
+  MtimeRecord dating = { digest_top (top), mtime };
   if (dating.digest == publisher->top_dating.digest && publisher->top_dating.mtime != 0)
     dating.mtime = MIN (publisher->top_dating.mtime, now);
   if ((publisher->is_behind |= dating.mtime > now) && publisher->top == NULL)
@@ -212,7 +212,7 @@ update_top (Publisher *publisher, gint64 now)
   publisher->top_dating = dating;
   g_clear_pointer (&publisher->top, snapshot_unref);
   publisher->top = g_steal_pointer (&top);
-  if (publisher->tracker->needs.table == NULL)
+  if (publisher->tracker->query.table == NULL)
     ledger_put_dating (publisher->tracker->context.ledger, TOP_SCOPE, dating);
 }
 
@@ -228,7 +228,7 @@ refill_ledger (Tracker *tracker)
           Slot *slot = value;
           if (slot->segment != NULL)
             ledger_put (tracker->context.ledger, slot->segment,
-                        slot->stale_trace ? NULL : slot->trace);
+                        slot->stale_stat_cache ? NULL : slot->stat_cache);
         }
     }
 }

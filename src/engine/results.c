@@ -38,12 +38,12 @@ remembers_the_same (const Segment *a, const Segment *b)
          && (a == b
              || (a->info.provisional == b->info.provisional
                  && a->info.inspected == b->info.inspected
-                 && a->info.data_stamp == b->info.data_stamp
+                 && a->info.data_fingerprint == b->info.data_fingerprint
                  && a->info.tier_root == b->info.tier_root));
 }
 
 static bool
-trace_is_the_same (const Trace *a, const Trace *b)
+stat_cache_is_the_same (const StatCache *a, const StatCache *b)
 {
   return a == b
          || (a != NULL && b != NULL && a->fingerprint == b->fingerprint
@@ -65,10 +65,10 @@ note_if_awaiting_values (Tracker *tracker, Slot *slot)
 }
 
 static void
-update (Tracker *tracker, Slot *slot, Segment *found, Trace *trace)
+update (Tracker *tracker, Slot *slot, Segment *found, StatCache *stat_cache)
 {
   if (slot->shelf->is_alias)
-    trace = NULL;
+    stat_cache = NULL;
   Ledger *ledger = tracker->context.ledger;
   Segment *before = slot->segment;
   g_autoptr (Segment) dated =
@@ -77,8 +77,8 @@ update (Tracker *tracker, Slot *slot, Segment *found, Trace *trace)
 
   if (before != NULL && (after == NULL || after->info.crc != before->info.crc))
     ledger_put_gone (ledger, before);
-  if (after != NULL && (after != before || !trace_is_the_same (trace, slot->trace)))
-    ledger_put (ledger, after, slot->stale_trace ? NULL : trace);
+  if (after != NULL && (after != before || !stat_cache_is_the_same (stat_cache, slot->stat_cache)))
+    ledger_put (ledger, after, slot->stale_stat_cache ? NULL : stat_cache);
   if (!shows_the_same (before, after))
     {
       tracker->changed_segments++;
@@ -86,17 +86,18 @@ update (Tracker *tracker, Slot *slot, Segment *found, Trace *trace)
         ledger_log_changes (ledger, before, after);
     }
 
-  tracker->changed |= !slot->counted || after != before || !traces_look_alike (trace, slot->trace);
+  tracker->changed |= !slot->counted || after != before
+                      || !stat_caches_show_the_same (stat_cache, slot->stat_cache);
   tracker->uncounted -= !slot->counted;
   tracker->updates++;
-  slot_set (slot, tracker->context.site->server, after, trace);
+  slot_set (slot, tracker->context.dirs->server, after, stat_cache);
   note_if_awaiting_values (tracker, slot);
 }
 
 void
 tracker_amend (Tracker *tracker, Slot *slot, Segment *segment)
 {
-  update (tracker, slot, segment, slot->trace);
+  update (tracker, slot, segment, slot->stat_cache);
 }
 
 /* The look may have numbered a new place otherwise than the shelf now does. */
@@ -119,20 +120,20 @@ take_presence (Tracker *tracker, Slot *slot, const Look *look)
 
   if (look->tier_root != NULL
       && ledger_put_tier_directory (tracker->context.ledger, look->tier_root))
-    tracker_root (tracker, site_root (tracker->context.site, look->tier_root));
+    tracker_root (tracker, server_dirs_root (tracker->context.dirs, look->tier_root));
 }
 
 gint64
 tracker_take_result (Tracker *tracker, Slot *slot, const Look *look)
 {
   tracker->segments_read += look->was_read;
-  if (look->passing_error != 0 && look->wait_ns == 0)
-    tracker->shortage = look->passing_error;
+  if (look->transient_error != 0 && look->wait_ns == 0)
+    tracker->shortage = look->transient_error;
   if (look->unchanged)
     {
       tracker->check_ns += (look->check_ns - tracker->check_ns) / CHECKS_AVERAGED;
       if (!slot->counted)
-        update (tracker, slot, slot->segment, slot->trace);
+        update (tracker, slot, slot->segment, slot->stat_cache);
       return 0;
     }
 
@@ -140,14 +141,15 @@ tracker_take_result (Tracker *tracker, Slot *slot, const Look *look)
   if (wait_ns == 0 && !shows_the_same (look->segment, slot->segment)
       && !tracker_may_change (tracker, slot))
     wait_ns = clock_until_next_second_ns ();
-  if (look->has_trace)
+  if (look->has_stat_cache)
     take_presence (tracker, slot, look);
 
-  /* The disk usage is true at once, but the trace then vouches for figures that were not taken. */
-  slot->stale_trace = wait_ns > 0 || !look->has_trace;
+  /* The disk usage is true at once, but the stat cache then vouches for stats that were not taken.
+   */
+  slot->stale_stat_cache = wait_ns > 0 || !look->has_stat_cache;
   if (wait_ns == 0)
     slot->kept = look->kept;
   update (tracker, slot, wait_ns == 0 ? look->segment : slot->segment,
-          look->has_trace ? look->trace : slot->trace);
+          look->has_stat_cache ? look->stat_cache : slot->stat_cache);
   return wait_ns;
 }

@@ -157,7 +157,7 @@ finish_look (Job *job, bool given_up)
     }
 
   g_clear_pointer (&slot->wait, g_free);
-  if (slot->segment == NULL && slot->trace == NULL)
+  if (slot->segment == NULL && slot->stat_cache == NULL)
     shelf_remove_slot (slot);
   else
     move_to (slot, &tracker->resting);
@@ -196,8 +196,8 @@ slot_prepare_look (Tracker *tracker, const Slot *slot, const char *name, Look *l
                 .places = slot->shelf->places,
                 .presence = slot->presence },
     .previous = slot->segment != NULL ? segment_ref (slot->segment) : NULL,
-    .previous_trace = slot->trace != NULL ? trace_ref (slot->trace) : NULL,
-    .changed = slot->changed || slot->stale_trace,
+    .previous_stat_cache = slot->stat_cache != NULL ? stat_cache_ref (slot->stat_cache) : NULL,
+    .changed = slot->changed || slot->stale_stat_cache,
     .watch = slot->watch && tracker->patience == PATIENCE_FULL,
     .patience = tracker->patience,
   };
@@ -216,7 +216,7 @@ submit_look (Tracker *tracker, Slot *slot, JobClass class)
   slot_prepare_look (tracker, slot, memcpy (job->name, slot->name, name_size), look);
   if (!slot->counted && !slot->changed)
     {
-      /* Only a listing shows that no part has come since the ledger's trace was taken. */
+      /* Only a listing shows that no part has come since the ledger's stat cache was taken. */
       look->target.listed_ns = listed_since (slot->shelf);
       look->changed = look->target.listed_ns == 0;
     }

@@ -22,7 +22,7 @@ struct Service
   gint64 next_ping;
 
   GMutex lock; /* guards what follows */
-  Edition *latest;
+  Generation *latest;
   gint64 published_at;
   bool stopping;
 };
@@ -66,17 +66,17 @@ service_new (GError **error)
 }
 
 void
-service_publish (Edition *edition, gpointer user_data)
+service_publish (Generation *generation, gpointer user_data)
 {
   Service *service = user_data;
 
   g_mutex_lock (&service->lock);
-  Edition *skipped = service->latest;
-  service->latest = edition_ref (edition);
+  Generation *skipped = service->latest;
+  service->latest = generation_ref (generation);
   service->published_at = g_get_monotonic_time ();
   g_mutex_unlock (&service->lock);
   eventfd_write (service->wake_fd, 1);
-  g_clear_pointer (&skipped, edition_unref);
+  g_clear_pointer (&skipped, generation_unref);
 }
 
 void
@@ -108,7 +108,7 @@ feed_watchdog (Service *service)
   return MIN ((service->next_ping - now) / G_TIME_SPAN_MILLISECOND + 1, G_MAXINT);
 }
 
-Edition *
+Generation *
 service_next (Service *service)
 {
   for (;;)
@@ -124,13 +124,13 @@ service_next (Service *service)
       g_mutex_lock (&service->lock);
       service->stopping |= watched[0].revents != 0;
       bool stopping = service->stopping;
-      Edition *edition = stopping ? NULL : g_steal_pointer (&service->latest);
+      Generation *generation = stopping ? NULL : g_steal_pointer (&service->latest);
       g_mutex_unlock (&service->lock);
 
       if (stopping)
         sd_notify (false, "STOPPING=1");
-      if (stopping || edition != NULL)
-        return edition;
+      if (stopping || generation != NULL)
+        return generation;
     }
 }
 
@@ -150,12 +150,12 @@ service_is_stopping (Service *service)
 }
 
 void
-service_retry (Service *service, Edition *edition)
+service_retry (Service *service, Generation *generation)
 {
   wait_for_signal (service, RETRY_AFTER_MS);
   g_mutex_lock (&service->lock);
   if (service->latest == NULL)
-    service->latest = edition_ref (edition);
+    service->latest = generation_ref (generation);
   g_mutex_unlock (&service->lock);
   eventfd_write (service->wake_fd, 1);
 }
@@ -173,7 +173,7 @@ service_free (Service *service)
 {
   fd_clear (&service->signal_fd);
   fd_clear (&service->wake_fd);
-  g_clear_pointer (&service->latest, edition_unref);
+  g_clear_pointer (&service->latest, generation_unref);
   g_mutex_clear (&service->lock);
   g_free (service);
 }

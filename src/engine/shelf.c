@@ -6,7 +6,7 @@ static void
 slot_free (Slot *slot)
 {
   g_clear_pointer (&slot->segment, segment_unref);
-  g_clear_pointer (&slot->trace, trace_unref);
+  g_clear_pointer (&slot->stat_cache, stat_cache_unref);
   g_free (slot->wait);
   g_free (slot);
 }
@@ -81,7 +81,7 @@ shelf_remove_slot (Slot *slot)
 }
 
 static void
-count_charge (GArray *usages, const TableUsage *blank, const Charge *charge, int sign)
+count_charge (GArray *usages, const TableUsage *blank, const BucketUsage *charge, int sign)
 {
   guint i = 0;
   while (i < usages->len
@@ -99,12 +99,12 @@ count_charge (GArray *usages, const TableUsage *blank, const Charge *charge, int
 }
 
 static void
-count_trace (Slot *slot, const char *server, const Trace *trace, int sign)
+count_stat_cache (Slot *slot, const char *server, const StatCache *stat_cache, int sign)
 {
   const TableUsage blank = { .server = server, .table = slot->shelf->table };
-  for (guint i = 0; trace != NULL && i < trace->n_charges; i++)
-    count_charge (slot->shelf->usage, &blank, &trace->charges[i], sign);
-  if (trace == NULL || trace->problems == NULL)
+  for (guint i = 0; stat_cache != NULL && i < stat_cache->n_usages; i++)
+    count_charge (slot->shelf->usage, &blank, &stat_cache->usages[i], sign);
+  if (stat_cache == NULL || stat_cache->problems == NULL)
     return;
   if (sign > 0)
     g_hash_table_add (slot->shelf->troubled, slot);
@@ -113,7 +113,7 @@ count_trace (Slot *slot, const char *server, const Trace *trace, int sign)
 }
 
 void
-slot_set (Slot *slot, const char *server, Segment *segment, Trace *trace)
+slot_set (Slot *slot, const char *server, Segment *segment, StatCache *stat_cache)
 {
   Shelf *shelf = slot->shelf;
   Segment *counted = slot->counted ? slot->segment : NULL;
@@ -124,18 +124,18 @@ slot_set (Slot *slot, const char *server, Segment *segment, Trace *trace)
       table_draft_replace (shelf->draft, counted, segment);
       shelf->n_segments += (segment != NULL) - (counted != NULL);
     }
-  if (!slot->counted || slot->trace != trace)
+  if (!slot->counted || slot->stat_cache != stat_cache)
     {
-      count_trace (slot, server, slot->counted ? slot->trace : NULL, -1);
-      count_trace (slot, server, trace, 1);
+      count_stat_cache (slot, server, slot->counted ? slot->stat_cache : NULL, -1);
+      count_stat_cache (slot, server, stat_cache, 1);
     }
 
   segment = segment != NULL ? segment_ref (segment) : NULL;
-  trace = trace != NULL ? trace_ref (trace) : NULL;
+  stat_cache = stat_cache != NULL ? stat_cache_ref (stat_cache) : NULL;
   g_clear_pointer (&slot->segment, segment_unref);
-  g_clear_pointer (&slot->trace, trace_unref);
+  g_clear_pointer (&slot->stat_cache, stat_cache_unref);
   slot->segment = segment;
-  slot->trace = trace;
+  slot->stat_cache = stat_cache;
   slot->counted = true;
 }
 
@@ -145,7 +145,7 @@ shelf_list_problems (const Shelf *shelf, const char *server, GPtrArray *problems
   GHashTableIter iterator;
   g_hash_table_iter_init (&iterator, shelf->troubled);
   for (gpointer slot; g_hash_table_iter_next (&iterator, &slot, NULL);)
-    problem_array_extend (problems, ((Slot *)slot)->trace->problems);
+    problem_array_extend (problems, ((Slot *)slot)->stat_cache->problems);
 
   for (guint place = 0; place < shelf->places.n; place++)
     {

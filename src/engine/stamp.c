@@ -1,9 +1,9 @@
 #include "engine/stamp.h"
 
 #include "base/error.h"
-#include "ledger/refresh.h"
 #include "scan/copy.h"
 #include "scan/replace.h"
+#include "segment/refresh.h"
 
 #include <stdlib.h>
 
@@ -28,10 +28,10 @@ refuse_unsettled (GError **error, const char *sign)
 static gboolean
 check_undamaged (const Scanner *scanner, GError **error)
 {
-  for (guint i = 0; i < scanner->figures->problems->len; i++)
+  for (guint i = 0; i < scanner->stats->problems->len; i++)
     {
-      const Problem *problem = scanner->figures->problems->pdata[i];
-      bool bad_key = g_str_equal (problem->detail, scanner->facts->damage->str)
+      const Problem *problem = scanner->stats->problems->pdata[i];
+      bool bad_key = g_str_equal (problem->detail, scanner->metadata->damage->str)
                      && g_str_has_prefix (problem->detail, METADATA_FILE);
       if (problem_kind_severity (problem->kind) == SEVERITY_CRITICAL && !bad_key)
         return fail (error, SEGSTAT_ERROR_FAILED, "it is %s: %s", problem_kind_name (problem->kind),
@@ -45,12 +45,12 @@ read_settled_copy (Scanner *scanner, GError **error)
 {
   Walk *walk = scanner->walk;
   Top *top =
-      walk_add (walk, scanner->site, &scanner->places, 0, scanner->table, scanner->name, PART_COPY);
+      walk_add (walk, scanner->dirs, &scanner->places, 0, scanner->table, scanner->name, PART_COPY);
   if (top == NULL || (!walk_is_segment (walk, top) && walk_top_entry (walk, top)->error == 0))
     return fail (error, SEGSTAT_ERROR_FAILED,
                  "it is not a segment directory, which has v3/" METADATA_FILE " or " METADATA_FILE
                  " and is no reload's backup");
-  if (walk_add (walk, scanner->site, &scanner->places, 0, scanner->table, scanner->name,
+  if (walk_add (walk, scanner->dirs, &scanner->places, 0, scanner->table, scanner->name,
                 PART_BACKUP)
       != NULL)
     return refuse_unsettled (error, "a reload's backup is beside it");
@@ -60,7 +60,7 @@ read_settled_copy (Scanner *scanner, GError **error)
     return refuse_unsettled (error, scanner->observation.mark);
   if (!check_undamaged (scanner, error) || !readable)
     return FALSE;
-  return scanner->facts->segment.ends_in_newline
+  return scanner->metadata->segment.ends_in_newline
          || refuse_unsettled (error, METADATA_FILE " has no final newline");
 }
 
@@ -72,35 +72,35 @@ set_size (SizeKeys *keys, const char *column, const char *name, const char *id, 
 }
 
 static void
-set_index_keys (SizeKeys *keys, const Figures *figures, bool reset)
+set_index_keys (SizeKeys *keys, const SegmentStats *stats, bool reset)
 {
-  for (guint i = 0; i < figures->indexes->len; i++)
+  for (guint i = 0; i < stats->indexes->len; i++)
     {
-      const IndexFigures *index = figures_index (figures, i);
+      const IndexStats *index = segment_stats_index (stats, i);
       bool measured = index->provenance == PROVENANCE_MEASURED;
       if (measured || reset)
         set_size (keys, index->column, KEY_INDEX_SIZE, index->id, measured ? index->size : UNKNOWN);
     }
-  for (guint i = 0; i < figures->removed->len; i++)
+  for (guint i = 0; i < stats->removed->len; i++)
     {
-      const IndexFigures *index = &g_array_index (figures->removed, IndexFigures, i);
+      const IndexStats *index = &g_array_index (stats->removed, IndexStats, i);
       set_size (keys, index->column, KEY_INDEX_SIZE, index->id, UNKNOWN);
     }
 }
 
 static bool
-has_local_forward_index (const Figures *figures, const ColumnFigures *column)
+has_local_forward_index (const SegmentStats *stats, const ColumnStats *column)
 {
-  const IndexFigures *forward = figures_column_index (figures, column, ID_FORWARD_INDEX);
+  const IndexStats *forward = segment_stats_column_index (stats, column, ID_FORWARD_INDEX);
   return column->listed && forward != NULL && forward->provenance == PROVENANCE_MEASURED;
 }
 
 /* @before is what the keys said. */
 static void
-set_value_keys (SizeKeys *keys, const Figures *figures, const ColumnFigures *column, Values before,
+set_value_keys (SizeKeys *keys, const SegmentStats *stats, const ColumnStats *column, Values before,
                 bool reset)
 {
-  bool local = has_local_forward_index (figures, column);
+  bool local = has_local_forward_index (stats, column);
   bool measured = local && column->known.size != UNKNOWN && column->known.codec != CODEC_UNKNOWN;
   /* Keys that were known to be stale would look true beside the index's new size. */
   bool clear = local ? before.provenance != PROVENANCE_RECORDED : reset;
@@ -121,22 +121,22 @@ set_value_keys (SizeKeys *keys, const Figures *figures, const ColumnFigures *col
 static gboolean
 measure (Scanner *scanner, SizeKeys *keys, bool reset, GError **error)
 {
-  Figures *figures = scanner->figures;
-  g_autofree Values *before = g_new (Values, figures->columns->len);
-  for (guint i = 0; i < figures->columns->len; i++)
+  SegmentStats *stats = scanner->stats;
+  g_autofree Values *before = g_new (Values, stats->columns->len);
+  for (guint i = 0; i < stats->columns->len; i++)
     {
-      ColumnFigures *column = figures_column (figures, i);
+      ColumnStats *column = segment_stats_column (stats, i);
       before[i] = column->known;
-      column->known.size =
-          value_size_from_metadata (&facts_find_column (scanner->facts, column->name)->now.layout);
+      column->known.size = value_size_from_metadata (
+          &metadata_find_column (scanner->metadata, column->name)->fields.layout);
       column->known.codec = column->dictionary_encoded ? CODEC_DICT_ENCODED : CODEC_UNKNOWN;
     }
   if (!copy_inspect (scanner, false, NULL, NULL))
     return refuse_unsettled (error, "it changed while it was read");
 
-  set_index_keys (keys, figures, reset);
-  for (guint i = 0; i < figures->columns->len; i++)
-    set_value_keys (keys, figures, figures_column (figures, i), before[i], reset);
+  set_index_keys (keys, stats, reset);
+  for (guint i = 0; i < stats->columns->len; i++)
+    set_value_keys (keys, stats, segment_stats_column (stats, i), before[i], reset);
   return check_undamaged (scanner, error);
 }
 
@@ -158,15 +158,15 @@ stamp_copy (Scanner *scanner, StampOptions options, KeyCounts *counts, GError **
 {
   if (!read_settled_copy (scanner, error) || !copy_check_unused (scanner, error))
     return FALSE;
-  refresh_figures (&scanner->observation, NULL, scanner->figures);
-  figures_derive (scanner->figures);
-  if (options.reset && scanner->figures->info.partial)
+  refresh_stats (&scanner->observation, NULL, scanner->stats);
+  segment_stats_derive (scanner->stats);
+  if (options.reset && scanner->stats->info.partial)
     return fail (error, SEGSTAT_ERROR_FAILED,
                  "--reset would lose sizes, since the copy is partial: %s",
                  scanner->observation.gap ?: "some index data is elsewhere");
 
   const Entry *metadata = scanner->files[ROLE_METADATA];
-  g_autoptr (SizeKeys) keys = size_keys_new (scanner->facts);
+  g_autoptr (SizeKeys) keys = size_keys_new (scanner->metadata);
   if (!measure (scanner, keys, options.reset, error)
       || !scanner_read (scanner, scanner->copy, metadata, TEXT_FILE_MAX_BYTES, error))
     return FALSE;
@@ -207,10 +207,10 @@ stamp_segment (Stamper *stamper, const char *segment_dir, KeyCounts *out_counts,
   g_autofree char *parent = g_path_get_dirname (path);
   g_autofree char *root = g_path_get_dirname (parent);
   g_autoptr (GPtrArray) no_maps = g_ptr_array_new ();
-  g_autoptr (Site) site = site_new (root, "", "", no_maps);
+  g_autoptr (ServerDirs) dirs = server_dirs_new (root, "", "", no_maps);
   Scanner *scanner = stamper->scanner;
-  scanner->site = site;
+  scanner->dirs = dirs;
   scanner_begin (scanner, strrchr (parent, '/') + 1, strrchr (path, '/') + 1,
-                 &(Places){ 1, { site->data_dir } });
+                 &(Places){ 1, { dirs->data_dir } });
   return stamp_copy (scanner, stamper->options, out_counts, error);
 }

@@ -31,21 +31,21 @@ warn_of_unlisted (const Tracker *tracker)
 
 Snapshot *
 survey_data_dir (const char *data_dir, const Settings *settings, const char *server,
-                 const Needs *needs, ProgressFunc progress, gpointer user_data, GError **error)
+                 const Query *query, ProgressFunc progress, gpointer user_data, GError **error)
 {
   g_autofree char *real = data_dir_check (data_dir, error);
   if (real == NULL)
     return NULL;
   g_autoptr (Tracker) tracker =
-      tracker_new (real, settings, server, needs,
+      tracker_new (real, settings, server, query,
                    settings->state_dir != NULL ? LEDGER_WRITE_IF_FREE : LEDGER_READ_ONLY, error);
   if (tracker == NULL)
     return NULL;
 
   Ledger *ledger = tracker->context.ledger;
-  tracker->needs.changes |= ledger_standing (ledger).writer;
+  tracker->query.changes |= ledger_standing (ledger).writer;
   tracker->context.inspect_at_once =
-      needs->value_sizes && settings->compression == COMPRESSION_FULL;
+      query->value_sizes && settings->compression == COMPRESSION_FULL;
   tracker_start (tracker);
 
   g_autoptr (Publisher) publisher = publisher_new (tracker);

@@ -6,26 +6,26 @@
 #define SETTINGS_SCOPE "/settings"
 
 Tracker *
-tracker_new (const char *data_dir, const Settings *settings, const char *server, const Needs *needs,
+tracker_new (const char *data_dir, const Settings *settings, const char *server, const Query *query,
              LedgerUse use, GError **error)
 {
-  Site *site = site_new (data_dir, settings->server ?: server ?: g_get_host_name (),
+  ServerDirs *dirs = server_dirs_new (data_dir, settings->server ?: server ?: g_get_host_name (),
                          settings->default_tier, settings->path_maps);
   g_autofree char *state_dir = settings_state_dir (settings, data_dir);
-  Ledger *ledger = ledger_open (state_dir, use, site, settings->compression, error);
+  Ledger *ledger = ledger_open (state_dir, use, dirs, settings->compression, error);
   if (ledger == NULL)
     {
-      site_free (site);
+      server_dirs_free (dirs);
       return NULL;
     }
   if (state_dir != NULL)
-    site_exclude_resolved (site, state_dir);
+    server_dirs_exclude_resolved (dirs, state_dir);
 
   Tracker *tracker = g_new0 (Tracker, 1);
-  tracker->context = (LookContext){ .site = site, .ledger = ledger, .mode = settings->compression };
+  tracker->context = (LookContext){ .dirs = dirs, .ledger = ledger, .mode = settings->compression };
   g_mutex_init (&tracker->context.throttle.lock);
-  tracker->needs = *needs;
-  tracker->pool = pool_new (site);
+  tracker->query = *query;
+  tracker->pool = pool_new (dirs);
   tracker->tables = g_hash_table_new (g_str_hash, g_str_equal);
   tracker->roots = g_hash_table_new (NULL, NULL);
   tracker->shelves = g_ptr_array_new_with_free_func ((GDestroyNotify)shelf_free);
@@ -55,7 +55,7 @@ tracker_free (Tracker *tracker)
   g_clear_pointer (&tracker->context.watcher, watcher_free);
   g_mutex_clear (&tracker->context.throttle.lock);
   ledger_close (tracker->context.ledger);
-  site_free (tracker->context.site);
+  server_dirs_free (tracker->context.dirs);
   g_free (tracker);
 }
 
@@ -63,44 +63,44 @@ tracker_free (Tracker *tracker)
 static guint64
 digest_settings (const LookContext *context)
 {
-  const Site *site = context->site;
+  const ServerDirs *dirs = context->dirs;
   guint64 digest = digest_string (context->mode, SEGSTAT_VERSION);
-  return digest_string (digest_string (digest, site->server), site->default_tier);
+  return digest_string (digest_string (digest, dirs->server), dirs->default_tier);
 }
 
 static void
-take_record (Segment *segment, Trace *trace, gpointer user_data)
+take_record (Segment *segment, StatCache *stat_cache, gpointer user_data)
 {
   Tracker *tracker = user_data;
   Slot *slot =
       tracker_slot (tracker, tracker_table (tracker, segment->info.table), segment->info.name);
   segment->mtime = CLAMP (segment->mtime, 1, time (NULL));
   g_clear_pointer (&slot->segment, segment_unref);
-  g_clear_pointer (&slot->trace, trace_unref);
+  g_clear_pointer (&slot->stat_cache, stat_cache_unref);
   slot->segment = segment;
-  slot->trace = trace;
+  slot->stat_cache = stat_cache;
 }
 
 void
 tracker_start (Tracker *tracker)
 {
   Ledger *ledger = tracker->context.ledger;
-  Site *site = tracker->context.site;
-  ledger_load_history (ledger, tracker->needs.changes);
+  ServerDirs *dirs = tracker->context.dirs;
+  ledger_load_history (ledger, tracker->query.changes);
 
-  Dating settings = ledger_dating (ledger, SETTINGS_SCOPE);
+  MtimeRecord settings = ledger_dating (ledger, SETTINGS_SCOPE);
   tracker->logs_changes =
       ledger_standing (ledger).writer && ledger_dating (ledger, TOP_SCOPE).mtime != 0;
   if (settings.digest != digest_settings (&tracker->context) || settings.mtime > time (NULL))
-    settings = (Dating){ digest_settings (&tracker->context), time (NULL) };
+    settings = (MtimeRecord){ digest_settings (&tracker->context), time (NULL) };
   ledger_put_dating (ledger, SETTINGS_SCOPE, settings);
   tracker->epoch = settings.mtime;
 
-  tracker_root (tracker, site->data_dir);
+  tracker_root (tracker, dirs->data_dir);
   g_autoptr (GPtrArray) tier_directories = ledger_list_tier_directories (ledger);
   for (guint i = 0; i < tier_directories->len; i++)
-    tracker_root (tracker, site_root (site, tier_directories->pdata[i]));
+    tracker_root (tracker, server_dirs_root (dirs, tier_directories->pdata[i]));
   tracker_submit_listings (tracker);
 
-  ledger_load_segments (ledger, tracker->needs.table, tracker->needs.segment, take_record, tracker);
+  ledger_load_segments (ledger, tracker->query.table, tracker->query.segment, take_record, tracker);
 }

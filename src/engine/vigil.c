@@ -177,7 +177,9 @@ vigil_sweep (Vigil *vigil)
           continue;
         }
       effort -=
-          1 + (slot->trace != NULL ? slot->trace->layout->length / LAYOUT_BYTES_PER_SEGMENT : 0);
+          1
+          + (slot->stat_cache != NULL ? slot->stat_cache->layout->length / LAYOUT_BYTES_PER_SEGMENT
+                                      : 0);
       tracker_check (tracker, slot);
     }
 }

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "format/index-map.h"
-#include "format/metadata.h"
+#include "format/metadata-file.h"
 
 #define KIND(text, ...)                                                                            \
   {                                                                                                \

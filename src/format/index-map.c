@@ -4,7 +4,7 @@
 
 /* COLUMN.ID.startOffset or COLUMN.ID.size, where only the column may hold dots. */
 static void
-classify_entry (PropertyKey *key, char *name, gpointer facts)
+classify_entry (PropertyKey *key, char *name, gpointer metadata)
 {
   key->field = FOREIGN_KEY;
   char *half = strrchr (name, '.');
@@ -16,14 +16,15 @@ classify_entry (PropertyKey *key, char *name, gpointer facts)
     return;
   *id++ = '\0';
   key->field = g_str_equal (half, "size") ? SEEN_SIZE : SEEN_OFFSET;
-  key->target = facts_place_index (facts, facts_place_column (facts, name), id);
+  key->target = metadata_ensure_index (metadata, metadata_ensure_column (metadata, name), id);
 }
 
 gboolean
-index_map_read (Facts *facts, const char *text, gsize length, bool *out_repeats, GError **error)
+index_map_read (Metadata *metadata, const char *text, gsize length, bool *out_repeats,
+                GError **error)
 {
   *out_repeats = false;
-  PropertyReader reader = facts_open (facts, DIALECT_INDEX_MAP, classify_entry, text, length);
+  PropertyReader reader = metadata_open (metadata, KEYS_INDEX_MAP, classify_entry, text, length);
   for (Property property; properties_next (&reader, &property);)
     {
       guint half = property.key->field;
@@ -33,31 +34,32 @@ index_map_read (Facts *facts, const char *text, gsize length, bool *out_repeats,
           break;
         }
 
-      IndexState *now = facts_mention_index (facts, property.key->target);
-      if (G_UNLIKELY (now->seen & half))
+      IndexFields *fields = metadata_mention_index (metadata, property.key->target);
+      if (G_UNLIKELY (fields->seen & half))
         *out_repeats = true;
       else if (half == SEEN_SIZE)
-        now->entry_size = facts_read_size (facts, INDEX_MAP_FILE, &property);
+        fields->entry_size = metadata_read_size (metadata, INDEX_MAP_FILE, &property);
       /* The offset of a remote entry may be anything, so its reader judges it. */
-      else if (!property_number (&property, &now->offset) || now->offset < 0)
-        now->offset = UNKNOWN;
-      now->seen |= half;
+      else if (!property_number (&property, &fields->offset) || fields->offset < 0)
+        fields->offset = UNKNOWN;
+      fields->seen |= half;
     }
-  return facts_close (facts, &reader, error);
+  return metadata_close (metadata, &reader, error);
 }
 
 static void
-classify_star_tree_key (PropertyKey *key, char *name, gpointer facts G_GNUC_UNUSED)
+classify_star_tree_key (PropertyKey *key, char *name, gpointer metadata G_GNUC_UNUSED)
 {
   key->field = g_str_has_suffix (name, ".SIZE");
 }
 
 gboolean
-star_tree_map_read (Facts *facts, const char *text, gsize length, gint64 *out_size, GError **error)
+star_tree_map_read (Metadata *metadata, const char *text, gsize length, gint64 *out_size,
+                    GError **error)
 {
   Sum total = 0;
   PropertyReader reader =
-      facts_open (facts, DIALECT_STAR_TREE_MAP, classify_star_tree_key, text, length);
+      metadata_open (metadata, KEYS_STAR_TREE_MAP, classify_star_tree_key, text, length);
   for (Property property; properties_next (&reader, &property);)
     {
       gint64 size;
@@ -66,5 +68,5 @@ star_tree_map_read (Facts *facts, const char *text, gsize length, gint64 *out_si
       properties_fail (&reader, property.line, "the sizes are not from 0 to 1 PiB");
     }
   *out_size = sum_to_size (total);
-  return facts_close (facts, &reader, error);
+  return metadata_close (metadata, &reader, error);
 }

@@ -1,9 +1,9 @@
 library_sources += files(
   'codec.c',
-  'facts.c',
+  'metadata.c',
   'file-names.c',
   'index-map.c',
-  'metadata.c',
+  'metadata-file.c',
   'properties.c',
   'size-keys.c',
   'tier-file.c',

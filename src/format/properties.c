@@ -5,7 +5,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-struct Dialect
+struct KeyTable
 {
   KeyClassifier classify;
   gpointer user_data;
@@ -21,41 +21,41 @@ typedef struct
   const char *end;
 } Span;
 
-Dialect *
-dialect_new (KeyClassifier classify, gpointer user_data)
+KeyTable *
+key_table_new (KeyClassifier classify, gpointer user_data)
 {
-  Dialect *dialect = g_new (Dialect, 1);
-  *dialect = (Dialect){ classify,
-                        user_data,
-                        g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free),
-                        g_new0 (PropertyKey, 1),
-                        g_string_new (NULL),
-                        g_string_new (NULL) };
-  *dialect->first = (PropertyKey){ .successor = dialect->first, .length = G_MAXUINT32 };
-  return dialect;
+  KeyTable *key_table = g_new (KeyTable, 1);
+  *key_table = (KeyTable){ classify,
+                           user_data,
+                           g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free),
+                           g_new0 (PropertyKey, 1),
+                           g_string_new (NULL),
+                           g_string_new (NULL) };
+  *key_table->first = (PropertyKey){ .successor = key_table->first, .length = G_MAXUINT32 };
+  return key_table;
 }
 
 void
-dialect_free (Dialect *dialect)
+key_table_free (KeyTable *key_table)
 {
-  g_hash_table_unref (dialect->keys);
-  g_free (dialect->first);
-  g_string_free (dialect->line, TRUE);
-  g_string_free (dialect->scratch, TRUE);
-  g_free (dialect);
+  g_hash_table_unref (key_table->keys);
+  g_free (key_table->first);
+  g_string_free (key_table->line, TRUE);
+  g_string_free (key_table->scratch, TRUE);
+  g_free (key_table);
 }
 
 guint
-dialect_count_keys (const Dialect *dialect)
+key_table_count_keys (const KeyTable *key_table)
 {
-  return g_hash_table_size (dialect->keys);
+  return g_hash_table_size (key_table->keys);
 }
 
 PropertyReader
-properties_open (Dialect *dialect, const char *text, gsize length)
+properties_open (KeyTable *key_table, const char *text, gsize length)
 {
   gsize mark = g_str_has_prefix (text, BYTE_ORDER_MARK) ? strlen (BYTE_ORDER_MARK) : 0;
-  return (PropertyReader){ dialect, text, text + mark, text + length, dialect->first, NULL };
+  return (PropertyReader){ key_table, text, text + mark, text + length, key_table->first, NULL };
 }
 
 void
@@ -116,7 +116,7 @@ take_logical_line (PropertyReader *reader, const char **out_start, Span *out_lin
       return line.start < line.end;
     }
 
-  GString *joined = g_string_truncate (reader->dialect->line, 0);
+  GString *joined = g_string_truncate (reader->key_table->line, 0);
   for (const char *unused; continues (line); line = take_physical_line (reader, &unused))
     g_string_append_len (joined, line.start, line.end - line.start - 1);
   g_string_append_len (joined, line.start, line.end - line.start);
@@ -194,23 +194,23 @@ split_line (Span line, Span *out_key, Span *out_value)
 
 /* Returns NULL, with @out_cause set, for a key that fails the file. */
 static PropertyKey *
-find_key (Dialect *dialect, Span spelling, const char **out_cause)
+find_key (KeyTable *key_table, Span spelling, const char **out_cause)
 {
-  GString *text = g_string_truncate (dialect->scratch, 0);
+  GString *text = g_string_truncate (key_table->scratch, 0);
   g_string_append (g_string_append_len (text, spelling.start, spelling.end - spelling.start), " =");
   *out_cause = "a key holds a NUL byte: this is not text";
   if (strlen (text->str) != text->len)
     return NULL;
 
-  PropertyKey *key = g_hash_table_lookup (dialect->keys, text->str);
+  PropertyKey *key = g_hash_table_lookup (key_table->keys, text->str);
   if (key != NULL)
     return key;
   *out_cause = "more than " G_STRINGIFY (PROPERTIES_MAX_KEYS) " keys";
-  if (dialect_count_keys (dialect) >= PROPERTIES_MAX_KEYS)
+  if (key_table_count_keys (key_table) >= PROPERTIES_MAX_KEYS)
     return NULL;
 
   key = g_malloc (sizeof *key + text->len + 1);
-  *key = (PropertyKey){ .successor = dialect->first, .length = text->len };
+  *key = (PropertyKey){ .successor = key_table->first, .length = text->len };
   memcpy (key->text, text->str, text->len + 1);
   *out_cause = "a key has a malformed \\u escape";
   if (!unescape (spelling, true, text))
@@ -218,9 +218,9 @@ find_key (Dialect *dialect, Span spelling, const char **out_cause)
       g_free (key);
       return NULL;
     }
-  g_hash_table_insert (dialect->keys, key->text, key);
+  g_hash_table_insert (key_table->keys, key->text, key);
   if (strlen (text->str) == text->len)
-    dialect->classify (key, text->str, dialect->user_data);
+    key_table->classify (key, text->str, key_table->user_data);
   return key;
 }
 
@@ -233,10 +233,10 @@ properties_read_line (PropertyReader *reader, Property *out)
     return false;
   split_line (line, &spelling, &value);
 
-  PropertyKey *key = find_key (reader->dialect, spelling, &cause);
+  PropertyKey *key = find_key (reader->key_table, spelling, &cause);
   gsize length = value.end - value.start;
   if (key != NULL && memchr (value.start, '\\', length) != NULL
-      && !unescape (value, false, reader->dialect->scratch))
+      && !unescape (value, false, reader->key_table->scratch))
     {
       key = NULL;
       cause = "a value has a malformed \\u escape";

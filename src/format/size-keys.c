@@ -9,7 +9,7 @@ typedef struct
 
 struct SizeKeys
 {
-  Facts *facts;
+  Metadata *metadata;
   GPtrArray *edits;
   GHashTable *by_key;
 
@@ -29,10 +29,10 @@ edit_free (Edit *edit)
 }
 
 SizeKeys *
-size_keys_new (Facts *facts)
+size_keys_new (Metadata *metadata)
 {
   SizeKeys *keys = g_new0 (SizeKeys, 1);
-  keys->facts = facts;
+  keys->metadata = metadata;
   keys->edits = g_ptr_array_new_with_free_func ((GDestroyNotify)edit_free);
   keys->by_key = g_hash_table_new (g_str_hash, g_str_equal);
   return keys;
@@ -51,7 +51,7 @@ spell_key (const SizeKeys *keys, const char *column, const char *name, const cha
 {
   GString *key = g_string_new (NULL);
   if (column != NULL)
-    metadata_append_column_prefix (keys->facts, column, key);
+    metadata_append_column_prefix (keys->metadata, column, key);
   else
     g_string_append (key, "segment.");
   g_string_append (key, name);
@@ -84,7 +84,8 @@ edit_line (const SizeKeyLine *line, gpointer user_data)
   g_autofree char *key = spell_key (keys, line->column, line->name, line->id);
   Edit *edit = g_hash_table_lookup (keys->by_key, key);
   if (edit == NULL
-      && (line->column == NULL || facts_find_column (keys->facts, line->column)->now.described))
+      && (line->column == NULL
+          || metadata_find_column (keys->metadata, line->column)->fields.described))
     return;
 
   /* The first value of a key is the one that counts. */
@@ -108,7 +109,7 @@ size_keys_apply (SizeKeys *keys, const char *text, gsize length, KeyCounts *out_
   keys->line_end = crlf ? "\r\n" : text[length - 1] == '\r' ? "\r" : "\n";
   keys->out = g_string_sized_new (length);
   keys->copied = text;
-  metadata_foreach_size_key (keys->facts, text, length, edit_line, keys);
+  metadata_foreach_size_key (keys->metadata, text, length, edit_line, keys);
   g_string_append_len (keys->out, keys->copied, text + length - keys->copied);
 
   for (guint i = 0; i < keys->edits->len; i++)

@@ -1,7 +1,7 @@
 /* The kernel answers ENOENT to a notification about something that it has not cached. Either it
  * has just dropped the node, and its FORGET is on the way; or our answer to a lookup has yet to
  * reach the caller, who will then cache the old version after all. So a notification is repeated
- * until it lands or the node is forgotten: for a moment, and after that with each edition. */
+ * until it lands or the node is forgotten: for a moment, and after that with each generation. */
 #include "fuse/announcer.h"
 
 #include <errno.h>
@@ -78,12 +78,12 @@ notify_patiently (Announcer *announcer, GArray *all)
 }
 
 void
-announcer_publish (Announcer *announcer, Edition *edition)
+announcer_publish (Announcer *announcer, Generation *generation)
 {
   g_autoptr (GArray) stale = g_array_new (FALSE, FALSE, sizeof (Stale));
   announcer->render_deadline = g_get_monotonic_time () + RENDER_PATIENCE;
   notify_once (announcer, announcer->overdue);
-  node_table_publish (announcer->nodes, edition, stale);
+  node_table_publish (announcer->nodes, generation, stale);
   notify_patiently (announcer, stale);
   node_table_publish_status (announcer->nodes, stale);
   notify_patiently (announcer, stale);

@@ -86,7 +86,7 @@ node_equal (gconstpointer a, gconstpointer b)
          && memcmp (&left->identity, &right->identity, sizeof (Identity)) == 0;
 }
 
-/* Needs the lock. */
+/* Query the lock. */
 static void
 node_unref (DataView *view, DataNode *node, guint64 count)
 {

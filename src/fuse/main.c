@@ -1,4 +1,4 @@
-/* segstatfs: scans, mounts, and then publishes each edition until it is told to stop. */
+/* segstatfs: scans, mounts, and then publishes each generation until it is told to stop. */
 #include "base/error.h"
 #include "engine/daemon.h"
 #include "fuse/background.h"
@@ -11,19 +11,19 @@ static gboolean
 serve (const MountPoint *point, const Options *options, Service *service, GError **error)
 {
   /* Nothing is mounted during the first scan, which would hang whoever looked. */
-  Edition *edition = service_next (service);
-  if (edition == NULL)
+  Generation *generation = service_next (service);
+  if (generation == NULL)
     return TRUE;
-  g_autoptr (Mount) mount = mount_new (point, options, edition, service, error);
-  edition_unref (edition);
+  g_autoptr (Mount) mount = mount_new (point, options, generation, service, error);
+  generation_unref (generation);
   if (mount == NULL)
     return FALSE;
 
   service_ready (service);
   if (!options->foreground)
     background_detach ();
-  for (; (edition = service_next (service)) != NULL; edition_unref (edition))
-    mount_publish (mount, edition);
+  for (; (generation = service_next (service)) != NULL; generation_unref (generation))
+    mount_publish (mount, generation);
   return mount_check_served (mount, error);
 }
 

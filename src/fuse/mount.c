@@ -122,15 +122,15 @@ serve (void *data)
 }
 
 Mount *
-mount_new (const MountPoint *point, const Options *options, Edition *edition, Service *service,
-           GError **error)
+mount_new (const MountPoint *point, const Options *options, Generation *generation,
+           Service *service, GError **error)
 {
   g_autoptr (Mount) mount = g_new0 (Mount, 1);
   g_mutex_init (&mount->lock);
   mount->service = service;
   mount->first_to_close = -1;
   Filesystem *filesystem = &mount->filesystem;
-  filesystem->nodes = node_table_new (edition, point->in_place, &options->overrides);
+  filesystem->nodes = node_table_new (generation, point->in_place, &options->overrides);
   filesystem->directories = handles_new ();
   if (options->data
       && (filesystem->data = data_view_new (point->data_dir, options->settings, error)) == NULL)
@@ -151,9 +151,9 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
 }
 
 void
-mount_publish (Mount *mount, Edition *edition)
+mount_publish (Mount *mount, Generation *generation)
 {
-  announcer_publish (mount->announcer, edition);
+  announcer_publish (mount->announcer, generation);
 }
 
 gboolean

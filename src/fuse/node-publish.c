@@ -1,5 +1,5 @@
-/* Finds the nodes that a new edition makes stale. It visits only what the kernel holds, and skips
- * the directories that did not change. */
+/* Finds the nodes that a new generation makes stale. It visits only what the kernel holds, and
+ * skips the directories that did not change. */
 #include "fuse/node.h"
 
 typedef struct
@@ -95,10 +95,10 @@ visit_directory (const Visit *visit)
 }
 
 void
-node_table_publish (NodeTable *table, Edition *edition, GArray *stale)
+node_table_publish (NodeTable *table, Generation *generation, GArray *stale)
 {
-  TreeNode *after = tree_root (edition);
-  Access access = node_table_access (table, edition);
+  TreeNode *after = tree_root (generation);
+  Access access = node_table_access (table, generation);
 
   g_mutex_lock (&table->lock);
   g_autoptr (TreeNode) before = table->root;

@@ -138,10 +138,10 @@ node_is_status_file (const NodeTable *table, const Node *parent, const char *nam
 }
 
 Access
-node_table_access (const NodeTable *table, const Edition *edition)
+node_table_access (const NodeTable *table, const Generation *generation)
 {
   const AccessOverrides *overrides = &table->overrides;
-  const Access *data = &edition->tables->access;
+  const Access *data = &generation->tables->access;
   return (Access){
     .uid = overrides->uid >= 0 ? overrides->uid : data->uid,
     .gid = overrides->gid >= 0 ? overrides->gid : data->gid,
@@ -149,7 +149,7 @@ node_table_access (const NodeTable *table, const Edition *edition)
   };
 }
 
-/* Returns: (transfer full) (nullable): what the current edition has at a directory's path. */
+/* Returns: (transfer full) (nullable): what the current generation has at a directory's path. */
 static TreeNode *
 resolve (NodeTable *table, const Node *directory)
 {
@@ -198,15 +198,15 @@ fill_stat (const NodeTable *table, const Node *node, struct stat *out)
 }
 
 NodeTable *
-node_table_new (Edition *edition, bool in_place, const AccessOverrides *overrides)
+node_table_new (Generation *generation, bool in_place, const AccessOverrides *overrides)
 {
   NodeTable *table = g_new0 (NodeTable, 1);
   g_mutex_init (&table->lock);
   table->overrides = *overrides;
   table->renders = render_cache_new ();
-  table->root = tree_root (edition);
+  table->root = tree_root (generation);
   table->status_root = tree_node_ref (table->root);
-  table->access = node_table_access (table, edition);
+  table->access = node_table_access (table, generation);
   table->current = g_hash_table_new_full (node_hash, node_equal, node_free, NULL);
   table->retired = g_hash_table_new_full (NULL, NULL, node_free, NULL);
 
@@ -254,7 +254,7 @@ node_table_lookup (NodeTable *table, fuse_ino_t directory, const char *name,
       node->size = size;
     }
 
-  /* If an edition came meanwhile, this version serves the one caller who asked before it. */
+  /* If an generation came meanwhile, this version serves the one caller who asked before it. */
   *out = (struct fuse_entry_param){
     .ino = node_id (table, node),
     .entry_timeout = node->is_current ? CACHE_SECONDS : 0,
@@ -293,7 +293,7 @@ node_table_read (NodeTable *table, fuse_ino_t file, gsize offset, gsize size)
   return render_cache_read (table->renders, version, offset, size);
 }
 
-/* Needs the lock, and releases it meanwhile. */
+/* Query the lock, and releases it meanwhile. */
 static void
 offer (NodeTable *table, Node *node, UnreadFunc func, gpointer user_data)
 {

@@ -21,7 +21,7 @@ static void
 row_clear (Row *row)
 {
   g_clear_pointer (&row->segment, segment_unref);
-  g_clear_pointer (&row->trace, trace_unref);
+  g_clear_pointer (&row->stat_cache, stat_cache_unref);
 }
 
 static void
@@ -137,11 +137,11 @@ open_to_read (Ledger *ledger, GError **error)
 }
 
 Ledger *
-ledger_open (const char *directory, LedgerUse use, const Site *site, CompressionMode mode,
+ledger_open (const char *directory, LedgerUse use, const ServerDirs *dirs, CompressionMode mode,
              GError **error)
 {
   g_autoptr (Ledger) ledger = g_new0 (Ledger, 1);
-  ledger->site = site;
+  ledger->dirs = dirs;
   ledger->mode = mode;
   g_mutex_init (&ledger->lock);
   ledger->unwritten = g_hash_table_new (hash_row, rows_equal);
@@ -265,8 +265,8 @@ put_row (Ledger *ledger, Row row)
     return;
 
   segment_ref (row.segment);
-  if (row.trace != NULL)
-    trace_ref (row.trace);
+  if (row.stat_cache != NULL)
+    stat_cache_ref (row.stat_cache);
   if (kept == NULL)
     {
       add_unwritten (ledger, row);
@@ -277,11 +277,12 @@ put_row (Ledger *ledger, Row row)
 }
 
 void
-ledger_put (Ledger *ledger, Segment *segment, Trace *trace)
+ledger_put (Ledger *ledger, Segment *segment, StatCache *stat_cache)
 {
   /* A record has no room for the rest, and such names are few enough to read again. */
-  bool lasting = trace != NULL && trace->expires_ns == NEVER && trace->problems == NULL;
-  put_row (ledger, (Row){ segment, lasting ? trace : NULL, 0 });
+  bool lasting =
+      stat_cache != NULL && stat_cache->expires_ns == NEVER && stat_cache->problems == NULL;
+  put_row (ledger, (Row){ segment, lasting ? stat_cache : NULL, 0 });
 }
 
 void
@@ -322,9 +323,9 @@ ledger_list_changes (const Ledger *ledger)
 }
 
 void
-ledger_put_dating (Ledger *ledger, const char *scope, Dating dating)
+ledger_put_dating (Ledger *ledger, const char *scope, MtimeRecord dating)
 {
-  Dating old = ledger_dating (ledger, scope);
+  MtimeRecord old = ledger_dating (ledger, scope);
   if (old.digest == dating.digest && old.mtime == dating.mtime)
     return;
   scope = intern (scope);
@@ -332,11 +333,11 @@ ledger_put_dating (Ledger *ledger, const char *scope, Dating dating)
   g_hash_table_add (ledger->unwritten_scopes, (gpointer)scope);
 }
 
-Dating
+MtimeRecord
 ledger_dating (const Ledger *ledger, const char *scope)
 {
-  const Dating *dating = g_hash_table_lookup (ledger->datings, intern (scope));
-  return dating != NULL ? *dating : (Dating){ 0, 0 };
+  const MtimeRecord *dating = g_hash_table_lookup (ledger->datings, intern (scope));
+  return dating != NULL ? *dating : (MtimeRecord){ 0, 0 };
 }
 
 void

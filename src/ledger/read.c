@@ -64,7 +64,7 @@ read_shared (Reader *reader, sqlite3_stmt *row, int which)
       if (bytes == NULL || digest_bytes (0, bytes, length) != (guint64)hash)
         return NULL;
       value = which == SHAPE ? (Shared *)shape_from_bytes (bytes, length)
-                             : layout_from_bytes (bytes, length);
+                             : path_list_from_bytes (bytes, length);
       if (value == NULL)
         return NULL;
       g_hash_table_insert (reader->shared, &value->hash, value);
@@ -73,7 +73,7 @@ read_shared (Reader *reader, sqlite3_stmt *row, int which)
 }
 
 static Segment *
-read_segment (Reader *reader, sqlite3_stmt *row, Trace **out_trace)
+read_segment (Reader *reader, sqlite3_stmt *row, StatCache **out_stat_cache)
 {
   const char *table = store_text (row, TABLE_NAME);
   if (g_strcmp0 (table, reader->table) != 0)
@@ -81,7 +81,7 @@ read_segment (Reader *reader, sqlite3_stmt *row, Trace **out_trace)
         path_is_name (table) && table_name_is_typed (table, NULL) ? intern (table) : NULL;
 
   RecordContext context = {
-    reader->ledger->site,
+    reader->ledger->dirs,
     reader->ledger->mode,
     reader->table,
     store_text (row, NAME),
@@ -93,7 +93,7 @@ read_segment (Reader *reader, sqlite3_stmt *row, Trace **out_trace)
   Segment *segment = NULL;
   if (context.table != NULL && path_is_name (context.name) && context.shape != NULL
       && record_is_intact (record, length))
-    segment = record_decode (record, length, &context, out_trace);
+    segment = record_decode (record, length, &context, out_stat_cache);
   if (segment == NULL && reader->error == NULL)
     g_set_error_literal (&reader->error, STORE_ERROR, STORE_ERROR_CORRUPT,
                          "a segment's record is damaged");
@@ -109,12 +109,12 @@ load_rows (Reader *reader, sqlite3_stmt *rows, LedgerFunc func, gpointer user_da
   while (store_next_row (rows, reader->error == NULL ? &reader->error : NULL))
     {
       gint64 gone_at = sqlite3_column_int64 (rows, GONE_AT);
-      Trace *trace = NULL;
-      Segment *segment = gone_at == 0 ? read_segment (reader, rows, &trace) : NULL;
+      StatCache *stat_cache = NULL;
+      Segment *segment = gone_at == 0 ? read_segment (reader, rows, &stat_cache) : NULL;
       ledger->has_gone |= gone_at != 0;
       ledger->is_untidy |= gone_at != 0 && gone_at < expired_at;
       if (segment != NULL)
-        func (segment, trace, user_data);
+        func (segment, stat_cache, user_data);
     }
 }
 
@@ -170,8 +170,8 @@ ledger_read_gone (Ledger *ledger, const char *table, const char *name, gint64 cr
   if (rows == NULL || reader.error != NULL)
     return NULL;
   store_bind (rows, "ssii", table, name, crc, (gint64)time (NULL) - LEDGER_KEEPS_GONE_SECONDS);
-  g_autoptr (Trace) trace = NULL;
-  return store_next_row (rows, NULL) ? read_segment (&reader, rows, &trace) : NULL;
+  g_autoptr (StatCache) stat_cache = NULL;
+  return store_next_row (rows, NULL) ? read_segment (&reader, rows, &stat_cache) : NULL;
 }
 
 void
@@ -185,7 +185,7 @@ ledger_read_all_gone (Ledger *ledger, void (*take) (Ledger *ledger, Row row))
   while (rows != NULL && store_next_row (rows, NULL))
     {
       Row row = { .gone_at = sqlite3_column_int64 (rows, GONE_AT) };
-      if ((row.segment = read_segment (&reader, rows, &row.trace)) != NULL)
+      if ((row.segment = read_segment (&reader, rows, &row.stat_cache)) != NULL)
         take (ledger, row);
     }
 }
@@ -201,8 +201,8 @@ read_tier_directory (Ledger *ledger, sqlite3_stmt *row)
 static void
 read_dating (Ledger *ledger, sqlite3_stmt *row)
 {
-  Dating dating = { sqlite3_column_int64 (row, 1),
-                    CLAMP (sqlite3_column_int64 (row, 2), 0, time (NULL) + 1) };
+  MtimeRecord dating = { sqlite3_column_int64 (row, 1),
+                         CLAMP (sqlite3_column_int64 (row, 2), 0, time (NULL) + 1) };
   g_hash_table_insert (ledger->datings, (gpointer)intern (store_text (row, 0) ?: ""),
                        g_memdup2 (&dating, sizeof dating));
 }

@@ -40,7 +40,7 @@ encode_info (GString *out, const SegmentInfo *info)
                           | info->inspected * INSPECTED | info->has_index_stats * HAS_INDEX_STATS);
   varint_append (out, info->version);
   varint_append (out, info->mode);
-  varint_append (out, info->data_stamp);
+  varint_append (out, info->data_fingerprint);
   /* The default tier's name is an option, and may be another next time. */
   varint_append_string (out, info->tier_root);
   varint_append_string (out, info->tier_root != NULL ? info->tier : NULL);
@@ -57,7 +57,7 @@ static void
 decode_info (VarintCursor *cursor, const RecordContext *context, SegmentInfo *info)
 {
   guint64 flags = cursor_number (cursor);
-  *info = (SegmentInfo){ .server = context->site->server,
+  *info = (SegmentInfo){ .server = context->dirs->server,
                          .table = context->table,
                          .name = context->name,
                          .partial = flags & PARTIAL,
@@ -66,11 +66,11 @@ decode_info (VarintCursor *cursor, const RecordContext *context, SegmentInfo *in
                          .has_index_stats = flags & HAS_INDEX_STATS };
   info->version = cursor_number_below (cursor, 4);
   info->mode = cursor_number_below (cursor, COMPRESSION_OFF + 1);
-  info->data_stamp = cursor_number (cursor);
+  info->data_fingerprint = cursor_number (cursor);
   info->tier_root = intern (cursor_string (cursor));
   const char *tier = cursor_string (cursor);
   cursor->failed |= (tier == NULL) != (info->tier_root == NULL);
-  info->tier = intern (tier) ?: context->site->default_tier;
+  info->tier = intern (tier) ?: context->dirs->default_tier;
 
   gint64 *times[] = { &info->created_ms, &info->start_ms, &info->end_ms };
   gint64 *sizes[] = { &info->crc,         &info->rows,     &info->disk_size,   &info->index_size,
@@ -115,13 +115,13 @@ decode_problems (VarintCursor *cursor, const SegmentInfo *info)
 }
 
 static void
-encode_trace (GString *out, const Trace *trace)
+encode_stat_cache (GString *out, const StatCache *stat_cache)
 {
-  varint_append (out, trace->fingerprint);
-  varint_append (out, trace->n_charges);
-  for (guint i = 0; i < trace->n_charges; i++)
+  varint_append (out, stat_cache->fingerprint);
+  varint_append (out, stat_cache->n_usages);
+  for (guint i = 0; i < stat_cache->n_usages; i++)
     {
-      const Charge *charge = &trace->charges[i];
+      const BucketUsage *charge = &stat_cache->usages[i];
       bool as_before = i > 0 && charge->mount_point == charge[-1].mount_point;
       varint_append_string (out, as_before ? NULL : charge->mount_point);
       varint_append (out, charge->bucket);
@@ -130,27 +130,27 @@ encode_trace (GString *out, const Trace *trace)
     }
 }
 
-static Trace *
-decode_trace (VarintCursor *cursor, Layout *layout)
+static StatCache *
+decode_stat_cache (VarintCursor *cursor, PathList *layout)
 {
-  Charge charges[TRACE_MAX_CHARGES];
+  BucketUsage usages[STAT_CACHE_MAX_USAGES];
   guint64 fingerprint = cursor_number (cursor);
-  guint n = cursor_number_below (cursor, TRACE_MAX_CHARGES + 1);
+  guint n = cursor_number_below (cursor, STAT_CACHE_MAX_USAGES + 1);
   const char *mount_point = NULL;
   for (guint i = 0; i < n; i++)
     {
       mount_point = intern (cursor_string (cursor)) ?: mount_point;
       cursor->failed |= mount_point == NULL;
-      charges[i].mount_point = mount_point;
-      charges[i].bucket = cursor_number_below (cursor, N_BUCKETS);
-      charges[i].apparent = cursor_number (cursor);
-      charges[i].allocated = cursor_number (cursor);
+      usages[i].mount_point = mount_point;
+      usages[i].bucket = cursor_number_below (cursor, N_BUCKETS);
+      usages[i].apparent = cursor_number (cursor);
+      usages[i].allocated = cursor_number (cursor);
     }
   if (cursor->failed)
     return NULL;
-  Trace *trace = trace_new (layout, charges, n);
-  trace->fingerprint = fingerprint;
-  return trace;
+  StatCache *stat_cache = stat_cache_new (layout, usages, n);
+  stat_cache->fingerprint = fingerprint;
+  return stat_cache;
 }
 
 static guint64
@@ -160,7 +160,7 @@ checksum (const guint8 *record, gsize length)
 }
 
 void
-record_encode (GString *out, const Segment *segment, const Trace *trace)
+record_encode (GString *out, const Segment *segment, const StatCache *stat_cache)
 {
   g_string_set_size (out, CHECKSUM_SIZE);
   encode_info (out, &segment->info);
@@ -168,8 +168,8 @@ record_encode (GString *out, const Segment *segment, const Trace *trace)
   varint_append (out, segment->packed_length);
   g_string_append_len (out, (const char *)segment->packed, segment->packed_length);
   encode_problems (out, segment->problems);
-  if (trace != NULL)
-    encode_trace (out, trace);
+  if (stat_cache != NULL)
+    encode_stat_cache (out, stat_cache);
 
   guint64 sum = checksum ((guint8 *)out->str, out->len);
   memcpy (out->str, &sum, sizeof sum);
@@ -190,16 +190,17 @@ in_mode (Segment *stored, CompressionMode mode)
 {
   if (stored->info.mode == mode)
     return segment_ref (stored);
-  g_autoptr (Figures) figures = figures_new ();
-  segment_unpack (stored, figures);
-  figures->info.mode = mode;
-  return segment_new (figures);
+  g_autoptr (SegmentStats) stats = segment_stats_new ();
+  segment_unpack (stored, stats);
+  stats->info.mode = mode;
+  return segment_new (stats);
 }
 
 Segment *
-record_decode (const guint8 *bytes, gsize length, const RecordContext *context, Trace **out_trace)
+record_decode (const guint8 *bytes, gsize length, const RecordContext *context,
+               StatCache **out_stat_cache)
 {
-  *out_trace = NULL;
+  *out_stat_cache = NULL;
   if (length < CHECKSUM_SIZE)
     return NULL;
 
@@ -216,7 +217,7 @@ record_decode (const guint8 *bytes, gsize length, const RecordContext *context, 
   g_autoptr (Segment) stored = segment_restore (&info, context->shape, packed, packed_length,
                                                 decode_problems (&cursor, &info));
   if (context->layout != NULL && !cursor.failed)
-    *out_trace = decode_trace (&cursor, context->layout);
+    *out_stat_cache = decode_stat_cache (&cursor, context->layout);
   if (cursor.failed)
     return NULL;
 

@@ -5,7 +5,7 @@
 
 struct Ledger
 {
-  const Site *site;
+  const ServerDirs *dirs;
   CompressionMode mode;
   Store *store; /* NULL without a directory */
   bool writer;
@@ -40,8 +40,8 @@ struct Ledger
 typedef struct
 {
   Segment *segment;
-  Trace *trace;   /* or NULL */
-  gint64 gone_at; /* in seconds; 0 if it is not gone */
+  StatCache *stat_cache; /* or NULL */
+  gint64 gone_at;        /* in seconds; 0 if it is not gone */
 } Row;
 
 /* Notes a failure, and whether it shows the ledger to be corrupt. */

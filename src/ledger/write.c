@@ -36,8 +36,8 @@ write_segments (Ledger *ledger, GError **error)
       const Row *row = ledger->unwritten_in_order->pdata[i];
       const SegmentInfo *info = &row->segment->info;
       const Shared *shape = &row->segment->shape->shared;
-      const Shared *layout = row->trace != NULL ? row->trace->layout : NULL;
-      record_encode (record, row->segment, row->trace);
+      const Shared *layout = row->stat_cache != NULL ? row->stat_cache->layout : NULL;
+      record_encode (record, row->segment, row->stat_cache);
       store_bind (insert, "ssiiiib", info->table, info->name, info->crc, row->gone_at,
                   (gint64)shape->hash, (gint64)(layout != NULL ? layout->hash : 0), record->str,
                   record->len);
@@ -73,7 +73,7 @@ write_datings (Ledger *ledger, GError **error)
   g_hash_table_iter_init (&iterator, ledger->unwritten_scopes);
   for (gpointer scope; written && g_hash_table_iter_next (&iterator, &scope, NULL);)
     {
-      Dating dating = ledger_dating (ledger, scope);
+      MtimeRecord dating = ledger_dating (ledger, scope);
       store_bind (insert, "sii", scope, (gint64)dating.digest, dating.mtime);
       written = store_run (insert, error);
     }

@@ -47,12 +47,12 @@ add (GPtrArray *changes, Change change, ChangeKind kind, gint64 old_size, gint64
 static void
 add_index_changes (GPtrArray *changes, Change change, const Segment *before, const Segment *after)
 {
-  g_autoptr (Figures) old = figures_new ();
-  g_autoptr (Figures) new = figures_new ();
+  g_autoptr (SegmentStats) old = segment_stats_new ();
+  g_autoptr (SegmentStats) new = segment_stats_new ();
   segment_unpack (before, old);
   segment_unpack (after, new);
 
-  for (IndexPair pair = { 0 }; figures_next_pair (old, new, &pair);)
+  for (IndexPair pair = { 0 }; segment_stats_next_pair (old, new, &pair);)
     {
       change.column = pair.either->column;
       change.index = pair.either->id;

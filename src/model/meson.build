@@ -1,7 +1,7 @@
 library_sources += files(
   'access.c',
   'change.c',
-  'figures.c',
+  'segment-stats.c',
   'problem.c',
   'segment.c',
   'shape.c',

@@ -48,12 +48,12 @@ unpack_row_start (VarintCursor *cursor, guint *flags)
 }
 
 static guint8 *
-pack_columns (guint8 *out, const Figures *figures)
+pack_columns (guint8 *out, const SegmentStats *stats)
 {
   guint last_flags = 0;
-  for (guint i = 0; i < figures->columns->len; i++)
+  for (guint i = 0; i < stats->columns->len; i++)
     {
-      const ColumnFigures *column = figures_column (figures, i);
+      const ColumnStats *column = segment_stats_column (stats, i);
       guint flags = column->known.provenance | column->sorted * COLUMN_SORTED
                     | column->forward_index_lost * COLUMN_FORWARD_INDEX_LOST
                     | column->known.codec << COLUMN_CODEC_SHIFT
@@ -75,14 +75,14 @@ unpack_codec (guint flags, guint shift)
 }
 
 static void
-unpack_columns (VarintCursor *cursor, const Shape *shape, Figures *figures)
+unpack_columns (VarintCursor *cursor, const Shape *shape, SegmentStats *stats)
 {
   guint flags = 0;
-  g_array_set_size (figures->columns, shape->n_columns);
+  g_array_set_size (stats->columns, shape->n_columns);
   for (guint i = 0; i < shape->n_columns; i++)
     {
       const ShapeColumn *listed = &shape->columns[i];
-      ColumnFigures *column = figures_column (figures, i);
+      ColumnStats *column = segment_stats_column (stats, i);
       column->name = listed->name;
       column->data_type = listed->data_type;
       column->listed = listed->listed;
@@ -106,7 +106,7 @@ pack_indexes (guint8 *out, const GArray *indexes)
   guint last_flags = 0;
   for (guint i = 0; i < indexes->len; i++)
     {
-      const IndexFigures *index = &g_array_index (indexes, IndexFigures, i);
+      const IndexStats *index = &g_array_index (indexes, IndexStats, i);
       guint flags = index->provenance | index->packed * INDEX_PACKED
                     | index->in_fresh_map * INDEX_IN_FRESH_MAP
                     | index->unfamiliar * INDEX_UNFAMILIAR;
@@ -135,7 +135,7 @@ unpack_indexes (VarintCursor *cursor, const ShapeIndex *listed, guint n, GArray 
   g_array_set_size (indexes, n);
   for (guint i = 0; i < n; i++)
     {
-      IndexFigures *index = &g_array_index (indexes, IndexFigures, i);
+      IndexStats *index = &g_array_index (indexes, IndexStats, i);
       index->column = listed[i].column;
       index->id = listed[i].id;
       index->size = unpack_row_start (cursor, &flags);
@@ -185,26 +185,26 @@ segment_restore (const SegmentInfo *info, Shape *shape, const guint8 *packed, gs
 }
 
 Segment *
-segment_new (Figures *figures)
+segment_new (SegmentStats *stats)
 {
-  figures_derive (figures);
+  segment_stats_derive (stats);
 
-  gsize rows = figures->columns->len + figures->indexes->len + figures->removed->len;
+  gsize rows = stats->columns->len + stats->indexes->len + stats->removed->len;
   g_autofree guint8 *packed = g_malloc (1 + rows * MAX_ROW_LENGTH);
-  guint8 *end = pack_columns (packed, figures);
-  end = pack_indexes (end, figures->indexes);
-  end = pack_indexes (end, figures->removed);
+  guint8 *end = pack_columns (packed, stats);
+  end = pack_indexes (end, stats->indexes);
+  end = pack_indexes (end, stats->removed);
 
   GPtrArray *problems = NULL;
-  if (figures->problems->len > 0)
+  if (stats->problems->len > 0)
     {
-      problems = g_ptr_array_new_full (figures->problems->len, (GDestroyNotify)problem_unref);
-      problem_array_extend (problems, figures->problems);
+      problems = g_ptr_array_new_full (stats->problems->len, (GDestroyNotify)problem_unref);
+      problem_array_extend (problems, stats->problems);
       g_ptr_array_sort (problems, problem_compare_indirect);
     }
 
-  g_autoptr (Shape) shape = shape_of (figures);
-  return segment_restore (&figures->info, shape, packed, end - packed, problems);
+  g_autoptr (Shape) shape = shape_of (stats);
+  return segment_restore (&stats->info, shape, packed, end - packed, problems);
 }
 
 Segment *
@@ -225,18 +225,18 @@ segment_unref (Segment *segment)
 }
 
 void
-segment_unpack (const Segment *segment, Figures *figures)
+segment_unpack (const Segment *segment, SegmentStats *stats)
 {
   const Shape *shape = segment->shape;
   VarintCursor cursor = { segment->packed, segment->packed + segment->packed_length, false };
-  figures->info = segment->info;
-  unpack_columns (&cursor, shape, figures);
-  unpack_indexes (&cursor, shape->indexes, shape->n_indexes, figures->indexes);
+  stats->info = segment->info;
+  unpack_columns (&cursor, shape, stats);
+  unpack_indexes (&cursor, shape->indexes, shape->n_indexes, stats->indexes);
   unpack_indexes (&cursor, shape->n_removed > 0 ? shape->indexes + shape->n_indexes : NULL,
-                  shape->n_removed, figures->removed);
-  g_ptr_array_set_size (figures->problems, 0);
-  problem_array_extend (figures->problems, segment->problems);
-  figures_derive (figures);
+                  shape->n_removed, stats->removed);
+  g_ptr_array_set_size (stats->problems, 0);
+  problem_array_extend (stats->problems, segment->problems);
+  segment_stats_derive (stats);
 }
 
 int

@@ -60,28 +60,28 @@ encode_indexes (GString *bytes, const GArray *indexes)
 {
   for (guint i = 0; i < indexes->len; i++)
     {
-      varint_append_string (bytes, g_array_index (indexes, IndexFigures, i).column);
-      varint_append_string (bytes, g_array_index (indexes, IndexFigures, i).id);
+      varint_append_string (bytes, g_array_index (indexes, IndexStats, i).column);
+      varint_append_string (bytes, g_array_index (indexes, IndexStats, i).id);
     }
 }
 
 static Shape *
-look_up (const Figures *figures)
+look_up (const SegmentStats *stats)
 {
-  g_autoptr (GString) bytes = g_string_sized_new (64 * figures->indexes->len);
-  varint_append (bytes, figures->columns->len);
-  varint_append (bytes, figures->indexes->len);
-  varint_append (bytes, figures->removed->len);
-  for (guint i = 0; i < figures->columns->len; i++)
+  g_autoptr (GString) bytes = g_string_sized_new (64 * stats->indexes->len);
+  varint_append (bytes, stats->columns->len);
+  varint_append (bytes, stats->indexes->len);
+  varint_append (bytes, stats->removed->len);
+  for (guint i = 0; i < stats->columns->len; i++)
     {
-      const ColumnFigures *column = figures_column (figures, i);
+      const ColumnStats *column = segment_stats_column (stats, i);
       varint_append_string (bytes, column->name);
       varint_append_string (bytes, column->data_type);
       varint_append (bytes, column->listed * LISTED | column->multi_value * MULTI_VALUE
                                 | column->dictionary_encoded * DICTIONARY_ENCODED);
     }
-  encode_indexes (bytes, figures->indexes);
-  encode_indexes (bytes, figures->removed);
+  encode_indexes (bytes, stats->indexes);
+  encode_indexes (bytes, stats->removed);
   return shape_from_bytes ((guint8 *)bytes->str, bytes->len);
 }
 
@@ -90,7 +90,7 @@ indexes_fit (const ShapeIndex *listed, const GArray *indexes)
 {
   for (guint i = 0; i < indexes->len; i++)
     {
-      const IndexFigures *index = &g_array_index (indexes, IndexFigures, i);
+      const IndexStats *index = &g_array_index (indexes, IndexStats, i);
       if (listed[i].column != index->column || listed[i].id != index->id)
         return false;
     }
@@ -98,22 +98,22 @@ indexes_fit (const ShapeIndex *listed, const GArray *indexes)
 }
 
 static bool
-shape_fits (const Shape *shape, const Figures *figures)
+shape_fits (const Shape *shape, const SegmentStats *stats)
 {
-  if (shape->n_columns != figures->columns->len || shape->n_indexes != figures->indexes->len
-      || shape->n_removed != figures->removed->len)
+  if (shape->n_columns != stats->columns->len || shape->n_indexes != stats->indexes->len
+      || shape->n_removed != stats->removed->len)
     return false;
   for (guint i = 0; i < shape->n_columns; i++)
     {
       const ShapeColumn *a = &shape->columns[i];
-      const ColumnFigures *b = figures_column (figures, i);
+      const ColumnStats *b = segment_stats_column (stats, i);
       if (a->name != b->name || a->data_type != b->data_type || a->listed != b->listed
           || a->multi_value != b->multi_value || a->dictionary_encoded != b->dictionary_encoded)
         return false;
     }
-  return indexes_fit (shape->indexes, figures->indexes)
+  return indexes_fit (shape->indexes, stats->indexes)
          && (shape->n_removed == 0
-             || indexes_fit (shape->indexes + shape->n_indexes, figures->removed));
+             || indexes_fit (shape->indexes + shape->n_indexes, stats->removed));
 }
 
 /* A table's segments have few shapes, and a thread mostly meets them in a row. */
@@ -128,26 +128,26 @@ free_recent (Shape **recent)
 }
 
 static Shape **
-place_among_recent (const Figures *figures)
+place_among_recent (const SegmentStats *stats)
 {
   static GPrivate recent = G_PRIVATE_INIT ((GDestroyNotify)free_recent);
   if (g_private_get (&recent) == NULL)
     g_private_set (&recent, g_new0 (Shape *, 1 << RECENT_BITS));
 
   guint64 hash = 0;
-  for (guint i = 0; i < figures->indexes->len; i++)
-    hash = hash * 33 + GPOINTER_TO_SIZE (figures_index (figures, i)->id);
+  for (guint i = 0; i < stats->indexes->len; i++)
+    hash = hash * 33 + GPOINTER_TO_SIZE (segment_stats_index (stats, i)->id);
   return (Shape **)g_private_get (&recent) + (digest_numbers (0, hash) >> (64 - RECENT_BITS));
 }
 
 Shape *
-shape_of (const Figures *figures)
+shape_of (const SegmentStats *stats)
 {
-  Shape **shape = place_among_recent (figures);
-  if (*shape == NULL || !shape_fits (*shape, figures))
+  Shape **shape = place_among_recent (stats);
+  if (*shape == NULL || !shape_fits (*shape, stats))
     {
       g_clear_pointer (shape, shape_unref);
-      *shape = look_up (figures);
+      *shape = look_up (stats);
     }
   return shared_ref (*shape);
 }

@@ -2,7 +2,7 @@
  * fault explains is damage as well. */
 #include "base/fd.h"
 #include "format/index-map.h"
-#include "format/metadata.h"
+#include "format/metadata-file.h"
 #include "scan/copy.h"
 
 #include <fcntl.h>
@@ -38,41 +38,41 @@ note (Check *check, Finding finding, FileRole about, const char *format, ...)
     {
       const Entry *file = about < N_SINGLE_ROLES ? scanner->files[about] : NULL;
       g_autofree char *path = file != NULL ? scanner_path (scanner, scanner->copy, file) : NULL;
-      figures_add_problem (scanner->figures, PROBLEM_DAMAGED, path ?: scanner->observation.path,
-                           UNKNOWN, "%s", detail);
+      segment_stats_add_problem (scanner->stats, PROBLEM_DAMAGED, path ?: scanner->observation.path,
+                                 UNKNOWN, "%s", detail);
       check->damaged = true;
     }
 }
 
 static const char *
-owner (const IndexFacts *index)
+owner (const IndexMetadata *index)
 {
   return index->column->name ?: "the segment";
 }
 
 /* Whether the entry lies within a columns.psf of @packed_size bytes. */
 static bool
-check_entry (Check *check, IndexFacts *index, gint64 packed_size)
+check_entry (Check *check, IndexMetadata *index, gint64 packed_size)
 {
-  IndexState *now = &index->now;
-  if (now->entry_size == 0 && now->seen & SEEN_OFFSET)
+  IndexFields *fields = &index->fields;
+  if (fields->entry_size == 0 && fields->seen & SEEN_OFFSET)
     {
       check->scanner->observation.has_stub = true;
       return false;
     }
 
   const char *fault = NULL;
-  if (now->entry_size == UNKNOWN || now->offset == UNKNOWN)
+  if (fields->entry_size == UNKNOWN || fields->offset == UNKNOWN)
     fault = "lacks a valid offset or size";
-  else if (now->entry_size < PACKED_MARKER_SIZE)
+  else if (fields->entry_size < PACKED_MARKER_SIZE)
     fault = "is shorter than its marker";
-  else if (now->offset > packed_size - now->entry_size)
+  else if (fields->offset > packed_size - fields->entry_size)
     fault = "ends beyond " PACKED_FILE;
   else
     return true;
 
   bool evicted =
-      packed_size == 0 && now->offset != UNKNOWN && now->entry_size >= PACKED_MARKER_SIZE;
+      packed_size == 0 && fields->offset != UNKNOWN && fields->entry_size >= PACKED_MARKER_SIZE;
   note (check, evicted ? GAP : DAMAGE, ROLE_INDEX_MAP, INDEX_MAP_FILE ": %s of %s %s", index->id,
         owner (index), fault);
   return false;
@@ -81,7 +81,8 @@ check_entry (Check *check, IndexFacts *index, gint64 packed_size)
 static int
 compare_offsets (gconstpointer a, gconstpointer b)
 {
-  gint64 x = (*(IndexFacts *const *)a)->now.offset, y = (*(IndexFacts *const *)b)->now.offset;
+  gint64 x = (*(IndexMetadata *const *)a)->fields.offset,
+         y = (*(IndexMetadata *const *)b)->fields.offset;
   return (x > y) - (x < y);
 }
 
@@ -115,25 +116,25 @@ keep_local_entries (Check *check, const Entry *packed)
   Hole hole = { -1, 0, 0 };
   if (packed->usage.allocated < packed->usage.apparent
       && (hole.fd = fd_open_foreign (scanner->copy->fd, walk_path (scanner->walk, packed), 0)) < 0
-      && errno_is_passing (errno))
-    scanner->passing_error = errno;
+      && errno_is_transient (errno))
+    scanner->transient_error = errno;
 
   guint kept = 0;
   gint64 covered = 0, end = 0;
   for (guint i = 0; i < scanner->entries->len; i++)
     {
-      IndexFacts *index = scanner->entries->pdata[i];
-      if (index->now.offset < end)
+      IndexMetadata *index = scanner->entries->pdata[i];
+      if (index->fields.offset < end)
         note (check, DAMAGE, ROLE_INDEX_MAP, INDEX_MAP_FILE ": %s of %s overlaps another entry",
               index->id, owner (index));
-      else if (is_in_hole (&hole, index->now.offset))
+      else if (is_in_hole (&hole, index->fields.offset))
         note (check, GAP, ROLE_PACKED, PACKED_FILE " has a hole in place of %s of %s", index->id,
               owner (index));
       else
         {
-          index->now.local_size = index->now.entry_size;
-          covered += index->now.entry_size;
-          end = index->now.offset + index->now.entry_size;
+          index->fields.local_size = index->fields.entry_size;
+          covered += index->fields.entry_size;
+          end = index->fields.offset + index->fields.entry_size;
           scanner->entries->pdata[kept++] = index;
         }
     }
@@ -160,16 +161,16 @@ check_packed (Check *check, bool map_was_read)
   gint64 packed_size = packed != NULL ? (gint64)MIN (packed->usage.apparent, SIZE_LIMIT) : 0;
   gint64 last_offset = 0;
   bool in_order = true, any_entry = false;
-  g_ptr_array_set_size (scanner->entries, scanner->facts->indexes->len);
+  g_ptr_array_set_size (scanner->entries, scanner->metadata->indexes->len);
   guint n = 0;
-  for (guint i = 0; i < scanner->facts->indexes->len; i++)
+  for (guint i = 0; i < scanner->metadata->indexes->len; i++)
     {
-      IndexFacts *index = scanner->facts->indexes->pdata[i];
-      any_entry |= index_has_entry (&index->now);
-      if (!index_has_entry (&index->now) || !check_entry (check, index, packed_size))
+      IndexMetadata *index = scanner->metadata->indexes->pdata[i];
+      any_entry |= index_has_entry (&index->fields);
+      if (!index_has_entry (&index->fields) || !check_entry (check, index, packed_size))
         continue;
-      in_order &= index->now.offset >= last_offset;
-      last_offset = index->now.offset;
+      in_order &= index->fields.offset >= last_offset;
+      last_offset = index->fields.offset;
       scanner->entries->pdata[n++] = index;
     }
   g_ptr_array_set_size (scanner->entries, n);
@@ -187,10 +188,10 @@ check_packed (Check *check, bool map_was_read)
 
 /* The size that the metadata implies, without a marker; or UNKNOWN. */
 static gint64
-implied_size (const IndexFacts *index)
+implied_size (const IndexMetadata *index)
 {
-  const ValueLayout *layout = &index->column->now.layout;
-  if (layout->cardinality == UNKNOWN || !index->column->now.described)
+  const ValueLayout *layout = &index->column->fields.layout;
+  if (layout->cardinality == UNKNOWN || !index->column->fields.described)
     return UNKNOWN;
   if (index->id == ID_DICTIONARY && stored_type_width (layout->type) > 0)
     return layout->cardinality * stored_type_width (layout->type);
@@ -203,27 +204,27 @@ implied_size (const IndexFacts *index)
 
 /* Only the dictionary of a lone empty value has no bytes. */
 static bool
-is_stub (const IndexFacts *index)
+is_stub (const IndexMetadata *index)
 {
-  const ValueLayout *layout = &index->column->now.layout;
-  return index->now.local_size == 0
+  const ValueLayout *layout = &index->column->fields.layout;
+  return index->fields.local_size == 0
          && !(index->id == ID_DICTIONARY && stored_type_width (layout->type) == 0
               && layout->longest <= 0 && layout->cardinality <= 1);
 }
 
 static void
-check_size (Check *check, IndexFacts *index, gint64 star_tree_size)
+check_size (Check *check, IndexMetadata *index, gint64 star_tree_size)
 {
-  IndexState *now = &index->now;
+  IndexFields *fields = &index->fields;
   if (is_stub (index))
     {
-      note (check, GAP, ROLE_INDEX, "%s is empty", now->file);
-      check->scanner->observation.has_stub = now->required = true;
-      now->local_size = UNKNOWN;
+      note (check, GAP, ROLE_INDEX, "%s is empty", fields->file);
+      check->scanner->observation.has_stub = fields->required = true;
+      fields->local_size = UNKNOWN;
     }
-  if (now->local_size == UNKNOWN)
+  if (fields->local_size == UNKNOWN)
     {
-      if (now->required && now->entry_size != 0)
+      if (fields->required && fields->entry_size != 0)
         note (check, GAP, ROLE_INDEX, "%s of %s is missing", index->id, owner (index));
       return;
     }
@@ -231,41 +232,41 @@ check_size (Check *check, IndexFacts *index, gint64 star_tree_size)
   gint64 expected = index->id == ID_STAR_TREE ? star_tree_size : implied_size (index);
   if (expected == UNKNOWN)
     return;
-  expected += index_has_entry (now) ? PACKED_MARKER_SIZE : 0;
-  if (now->local_size == expected)
+  expected += index_has_entry (fields) ? PACKED_MARKER_SIZE : 0;
+  if (fields->local_size == expected)
     return;
-  now->fragment = now->file != NULL && now->local_size < expected;
+  fields->fragment = fields->file != NULL && fields->local_size < expected;
   note (check, DAMAGE, ROLE_INDEX,
         "%s of %s has %" G_GINT64_FORMAT " bytes, where the metadata implies %" G_GINT64_FORMAT,
-        index->id, owner (index), now->local_size, expected);
+        index->id, owner (index), fields->local_size, expected);
 }
 
 void
 copy_check (Scanner *scanner, bool map_was_read, gint64 star_tree_size)
 {
   Check check = { scanner, false };
-  const Facts *facts = scanner->facts;
-  if (facts->segment.version == 3)
+  const Metadata *metadata = scanner->metadata;
+  if (metadata->segment.version == 3)
     check_packed (&check, map_was_read);
 
   bool original_forward = false;
   scanner->observation.map_is_fresh = true;
-  for (guint i = 0; i < facts->indexes->len; i++)
+  for (guint i = 0; i < metadata->indexes->len; i++)
     {
-      IndexFacts *index = facts->indexes->pdata[i];
+      IndexMetadata *index = metadata->indexes->pdata[i];
       check_size (&check, index, star_tree_size);
-      if (index->id == ID_FORWARD_INDEX && !index->column->now.auto_generated)
+      if (index->id == ID_FORWARD_INDEX && !index->column->fields.auto_generated)
         {
-          scanner->observation.map_is_fresh &= !index_has_entry (&index->now);
-          original_forward |= index_has_entry (&index->now) || index->now.file != NULL;
+          scanner->observation.map_is_fresh &= !index_has_entry (&index->fields);
+          original_forward |= index_has_entry (&index->fields) || index->fields.file != NULL;
         }
     }
 
-  if (facts->segment.star_trees > 0 && star_tree_size == UNKNOWN)
+  if (metadata->segment.star_trees > 0 && star_tree_size == UNKNOWN)
     note (&check, GAP, ROLE_STAR_TREE_MAP, STAR_TREE_MAP_FILE " is missing or unreadable");
   if (!original_forward)
     note (&check, GAP, ROLE_INDEX, "no original column has a forward index");
-  if (facts->damage->len > 0)
-    figures_add_problem (scanner->figures, PROBLEM_DAMAGED, scanner->observation.path, UNKNOWN,
-                         "%s", facts->damage->str);
+  if (metadata->damage->len > 0)
+    segment_stats_add_problem (scanner->stats, PROBLEM_DAMAGED, scanner->observation.path, UNKNOWN,
+                               "%s", metadata->damage->str);
 }

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "format/index-map.h"
-#include "format/metadata.h"
+#include "format/metadata-file.h"
 
 #include <limits.h>
 
@@ -37,9 +37,9 @@ static bool
 read_metadata (Scanner *scanner)
 {
   g_autoptr (GError) error = NULL;
-  facts_begin (scanner->facts);
+  metadata_begin (scanner->metadata);
   if (read_text (scanner, ROLE_METADATA, &error)
-      && metadata_read (scanner->facts, scanner->text->str, scanner->text->len, &error))
+      && metadata_file_read (scanner->metadata, scanner->text->str, scanner->text->len, &error))
     return true;
   scanner_blame (scanner, scanner->copy, scanner->files[ROLE_METADATA], error);
   return false;
@@ -59,8 +59,8 @@ read_creation (Scanner *scanner)
       memcpy (fields, scanner->text->str, sizeof fields);
       if (scanner->text->len >= sizeof fields && GINT64_FROM_BE (fields[0]) >= 0)
         {
-          scanner->figures->info.crc = GINT64_FROM_BE (fields[0]);
-          scanner->figures->info.created_ms = GINT64_FROM_BE (fields[1]);
+          scanner->stats->info.crc = GINT64_FROM_BE (fields[0]);
+          scanner->stats->info.created_ms = GINT64_FROM_BE (fields[1]);
           return;
         }
       fail (&error, SEGSTAT_ERROR_MALFORMED, "it is cut short or holds no CRC");
@@ -70,14 +70,14 @@ read_creation (Scanner *scanner)
 
 /* Nothing in a map that Pinot would refuse can be trusted. */
 static void
-forget_entries (Facts *facts)
+forget_entries (Metadata *metadata)
 {
-  for (guint i = 0; i < facts->columns->len; i++)
-    for (IndexFacts *index = ((ColumnFacts *)facts->columns->pdata[i])->indexes; index != NULL;
-         index = index->next)
+  for (guint i = 0; i < metadata->columns->len; i++)
+    for (IndexMetadata *index = ((ColumnMetadata *)metadata->columns->pdata[i])->indexes;
+         index != NULL; index = index->next)
       {
-        index->now.offset = index->now.entry_size = UNKNOWN;
-        index->now.seen &= SEEN_KEY;
+        index->fields.offset = index->fields.entry_size = UNKNOWN;
+        index->fields.seen &= SEEN_KEY;
       }
 }
 
@@ -89,9 +89,10 @@ read_index_map (Scanner *scanner)
   if (scanner->files[ROLE_INDEX_MAP] == NULL)
     return false;
   if (!read_text (scanner, ROLE_INDEX_MAP, &error)
-      || !index_map_read (scanner->facts, scanner->text->str, scanner->text->len, &repeats, &error))
+      || !index_map_read (scanner->metadata, scanner->text->str, scanner->text->len, &repeats,
+                          &error))
     {
-      forget_entries (scanner->facts);
+      forget_entries (scanner->metadata);
       scanner_blame (scanner, scanner->copy, scanner->files[ROLE_INDEX_MAP], error);
       return false;
     }
@@ -105,32 +106,33 @@ read_star_tree_map (Scanner *scanner)
 {
   g_autoptr (GError) error = NULL;
   gint64 size;
-  if (scanner->facts->segment.star_trees <= 0 || scanner->files[ROLE_STAR_TREE_MAP] == NULL)
+  if (scanner->metadata->segment.star_trees <= 0 || scanner->files[ROLE_STAR_TREE_MAP] == NULL)
     return UNKNOWN;
   if (read_text (scanner, ROLE_STAR_TREE_MAP, &error)
-      && star_tree_map_read (scanner->facts, scanner->text->str, scanner->text->len, &size, &error))
+      && star_tree_map_read (scanner->metadata, scanner->text->str, scanner->text->len, &size,
+                             &error))
     return size;
   scanner_blame (scanner, scanner->copy, scanner->files[ROLE_STAR_TREE_MAP], error);
   return UNKNOWN;
 }
 
 /* The index that @file, of ROLE_INDEX, would hold, or NULL if the metadata has no such column. */
-static IndexFacts *
+static IndexMetadata *
 index_of_file (const Copy *copy, const Entry *file)
 {
   const char *name = walk_name (copy->scanner->walk, file);
   const IndexFileKind *kind = file->kind;
-  Facts *facts = copy->scanner->facts;
+  Metadata *metadata = copy->scanner->metadata;
   char column_name[NAME_MAX + 1];
   g_strlcpy (column_name, name, MIN (sizeof column_name, strlen (name) - kind->suffix_length + 1));
 
-  ColumnFacts *column = facts_find_column (facts, column_name);
-  if (facts->segment.multi_column_text && g_str_equal (kind->id, ID_TEXT_INDEX)
+  ColumnMetadata *column = metadata_find_column (metadata, column_name);
+  if (metadata->segment.multi_column_text && g_str_equal (kind->id, ID_TEXT_INDEX)
       && g_str_equal (column_name, MULTI_COLUMN_TEXT_NAME))
-    column = facts->whole;
-  else if (column == NULL || !column->now.described)
+    column = metadata->whole;
+  else if (column == NULL || !column->fields.described)
     return NULL;
-  return facts_place_index (facts, column, kind->id);
+  return metadata_ensure_index (metadata, column, kind->id);
 }
 
 static bool
@@ -145,57 +147,61 @@ is_lucene_fragment (const Walk *walk, const Entry *directory)
 
 /* Makes @entry the index's file, unless Pinot would read another. */
 static void
-offer_file (const Copy *copy, IndexFacts *index, const Entry *entry, guint rank)
+offer_file (const Copy *copy, IndexMetadata *index, const Entry *entry, guint rank)
 {
   Scanner *scanner = copy->scanner;
-  IndexState *now = facts_mention_index (scanner->facts, index);
-  if (index_has_entry (now) || (now->file != NULL && now->rank >= rank)
+  IndexFields *fields = metadata_mention_index (scanner->metadata, index);
+  if (index_has_entry (fields) || (fields->file != NULL && fields->rank >= rank)
       || (!entry->regular && !entry->directory))
     return;
-  now->file = walk_path (scanner->walk, entry);
-  now->rank = rank;
-  now->local_size = entry->usage.apparent <= SIZE_LIMIT ? (gint64)entry->usage.apparent : UNKNOWN;
-  now->built_at = entry->directory ? MAX (entry->modified_ns, 1) : 0;
-  now->fragment = entry->directory && is_lucene_fragment (scanner->walk, entry);
+  fields->file = walk_path (scanner->walk, entry);
+  fields->rank = rank;
+  fields->local_size =
+      entry->usage.apparent <= SIZE_LIMIT ? (gint64)entry->usage.apparent : UNKNOWN;
+  fields->built_at = entry->directory ? MAX (entry->modified_ns, 1) : 0;
+  fields->fragment = entry->directory && is_lucene_fragment (scanner->walk, entry);
 }
 
 static void
 find_index_files (const Copy *copy)
 {
   Scanner *scanner = copy->scanner;
-  Facts *facts = scanner->facts;
+  Metadata *metadata = scanner->metadata;
   WALK_FOREACH_CHILD (child, scanner->walk, copy->content)
     {
       const IndexFileKind *kind = child->kind;
-      IndexFacts *index;
-      if (child->role == ROLE_INDEX && (kind->beside || facts->segment.version < 3)
+      IndexMetadata *index;
+      if (child->role == ROLE_INDEX && (kind->beside || metadata->segment.version < 3)
           && (index = index_of_file (copy, child)) != NULL)
         offer_file (copy, index, child,
-                    2 * kind->rank + (kind->raw != index->column->now.layout.dictionary_encoded));
+                    2 * kind->rank
+                        + (kind->raw != index->column->fields.layout.dictionary_encoded));
     }
 
-  if (facts->segment.star_trees > 0 && scanner->files[ROLE_STAR_TREE] != NULL)
-    offer_file (copy, facts_place_index (facts, facts->whole, ID_STAR_TREE),
+  if (metadata->segment.star_trees > 0 && scanner->files[ROLE_STAR_TREE] != NULL)
+    offer_file (copy, metadata_ensure_index (metadata, metadata->whole, ID_STAR_TREE),
                 scanner->files[ROLE_STAR_TREE], 0);
 }
 
 /* Mentions what the metadata says must exist, whether or not it is here. */
 static void
-require_indexes (Facts *facts)
+require_indexes (Metadata *metadata)
 {
-  for (guint i = 0; i < facts->columns->len; i++)
+  for (guint i = 0; i < metadata->columns->len; i++)
     {
-      ColumnFacts *column = facts->columns->pdata[i];
-      if (column->now.listed && column->now.has_dictionary && !column->now.complex)
-        facts_mention_index (facts, facts_place_index (facts, column, ID_DICTIONARY))->required =
-            true;
+      ColumnMetadata *column = metadata->columns->pdata[i];
+      if (column->fields.listed && column->fields.has_dictionary && !column->fields.complex)
+        metadata_mention_index (metadata, metadata_ensure_index (metadata, column, ID_DICTIONARY))
+            ->required = true;
     }
-  if (facts->segment.star_trees > 0)
-    facts_mention_index (facts, facts_place_index (facts, facts->whole, ID_STAR_TREE))->required =
-        true;
-  if (facts->segment.multi_column_text)
-    facts_mention_index (facts, facts_place_index (facts, facts->whole, ID_TEXT_INDEX))->required =
-        true;
+  if (metadata->segment.star_trees > 0)
+    metadata_mention_index (metadata,
+                            metadata_ensure_index (metadata, metadata->whole, ID_STAR_TREE))
+        ->required = true;
+  if (metadata->segment.multi_column_text)
+    metadata_mention_index (metadata,
+                            metadata_ensure_index (metadata, metadata->whole, ID_TEXT_INDEX))
+        ->required = true;
 }
 
 static void
@@ -209,13 +215,13 @@ static void
 charge_index_file (const Copy *copy, const Entry *entry, bool in_content)
 {
   Scanner *scanner = copy->scanner;
-  const IndexFacts *index = NULL;
+  const IndexMetadata *index = NULL;
   if (copy->understood && in_content)
     index = index_of_file (copy, entry);
 
   if (!copy->understood
-      || (index != NULL && index->generation == scanner->facts->generation
-          && index->now.file == walk_path (scanner->walk, entry)))
+      || (index != NULL && index->generation == scanner->metadata->generation
+          && index->fields.file == walk_path (scanner->walk, entry)))
     walk_charge (scanner->copy, entry, BUCKET_INDEXES);
   else if (!in_content && !entry->directory)
     add_mark (copy, entry, "an index file that was never packed into columns.psf");
@@ -229,7 +235,7 @@ static void
 charge_file (const Copy *copy, const Entry *entry, bool in_content)
 {
   Scanner *scanner = copy->scanner;
-  const SegmentState *segment = &scanner->facts->segment;
+  const SegmentFields *segment = &scanner->metadata->segment;
   FileRole role = entry->role;
   bool is_star_tree = role == ROLE_STAR_TREE || role == ROLE_STAR_TREE_MAP;
 
@@ -269,7 +275,7 @@ stamp_index_data (const Copy *copy)
   WALK_FOREACH_CHILD (child, scanner->walk, copy->content)
     if (child == scanner->files[ROLE_METADATA] || child == scanner->files[ROLE_INDEX_MAP]
         || child == scanner->files[ROLE_PACKED]
-        || (scanner->facts->segment.version < 3 && child->role == ROLE_INDEX
+        || (scanner->metadata->segment.version < 3 && child->role == ROLE_INDEX
             && file_kind_holds_values (child->kind)))
       stamp += child->stamp;
   return stamp;
@@ -279,25 +285,25 @@ static void
 read_indexes (const Copy *copy)
 {
   Scanner *scanner = copy->scanner;
-  Facts *facts = scanner->facts;
-  SegmentInfo *info = &scanner->figures->info;
-  info->version = facts->segment.version;
-  info->rows = facts->segment.rows;
-  info->start_ms = facts->segment.start_ms;
-  info->end_ms = facts->segment.end_ms;
-  info->data_stamp = stamp_index_data (copy);
+  Metadata *metadata = scanner->metadata;
+  SegmentInfo *info = &scanner->stats->info;
+  info->version = metadata->segment.version;
+  info->rows = metadata->segment.rows;
+  info->start_ms = metadata->segment.start_ms;
+  info->end_ms = metadata->segment.end_ms;
+  info->data_fingerprint = stamp_index_data (copy);
   if (info->rows == 0)
     {
       info->disk_size = 0;
-      facts_order (facts);
+      metadata_order (metadata);
       return;
     }
 
-  bool map_was_read = facts->segment.version == 3 && read_index_map (scanner);
+  bool map_was_read = metadata->segment.version == 3 && read_index_map (scanner);
   gint64 star_tree_size = read_star_tree_map (scanner);
   find_index_files (copy);
-  require_indexes (facts);
-  facts_order (facts);
+  require_indexes (metadata);
+  metadata_order (metadata);
   copy_check (scanner, map_was_read, star_tree_size);
 }
 
@@ -330,7 +336,7 @@ copy_read (Scanner *scanner, Top *top)
   Copy copy = { .scanner = scanner, .top = walk_top_entry (scanner->walk, top) };
   scanner->copy = top;
   scanner->observation = (Observation){
-    .facts = scanner->facts,
+    .metadata = scanner->metadata,
     .path = part_path (scanner->copy_path, scanner->places.roots[top->place], scanner->table,
                        scanner->name, PART_COPY),
   };
@@ -348,18 +354,18 @@ copy_read (Scanner *scanner, Top *top)
 
   read_creation (scanner);
   copy.understood = read_metadata (scanner);
-  bool packed = !copy.understood || scanner->facts->segment.version == 3;
+  bool packed = !copy.understood || scanner->metadata->segment.version == 3;
   copy.content = packed && copy.v3 != NULL ? copy.v3 : copy.top;
   find_single_files (&copy, copy.content, packed ? ROLE_INDEX_MAP : ROLE_STAR_TREE,
                      ROLE_STAR_TREE_MAP);
   if (copy.content->usage.apparent <= SIZE_LIMIT)
-    scanner->figures->info.disk_size = copy.content->usage.apparent;
+    scanner->stats->info.disk_size = copy.content->usage.apparent;
   else
-    figures_add_problem (scanner->figures, PROBLEM_DAMAGED, scanner->observation.path, UNKNOWN,
-                         "its files are longer than 1 PiB");
+    segment_stats_add_problem (scanner->stats, PROBLEM_DAMAGED, scanner->observation.path, UNKNOWN,
+                               "its files are longer than 1 PiB");
 
   if (copy.understood)
     read_indexes (&copy);
   charge_files (&copy, copy.top);
-  return copy.understood && scanner->figures->info.disk_size != UNKNOWN;
+  return copy.understood && scanner->stats->info.disk_size != UNKNOWN;
 }

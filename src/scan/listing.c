@@ -13,7 +13,7 @@
 #define MAX_PASSES 2
 
 guint64
-file_stamp (const struct stat *status)
+file_fingerprint (const struct stat *status)
 {
   /* Copies keep their mtimes, so it is the inode and ctime that tell. */
   return digest_numbers (0, status->st_ino, status->st_size, status->st_blocks,
@@ -21,7 +21,7 @@ file_stamp (const struct stat *status)
 }
 
 bool
-stamp_is_reliable (gint64 changed_ns, gint64 since_ns)
+fingerprint_is_reliable (gint64 changed_ns, gint64 since_ns)
 {
   gint64 grain = changed_ns % SECOND_NS == 0 ? 2 * SECOND_NS : 10 * MILLISECOND_NS;
   bool from_another_clock = changed_ns > since_ns + 60 * SECOND_NS;
@@ -75,7 +75,7 @@ list_entries (PlaceListing *listing, Lister *lister)
       if (lseek (lister->fd, 0, SEEK_SET) < 0 || !directory_foreach (lister->fd, add_entry, lister)
           || fstat (lister->fd, &after) < 0)
         return false;
-      if (file_stamp (&after) == file_stamp (&listing->status))
+      if (file_fingerprint (&after) == file_fingerprint (&listing->status))
         break;
     }
   return true;
@@ -97,8 +97,8 @@ listing_take (PlaceListing *listing, const char *root, const char *table, guint6
       return;
     }
 
-  if (stamp_is_reliable (timespec_ns (listing->status.st_ctim), listing->taken_ns))
-    listing->stamp = digest_numbers (file_stamp (&listing->status), listing->status.st_dev);
+  if (fingerprint_is_reliable (timespec_ns (listing->status.st_ctim), listing->taken_ns))
+    listing->stamp = digest_numbers (file_fingerprint (&listing->status), listing->status.st_dev);
   if (listing->stamp != 0 && listing->stamp == known_stamp)
     return;
 

@@ -121,7 +121,7 @@ copy_replace_file (const Scanner *scanner, const Entry *entry, const GString *te
     }
 
   bool unchanged = fstatat (directory_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0
-                   && file_stamp (&status) == entry->stamp;
+                   && file_fingerprint (&status) == entry->stamp;
   if (unchanged && renameat (directory_fd, new_name, directory_fd, name) == 0)
     return fsync (directory_fd) == 0 || fail_errno (error, "cannot sync %s", path);
 

@@ -7,14 +7,14 @@
 #include <fcntl.h>
 
 Scanner *
-scanner_new (Site *site, void (*pulse) (void))
+scanner_new (ServerDirs *dirs, void (*pulse) (void))
 {
   Scanner *scanner = g_new0 (Scanner, 1);
-  scanner->site = site;
+  scanner->dirs = dirs;
   scanner->walk = walk_new (pulse);
-  scanner->facts = facts_new ();
+  scanner->metadata = metadata_new ();
   scanner->text = g_string_new (NULL);
-  scanner->figures = figures_new ();
+  scanner->stats = segment_stats_new ();
   scanner->problems = problem_array_new ();
   scanner->copy_path = g_string_new (NULL);
   scanner->reason = g_string_new (NULL);
@@ -26,9 +26,9 @@ void
 scanner_free (Scanner *scanner)
 {
   walk_free (scanner->walk);
-  facts_free (scanner->facts);
+  metadata_free (scanner->metadata);
   g_string_free (scanner->text, TRUE);
-  figures_free (scanner->figures);
+  segment_stats_free (scanner->stats);
   g_ptr_array_unref (scanner->problems);
   g_string_free (scanner->copy_path, TRUE);
   g_string_free (scanner->reason, TRUE);
@@ -46,16 +46,16 @@ scanner_begin (Scanner *scanner, const char *table, const char *name, const Plac
   scanner->started_ns = clock_file_ns ();
   scanner->expires_ns = NEVER;
   scanner->moved = false;
-  scanner->passing_error = 0;
+  scanner->transient_error = 0;
   scanner->copy = NULL;
   g_ptr_array_set_size (scanner->problems, 0);
 
-  figures_reset (scanner->figures);
-  SegmentInfo *info = &scanner->figures->info;
-  info->server = scanner->site->server;
+  segment_stats_reset (scanner->stats);
+  SegmentInfo *info = &scanner->stats->info;
+  info->server = scanner->dirs->server;
   info->table = table;
   info->name = name;
-  info->tier = scanner->site->default_tier;
+  info->tier = scanner->dirs->default_tier;
 }
 
 char *
@@ -72,8 +72,8 @@ static gboolean
 fail_to_read (Scanner *scanner, int cause, GError **error)
 {
   scanner->moved |= cause == ENOENT;
-  if (errno_is_passing (cause))
-    scanner->passing_error = cause;
+  if (errno_is_transient (cause))
+    scanner->transient_error = cause;
   g_set_error_literal (error, G_FILE_ERROR, g_file_error_from_errno (cause),
                        walk_describe_error (cause));
   return FALSE;
@@ -114,9 +114,9 @@ void
 scanner_blame (Scanner *scanner, const Top *top, const Entry *entry, const GError *error)
 {
   g_autofree char *path = scanner_path (scanner, top, entry);
-  figures_add_problem (scanner->figures,
-                       error->domain == G_FILE_ERROR ? PROBLEM_UNREADABLE : PROBLEM_DAMAGED, path,
-                       UNKNOWN, "%s: %s", strrchr (path, '/') + 1, error->message);
+  segment_stats_add_problem (scanner->stats,
+                             error->domain == G_FILE_ERROR ? PROBLEM_UNREADABLE : PROBLEM_DAMAGED,
+                             path, UNKNOWN, "%s: %s", strrchr (path, '/') + 1, error->message);
 }
 
 void
@@ -134,7 +134,7 @@ scanner_report (Scanner *scanner, ProblemKind kind, const Top *top, const Entry 
   g_ptr_array_add (scanner->problems,
                    problem_new (&(Problem){
                        .kind = kind,
-                       .server = scanner->site->server,
+                       .server = scanner->dirs->server,
                        .table = scanner->table,
                        .segment = of_segment ? scanner->name : NULL,
                        .path = path,

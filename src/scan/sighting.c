@@ -38,15 +38,15 @@ walk_place (Search *search, guint place, Presence wanted)
   for (Part part = 0; part < (scanner->table != NULL ? N_PARTS : PART_BACKUP); part++)
     {
       Top *top = wanted & presence_bit (place, part)
-                     ? walk_add (scanner->walk, scanner->site, &scanner->places, place,
+                     ? walk_add (scanner->walk, scanner->dirs, &scanner->places, place,
                                  scanner->table, scanner->name, part)
                      : NULL;
       if (top == NULL)
         continue;
       search->sighting->presence |= presence_bit (place, part);
       search->parts[place][part] = top->same_as < 0 ? top : &scanner->walk->tops[top->same_as];
-      if (errno_is_passing (walk_top_entry (scanner->walk, top)->error))
-        scanner->passing_error = walk_top_entry (scanner->walk, top)->error;
+      if (errno_is_transient (walk_top_entry (scanner->walk, top)->error))
+        scanner->transient_error = walk_top_entry (scanner->walk, top)->error;
     }
 }
 
@@ -70,15 +70,15 @@ check_tier_directory (Search *search)
       search->mark = "its .tier file names a directory that is missing";
       if (!g_file_test (path, G_FILE_TEST_IS_DIR))
         {
-          figures_add_problem (scanner->figures, PROBLEM_TIER_UNREACHABLE, path, UNKNOWN,
-                               "the directory of tier %s is missing: mount its disk, or give "
-                               "path-map if Pinot sees it under another path",
-                               search->tier.name);
+          segment_stats_add_problem (scanner->stats, PROBLEM_TIER_UNREACHABLE, path, UNKNOWN,
+                                     "the directory of tier %s is missing: mount its disk, or give "
+                                     "path-map if Pinot sees it under another path",
+                                     search->tier.name);
           return;
         }
     }
   search->sighting->tier_root = search->tier.spelled;
-  site_note_tier (scanner->site, root, search->tier);
+  server_dirs_note_tier (scanner->dirs, root, search->tier);
 }
 
 static gboolean
@@ -101,7 +101,7 @@ follow_tier_file (Search *search, const Top *file, GError **error)
 
   guint known_places = scanner->places.n;
   search->tier = (Tier){ intern (name), intern (spelled) };
-  search->home = places_add (&scanner->places, site_root (scanner->site, spelled));
+  search->home = places_add (&scanner->places, server_dirs_root (scanner->dirs, spelled));
   if (search->home < 0)
     return fail (error, SEGSTAT_ERROR_LIMIT, "its table has more than %d tier directories",
                  MAX_PLACES - 1);
@@ -119,7 +119,7 @@ find_home (Search *search)
 {
   Scanner *scanner = search->scanner;
   const Top *file = search->parts[0][PART_TIER_FILE];
-  search->tier = (Tier){ scanner->site->default_tier, NULL };
+  search->tier = (Tier){ scanner->dirs->default_tier, NULL };
   if (file == NULL || !enter_place (search, 0))
     return;
 
@@ -130,7 +130,7 @@ find_home (Search *search)
       scanner_blame (scanner, file, walk_top_entry (scanner->walk, file), error);
       search->mark = "its .tier file cannot be followed";
     }
-  search->sighting->astray = scanner->figures->problems->len > 0;
+  search->sighting->astray = scanner->stats->problems->len > 0;
 }
 
 /* What cannot be entered is taken for a segment, so that the failure is not hidden. */
@@ -195,14 +195,14 @@ set_tier (const Search *search, int place)
       const char *root = scanner->places.roots[place];
       if (last != NULL
           && root
-                 == (last->tier_root != NULL ? site_root (scanner->site, last->tier_root)
-                                             : scanner->site->data_dir))
+                 == (last->tier_root != NULL ? server_dirs_root (scanner->dirs, last->tier_root)
+                                             : scanner->dirs->data_dir))
         tier = (Tier){ last->tier, last->tier_root };
       else if (place != search->home)
-        tier = site_guess_tier (scanner->site, root);
+        tier = server_dirs_guess_tier (scanner->dirs, root);
     }
-  scanner->figures->info.tier = tier.name;
-  scanner->figures->info.tier_root = tier.spelled;
+  scanner->stats->info.tier = tier.name;
+  scanner->stats->info.tier_root = tier.spelled;
 }
 
 static void
@@ -351,13 +351,14 @@ sighting_take (Scanner *scanner, const Target *target, Sighting *out)
   if (out->sight == SIGHT_BLOCKED || out->presence == 0)
     return;
 
-  Trace *trace = out->trace = trace_of_walk (scanner->walk, scanner->site, &scanner->places,
-                                             target->table, target->name, scanner->started_ns);
+  StatCache *stat_cache = out->stat_cache =
+      stat_cache_of_walk (scanner->walk, scanner->dirs, &scanner->places, target->table,
+                          target->name, scanner->started_ns);
   /* A missing directory can come back, and an I/O error pass, with no change to what was seen. */
   bool may_mend = out->astray || (out->sight == SIGHT_HIDDEN && scanner->copy == NULL);
-  for (guint i = 0; i < scanner->figures->problems->len; i++)
-    may_mend |= ((Problem *)scanner->figures->problems->pdata[i])->kind == PROBLEM_UNREADABLE;
-  trace->expires_ns = may_mend ? 0 : MIN (trace->expires_ns, scanner->expires_ns);
+  for (guint i = 0; i < scanner->stats->problems->len; i++)
+    may_mend |= ((Problem *)scanner->stats->problems->pdata[i])->kind == PROBLEM_UNREADABLE;
+  stat_cache->expires_ns = may_mend ? 0 : MIN (stat_cache->expires_ns, scanner->expires_ns);
   if (scanner->problems->len > 0)
-    problem_array_extend (trace->problems = problem_array_new (), scanner->problems);
+    problem_array_extend (stat_cache->problems = problem_array_new (), scanner->problems);
 }

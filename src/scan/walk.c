@@ -4,7 +4,7 @@
 #include "base/directory.h"
 #include "base/fd.h"
 #include "base/text.h"
-#include "format/metadata.h"
+#include "format/metadata-file.h"
 #include "model/table-name.h"
 #include "scan/listing.h"
 
@@ -20,7 +20,7 @@
 typedef struct
 {
   Walk *walk;
-  Site *excluding; /* NULL if the top holds nothing to leave out */
+  ServerDirs *excluding; /* NULL if the top holds nothing to leave out */
   bool in_table;
   gsize top_length; /* of the top's path in Walk.path */
   int fd;
@@ -64,7 +64,7 @@ errno_is_absence (int error)
 }
 
 bool
-errno_is_passing (int error)
+errno_is_transient (int error)
 {
   return error == EMFILE || error == ENFILE || error == ENOMEM || error == EINTR || error == EAGAIN;
 }
@@ -92,7 +92,7 @@ entry_describe (Entry *entry, const struct stat *status)
 {
   entry->directory = S_ISDIR (status->st_mode);
   entry->regular = S_ISREG (status->st_mode);
-  entry->stamp = file_stamp (status);
+  entry->stamp = file_fingerprint (status);
   entry->changed_ns = MAX (entry->changed_ns, timespec_ns (status->st_ctim));
   if (entry->directory)
     entry->directory_modified_ns =
@@ -107,7 +107,7 @@ entry_describe (Entry *entry, const struct stat *status)
 static void
 entry_fail (Entry *entry, int error)
 {
-  if (entry->error == 0 || errno_is_passing (error))
+  if (entry->error == 0 || errno_is_transient (error))
     entry->error = error;
 }
 
@@ -210,7 +210,8 @@ visit (const char *name, guint8 type, gpointer user_data)
   if (entry.depth <= SEGMENT_FILE_DEPTH)
     entry.role = file_role (name, &entry.kind);
   struct stat status = { .st_mode = S_IFDIR };
-  bool exists = level->excluding == NULL || !site_excludes (level->excluding, walk->path->str);
+  bool exists =
+      level->excluding == NULL || !server_dirs_excludes (level->excluding, walk->path->str);
   if (exists && type != DT_DIR && !look_at (level, name, &entry, &status))
     {
       exists = errno != ENOENT;
@@ -304,12 +305,14 @@ find_same_top (const Walk *walk, const Top *top)
 }
 
 Top *
-walk_add (Walk *walk, Site *site, const Places *places, guint place, const char *table,
+walk_add (Walk *walk, ServerDirs *dirs, const Places *places, guint place, const char *table,
           const char *name, Part part)
 {
   const char *path = part_path (walk->path, places->roots[place], table, name, part);
-  Site *excluding = table == NULL || g_atomic_int_get (&site->excludes_in_tables) ? site : NULL;
-  if ((table == NULL && name_is_ours (name)) || (excluding != NULL && site_excludes (site, path)))
+  ServerDirs *excluding =
+      table == NULL || g_atomic_int_get (&dirs->excludes_in_tables) ? dirs : NULL;
+  if ((table == NULL && name_is_ours (name))
+      || (excluding != NULL && server_dirs_excludes (dirs, path)))
     return NULL;
 
   Top *top = &walk->tops[walk->n_tops];

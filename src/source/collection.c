@@ -12,10 +12,10 @@ errand_check (Errand *errand, GError **error)
 }
 
 Collection *
-collection_new (const Needs *needs)
+collection_new (const Query *query)
 {
   Collection *collection = g_new0 (Collection, 1);
-  collection->needs = needs;
+  collection->query = query;
   collection->snapshot = snapshot_new (COMPRESSION_FULL);
   collection->servers = g_hash_table_new (NULL, NULL);
   collection->tables = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
@@ -80,9 +80,9 @@ collection_add_segment (Collection *collection, Segment *segment, GError **error
     return fail (error, SEGSTAT_ERROR_MALFORMED, "server %s is not among those listed",
                  info->server);
 
-  const Needs *needs = collection->needs;
-  if (!table_name_covers (needs->table, info->table)
-      || (needs->segment != NULL && !g_str_equal (needs->segment, info->name)))
+  const Query *query = collection->query;
+  if (!table_name_covers (query->table, info->table)
+      || (query->segment != NULL && !g_str_equal (query->segment, info->name)))
     return TRUE;
 
   g_mutex_lock (&collection->lock);

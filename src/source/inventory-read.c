@@ -184,9 +184,9 @@ read_lines (Reader *reader, int fd, GError **error)
 }
 
 Snapshot *
-inventory_read (int fd, const Needs *needs, Errand *errand, GError **error)
+inventory_read (int fd, const Query *query, Errand *errand, GError **error)
 {
-  g_auto (Reader) reader = { .collection = collection_new (needs),
+  g_auto (Reader) reader = { .collection = collection_new (query),
                              .errand = errand,
                              .replicas = replica_reader_new (),
                              .line = 1 };

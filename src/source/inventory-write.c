@@ -75,7 +75,7 @@ write_block (const Snapshot *snapshot, const char *server, const Block *block, W
              GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  g_autoptr (Figures) scratch = figures_new ();
+  g_autoptr (SegmentStats) scratch = segment_stats_new ();
   JsonWriter json = json_writer (text, JSON_LINES);
   put_header (&json, snapshot, server, block);
   for (guint i = 0; i < block->segments->len; i++)

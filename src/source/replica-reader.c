@@ -6,7 +6,7 @@
 
 struct ReplicaReader
 {
-  Figures *figures;
+  SegmentStats *stats;
   char *segment_name;
   bool has_indexes;
   bool has_columns;
@@ -17,7 +17,7 @@ ReplicaReader *
 replica_reader_new (void)
 {
   ReplicaReader *reader = g_new0 (ReplicaReader, 1);
-  reader->figures = figures_new ();
+  reader->stats = segment_stats_new ();
   reader->names = g_hash_table_new (g_str_hash, g_str_equal);
   return reader;
 }
@@ -25,7 +25,7 @@ replica_reader_new (void)
 void
 replica_reader_free (ReplicaReader *reader)
 {
-  figures_free (reader->figures);
+  segment_stats_free (reader->stats);
   g_free (reader->segment_name);
   g_hash_table_unref (reader->names);
   g_free (reader);
@@ -183,7 +183,7 @@ pull_problem_list (Pull *pull, GPtrArray *problems)
 static void
 pull_index (ReplicaReader *reader, Pull *pull)
 {
-  IndexFigures index = INDEX_FIGURES_INIT;
+  IndexStats index = INDEX_STATS_INIT;
   index.packed = true;
   for (pull_object (pull); pull_member (pull);)
     if (pull_key_is (pull, "column"))
@@ -205,13 +205,13 @@ pull_index (ReplicaReader *reader, Pull *pull)
     pull_fail (pull, "an entry of indexes lacks its index");
   if (index.remote_size > size_or_zero (index.size))
     pull_fail (pull, "an index's remoteSizeInBytes is more than its sizeInBytes");
-  g_array_append_val (reader->figures->indexes, index);
+  g_array_append_val (reader->stats->indexes, index);
 }
 
 static void
 pull_column (ReplicaReader *reader, Pull *pull)
 {
-  ColumnFigures column = { .listed = true, .cardinality = NOT_STATED, .known.size = UNKNOWN };
+  ColumnStats column = { .listed = true, .cardinality = NOT_STATED, .known.size = UNKNOWN };
   bool has_encoding = false, has_key_codec = false;
   for (pull_object (pull); pull_member (pull);)
     if (pull_key_is (pull, "column"))
@@ -257,14 +257,14 @@ pull_column (ReplicaReader *reader, Pull *pull)
     column.dictionary_encoded = column.known.codec == CODEC_DICT_ENCODED;
   if (!has_key_codec && column.known.provenance == PROVENANCE_RECORDED)
     column.key_codec = column.known.codec;
-  g_array_append_val (reader->figures->columns, column);
+  g_array_append_val (reader->stats->columns, column);
 }
 
 void
 replica_reader_begin (ReplicaReader *reader)
 {
-  figures_reset (reader->figures);
-  reader->figures->info.mode = COMPRESSION_OFF;
+  segment_stats_reset (reader->stats);
+  reader->stats->info.mode = COMPRESSION_OFF;
   g_clear_pointer (&reader->segment_name, g_free);
   reader->has_indexes = reader->has_columns = false;
 }
@@ -272,7 +272,7 @@ replica_reader_begin (ReplicaReader *reader)
 void
 replica_reader_member (ReplicaReader *reader, Pull *pull)
 {
-  SegmentInfo *info = &reader->figures->info;
+  SegmentInfo *info = &reader->stats->info;
   if (pull_key_is (pull, "server"))
     info->server = pull_name (reader, pull);
   else if (pull_key_is (pull, "tableName"))
@@ -300,7 +300,7 @@ replica_reader_member (ReplicaReader *reader, Pull *pull)
   else if (pull_key_is (pull, "compression"))
     info->mode = pull_mode (pull);
   else if (pull_key_is (pull, "problems"))
-    pull_problems (pull, reader->figures->problems);
+    pull_problems (pull, reader->stats->problems);
   else if (pull_key_is (pull, "indexes"))
     for (reader->has_indexes = true, pull_array (pull); pull_element (pull);)
       pull_index (reader, pull);
@@ -314,7 +314,7 @@ replica_reader_member (ReplicaReader *reader, Pull *pull)
 Segment *
 replica_reader_finish (ReplicaReader *reader, Pull *pull)
 {
-  SegmentInfo *info = &reader->figures->info;
+  SegmentInfo *info = &reader->stats->info;
   info->name = reader->segment_name;
   const char *missing = info->name == NULL     ? "segmentName"
                         : info->server == NULL ? "server"
@@ -328,7 +328,7 @@ replica_reader_finish (ReplicaReader *reader, Pull *pull)
     pull_fail (pull, "the segment has no %s", missing);
   else if (!is_directory_name (info->name))
     pull_fail (pull, "\"%.300s\" cannot be a segment's name", info->name);
-  else if (pull->fault == NULL && !figures_sort (reader->figures, &error))
+  else if (pull->fault == NULL && !segment_stats_sort (reader->stats, &error))
     pull_fail (pull, "%s", error->message);
-  return pull->fault == NULL ? segment_new (reader->figures) : NULL;
+  return pull->fault == NULL ? segment_new (reader->stats) : NULL;
 }

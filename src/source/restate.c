@@ -27,18 +27,18 @@ restate_table (Table *table, CompressionMode mode, const char *server)
   if (server == NULL && !shows_more_than (table, mode))
     return table_ref (table);
 
-  g_autoptr (Figures) figures = figures_new ();
+  g_autoptr (SegmentStats) stats = segment_stats_new ();
   g_autoptr (GPtrArray) segments = g_ptr_array_new_with_free_func ((GDestroyNotify)segment_unref);
   for (guint i = 0; i < table->segments->len; i++)
     {
-      segment_unpack (table->segments->pdata[i], figures);
-      figures->info.mode = MAX (figures->info.mode, mode);
+      segment_unpack (table->segments->pdata[i], stats);
+      stats->info.mode = MAX (stats->info.mode, mode);
       if (server != NULL)
         {
-          figures->info.server = server;
-          rename_in_problems (figures->problems, server);
+          stats->info.server = server;
+          rename_in_problems (stats->problems, server);
         }
-      g_ptr_array_add (segments, segment_new (figures));
+      g_ptr_array_add (segments, segment_new (stats));
     }
   return table_new (table->name, segments);
 }

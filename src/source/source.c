@@ -32,7 +32,7 @@ typedef struct
   guint n_sources;
   guint n_data_dirs;
   const Settings *settings;
-  const Needs *needs;
+  const Query *query;
   mode_t umask;
   GAsyncQueue *finished; /* of Source */
 } Job;
@@ -106,7 +106,7 @@ read_inventory (Source *source, const Job *job, GError **error)
       return NULL;
     }
 
-  Snapshot *snapshot = inventory_read (fd, job->needs, &source->errand, error);
+  Snapshot *snapshot = inventory_read (fd, job->query, &source->errand, error);
   if (snapshot == NULL)
     return NULL;
 
@@ -126,11 +126,11 @@ read_source (gpointer data, gpointer user_data)
   if (source->kind == SOURCE_DATA_DIR)
     source->snapshot =
         survey_data_dir (source->path, job->settings, job->n_data_dirs > 1 ? source->path : NULL,
-                         job->needs, note_progress, &source->errand, error);
+                         job->query, note_progress, &source->errand, error);
   else
     {
       source->snapshot = source->kind == SOURCE_TREE
-                             ? tables_dir_read (source->path, job->needs, &source->errand, error)
+                             ? tables_dir_read (source->path, job->query, &source->errand, error)
                              : read_inventory (source, job, error);
       g_prefix_error (error, "%s: ", source->name);
     }
@@ -211,13 +211,13 @@ check_servers (const Job *job, GError **error)
 
 /* Drops the tables that have nothing that was asked for, after adding their names to @others. */
 static void
-keep_needed_tables (Snapshot *snapshot, const Needs *needs, GTree *others)
+keep_needed_tables (Snapshot *snapshot, const Query *query, GTree *others)
 {
   for (guint i = snapshot->tables->len; i-- > 0;)
     {
       const Table *table = snapshot->tables->pdata[i];
-      if (table_name_covers (needs->table, table->name)
-          && (needs->segment == NULL || table->segments->len > 0))
+      if (table_name_covers (query->table, table->name)
+          && (query->segment == NULL || table->segments->len > 0))
         continue;
       g_tree_insert (others, (gpointer)table->name, NULL);
       g_ptr_array_remove_index (snapshot->tables, i);
@@ -235,39 +235,39 @@ fail_not_found (const Job *job, GTree *tables, GError **error)
           g_tree_insert (tables, (gpointer)intern (names->pdata[j]), NULL);
       }
 
-  const Needs *needs = job->needs;
+  const Query *query = job->query;
   g_autoptr (GString) list = g_string_new (NULL);
   int n = 0;
   for (GTreeNode *node = g_tree_node_first (tables); node != NULL; node = g_tree_node_next (node))
-    if (needs->segment != NULL && table_name_covers (needs->table, g_tree_node_key (node)))
+    if (query->segment != NULL && table_name_covers (query->table, g_tree_node_key (node)))
       return fail (error, SEGSTAT_ERROR_FAILED,
-                   "%s has no segment %s; %s/segments.tsv lists those it has", needs->table,
-                   needs->segment, needs->table);
+                   "%s has no segment %s; %s/segments.tsv lists those it has", query->table,
+                   query->segment, query->table);
     else if (++n <= MAX_TABLES_NAMED)
       g_string_append_printf (list, "%s%s", n > 1 ? ", " : "", (char *)g_tree_node_key (node));
   if (n > MAX_TABLES_NAMED)
     g_string_append_printf (list, " and %d more, which summary.json lists", n - MAX_TABLES_NAMED);
-  return fail (error, SEGSTAT_ERROR_FAILED, "there is no table %s; there are %s", needs->table,
+  return fail (error, SEGSTAT_ERROR_FAILED, "there is no table %s; there are %s", query->table,
                n > 0 ? list->str : "no tables at all");
 }
 
 static gboolean
 select_tables (const Job *job, GError **error)
 {
-  if (job->needs->table == NULL)
+  if (job->query->table == NULL)
     return TRUE;
   g_autoptr (GTree) others = g_tree_new ((GCompareFunc)strcmp);
   bool found = false;
   for (guint i = 0; i < job->n_sources; i++)
     {
-      keep_needed_tables (job->sources[i].snapshot, job->needs, others);
+      keep_needed_tables (job->sources[i].snapshot, job->query, others);
       found |= job->sources[i].snapshot->tables->len > 0;
     }
   return found || fail_not_found (job, others, error);
 }
 
 Snapshot *
-sources_load (char *const *names, const Settings *settings, const Needs *needs,
+sources_load (char *const *names, const Settings *settings, const Query *query,
               ProgressFunc progress, gpointer user_data, GError **error)
 {
   if (settings->server != NULL && names[1] != NULL)
@@ -275,7 +275,7 @@ sources_load (char *const *names, const Settings *settings, const Needs *needs,
       fail (error, SEGSTAT_ERROR_USAGE, "--server names one server, so it takes only one source");
       return NULL;
     }
-  g_auto (Job) job = { .settings = settings, .needs = needs };
+  g_auto (Job) job = { .settings = settings, .query = query };
   if (!identify_sources (&job, names, error) || !read_sources (&job, progress, user_data, error)
       || !check_servers (&job, error) || !select_tables (&job, error))
     return NULL;

@@ -174,7 +174,7 @@ find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
 
   /* A directory that changes while it is listed may give a name twice. */
   g_ptr_array_sort (names, text_compare_indirect);
-  const char *wanted = tree->collection->needs->segment;
+  const char *wanted = tree->collection->query->segment;
   gint64 found = 0;
   for (guint i = 0; i < names->len; i++)
     {
@@ -261,7 +261,7 @@ read_summary (Tree *tree, GError **error)
       return FALSE;
     }
 
-  const char *wanted = tree->collection->needs->table;
+  const char *wanted = tree->collection->query->table;
   for (guint i = 0; i < listed->len; i++)
     {
       const ListedTable *table = &g_array_index (listed, ListedTable, i);
@@ -300,9 +300,9 @@ read_problems (Tree *tree, GError **error)
 }
 
 Snapshot *
-tables_dir_read (const char *path, const Needs *needs, Errand *errand, GError **error)
+tables_dir_read (const char *path, const Query *query, Errand *errand, GError **error)
 {
-  g_auto (Tree) tree = { .collection = collection_new (needs),
+  g_auto (Tree) tree = { .collection = collection_new (query),
                          .errand = errand,
                          .segment_dirs = g_ptr_array_new_with_free_func (g_free) };
   tree.fd = fd_open_foreign (AT_FDCWD, path, O_DIRECTORY);

@@ -93,9 +93,9 @@ drift_find (const char *table, const TierTotals *tier, GPtrArray *problems)
 
 /* The first difference between two replicas, or NULL. */
 static char *
-describe_difference (const Figures *a, const Figures *b)
+describe_difference (const SegmentStats *a, const SegmentStats *b)
 {
-  for (IndexPair pair = { 0 }; figures_next_pair (a, b, &pair);)
+  for (IndexPair pair = { 0 }; segment_stats_next_pair (a, b, &pair);)
     if (pair.a == NULL || pair.b == NULL)
       return g_strdup_printf ("%s%s%s is on %s but not on %s", pair.either->id,
                               pair.either->column != NULL ? " of " : "", pair.either->column ?: "",
@@ -104,7 +104,8 @@ describe_difference (const Figures *a, const Figures *b)
 
   for (guint i = 0; i < a->columns->len; i++)
     {
-      const ColumnFigures *x = figures_column (a, i), *y = figures_find_column (b, x->name);
+      const ColumnStats *x = segment_stats_column (a, i),
+                        *y = segment_stats_find_column (b, x->name);
       if (y != NULL && x->shown.codec != y->shown.codec && x->shown.codec != CODEC_UNKNOWN
           && y->shown.codec != CODEC_UNKNOWN)
         return g_strdup_printf ("%s is %s on %s but %s on %s", x->name, codec_name (x->shown.codec),
@@ -121,7 +122,8 @@ comparable (const Segment *a, const Segment *b)
 }
 
 void
-replica_mismatch_find (const Replicas *replicas, Figures *a, Figures *b, GPtrArray *problems)
+replica_mismatch_find (const Replicas *replicas, SegmentStats *a, SegmentStats *b,
+                       GPtrArray *problems)
 {
   for (guint i = 1; i < replicas->n; i++)
     {

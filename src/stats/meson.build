@@ -1,6 +1,6 @@
 library_sources += files(
   'drift.c',
-  'edition.c',
+  'generation.c',
   'snapshot.c',
   'table.c',
   'tally.c',

@@ -151,8 +151,8 @@ sum_recent (Table *table, gint64 newest_ms)
 static Table *
 table_complete (Table *table)
 {
-  g_autoptr (Figures) a = figures_new ();
-  g_autoptr (Figures) b = figures_new ();
+  g_autoptr (SegmentStats) a = segment_stats_new ();
+  g_autoptr (SegmentStats) b = segment_stats_new ();
   gint64 newest_ms = NOT_STATED;
   Replicas replicas;
   for (guint next = 0; table_next_replicas (table, &next, &replicas);)

@@ -133,7 +133,7 @@ tally_free (Tally *tally)
 }
 
 static inline void
-add_index (TierTally *tier, const IndexFigures *index, bool listed, bool largest)
+add_index (TierTally *tier, const IndexStats *index, bool listed, bool largest)
 {
   IndexTotal *total = &cells_get (&tier->indexes, index->column, index->id, 0)->total.index;
   if (index->packed && listed)
@@ -151,10 +151,10 @@ add_index (TierTally *tier, const IndexFigures *index, bool listed, bool largest
 }
 
 static void
-add_counts (Counts *counts, const Figures *figures, bool largest)
+add_counts (Counts *counts, const SegmentStats *stats, bool largest)
 {
-  const SegmentInfo *info = &figures->info;
-  Sum size = info->disk_size != UNKNOWN ? info->disk_size + figures->remote_sum : 0;
+  const SegmentInfo *info = &stats->info;
+  Sum size = info->disk_size != UNKNOWN ? info->disk_size + stats->remote_sum : 0;
   counts->replicas++;
   counts->replicas_size += size;
   if (!largest)
@@ -165,29 +165,29 @@ add_counts (Counts *counts, const Figures *figures, bool largest)
   counts->segments_with_index_stats += info->has_index_stats;
   counts->rows += size_or_zero (info->rows);
   counts->size += size;
-  counts->remote_size += figures->remote_sum;
-  counts->index_size += figures->index_sum;
+  counts->remote_size += stats->remote_sum;
+  counts->index_size += stats->index_sum;
 }
 
 static void
-add_replica (TierTally *tier, const Figures *figures, bool largest)
+add_replica (TierTally *tier, const SegmentStats *stats, bool largest)
 {
-  add_counts (&tier->counts, figures, largest);
+  add_counts (&tier->counts, stats, largest);
 
   guint position = 0;
   tier->indexes.next = tier->excused.next = tier->pinot_columns.next = 0;
-  for (guint i = 0; i < figures->columns->len; i++)
+  for (guint i = 0; i < stats->columns->len; i++)
     {
-      const ColumnFigures *column = figures_column (figures, i);
+      const ColumnStats *column = segment_stats_column (stats, i);
       bool inverted = false;
       for (; position < column->first_index + column->n_indexes; position++)
         {
-          add_index (tier, figures_index (figures, position), column->listed, largest);
-          inverted |= figures_index (figures, position)->id == ID_INVERTED_INDEX;
+          add_index (tier, segment_stats_index (stats, position), column->listed, largest);
+          inverted |= segment_stats_index (stats, position)->id == ID_INVERTED_INDEX;
         }
       cells_get (&tier->excused, column->name, ID_INVERTED_INDEX, 0)
           ->total.index.excused_segments +=
-          largest && column->sorted && !inverted && figures->info.rows > 0;
+          largest && column->sorted && !inverted && stats->info.rows > 0;
 
       if (!column->listed)
         continue;
@@ -200,24 +200,24 @@ add_replica (TierTally *tier, const Figures *figures, bool largest)
       total->cardinality += (gint32)column->cardinality;
       total->max_values += (gint32)column->max_values;
     }
-  for (; position < figures->indexes->len; position++)
-    add_index (tier, figures_index (figures, position), false, largest);
+  for (; position < stats->indexes->len; position++)
+    add_index (tier, segment_stats_index (stats, position), false, largest);
 }
 
 static void
-add_compression (TierTally *tier, const Figures *figures)
+add_compression (TierTally *tier, const SegmentStats *stats)
 {
-  if (figures->info.raw_size != UNKNOWN)
+  if (stats->info.raw_size != UNKNOWN)
     {
       tier->counts.segments_with_compression++;
-      tier->counts.raw_size += figures->info.raw_size;
-      tier->counts.on_disk_size += figures->info.on_disk_size;
+      tier->counts.raw_size += stats->info.raw_size;
+      tier->counts.on_disk_size += stats->info.on_disk_size;
     }
 
   tier->columns.next = 0;
-  for (guint i = 0; i < figures->columns->len; i++)
+  for (guint i = 0; i < stats->columns->len; i++)
     {
-      const ColumnFigures *column = figures_column (figures, i);
+      const ColumnStats *column = segment_stats_column (stats, i);
       if (!column->has_forward_index)
         continue;
       ColumnTotal *total = &cells_get (&tier->columns, column->name, column->data_type,
@@ -230,7 +230,7 @@ add_compression (TierTally *tier, const Figures *figures)
           total->segments_at_max = 0;
         }
       total->segments_at_max += cardinality == total->max_cardinality;
-      total->rows += size_or_zero (figures->info.rows);
+      total->rows += size_or_zero (stats->info.rows);
       if (column->usable)
         {
           total->raw_size += column->shown.size;
@@ -242,19 +242,19 @@ add_compression (TierTally *tier, const Figures *figures)
 void
 tally_add (Tally *tally, const Replicas *replicas)
 {
-  static GPrivate scratch = G_PRIVATE_INIT ((GDestroyNotify)figures_free);
+  static GPrivate scratch = G_PRIVATE_INIT ((GDestroyNotify)segment_stats_free);
   if (g_private_get (&scratch) == NULL)
-    g_private_set (&scratch, figures_new ());
-  Figures *figures = g_private_get (&scratch);
+    g_private_set (&scratch, segment_stats_new ());
+  SegmentStats *stats = g_private_get (&scratch);
 
   TierTally *home = tally_tier (tally, replicas->largest->info.tier);
   for (guint i = 0; i < replicas->n; i++)
     {
       const Segment *replica = replicas->all[i];
-      segment_unpack (replica, figures);
-      add_replica (tally_tier (tally, replica->info.tier), figures, replica == replicas->largest);
+      segment_unpack (replica, stats);
+      add_replica (tally_tier (tally, replica->info.tier), stats, replica == replicas->largest);
       if (replica == replicas->compression)
-        add_compression (home, figures);
+        add_compression (home, stats);
     }
 }
 

@@ -8,7 +8,7 @@ typedef struct
 {
   GString *out;
   const char *name;
-  const char *help; /* NULL once written: a family with no samples leaves no trace */
+  const char *help; /* NULL once written: a family with no samples leaves no stat cache */
 } Family;
 
 #define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })

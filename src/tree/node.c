@@ -91,15 +91,15 @@ node_hold_named (TreeNode *node, const NamedTable *named)
 }
 
 TreeNode *
-tree_root (Edition *edition)
+tree_root (Generation *generation)
 {
-  guint64 version = top_version (edition->top);
-  version = mix_tables (mix_tables (version, edition->tables), edition->segments);
-  if (edition->has_status)
-    version = digest_numbers (version, status_version (&edition->status));
-  TreeNode *node = node_new (NODE_ROOT, NULL, edition->tables->epoch, version);
-  node->mode = edition->top->mode;
-  node->edition = edition_ref (edition);
+  guint64 version = top_version (generation->top);
+  version = mix_tables (mix_tables (version, generation->tables), generation->segments);
+  if (generation->has_status)
+    version = digest_numbers (version, status_version (&generation->status));
+  TreeNode *node = node_new (NODE_ROOT, NULL, generation->tables->epoch, version);
+  node->mode = generation->top->mode;
+  node->generation = generation_ref (generation);
   return node;
 }
 
@@ -109,19 +109,19 @@ tree_node_new_top_file (const TreeNode *root, const TreeFile *file)
   if (file->flags & FILE_CONSTANT)
     return node_new (NODE_CONSTANT_FILE, file, root->mtime, 0);
 
-  const Edition *edition = root->edition;
+  const Generation *generation = root->generation;
   TreeNode *node;
   if (file->flags & FILE_STATUS)
     {
-      node = node_new (NODE_STATUS_FILE, file, edition->status.mtime,
-                       status_version (&edition->status));
-      node->status = g_memdup2 (&edition->status, sizeof (Status));
+      node = node_new (NODE_STATUS_FILE, file, generation->status.mtime,
+                       status_version (&generation->status));
+      node->status = g_memdup2 (&generation->status, sizeof (Status));
     }
   else
     {
-      node = node_new (NODE_TOP_FILE, file, MAX (root->mtime, edition->top->mtime),
-                       top_version (edition->top));
-      node->snapshot = snapshot_ref (edition->top);
+      node = node_new (NODE_TOP_FILE, file, MAX (root->mtime, generation->top->mtime),
+                       top_version (generation->top));
+      node->snapshot = snapshot_ref (generation->top);
     }
   node->mode = root->mode;
   return node;
@@ -130,17 +130,17 @@ tree_node_new_top_file (const TreeNode *root, const TreeFile *file)
 TreeNode *
 tree_node_new_table (const TreeNode *root, const char *name)
 {
-  Edition *edition = root->edition;
-  NamedTable named = find_named (edition->tables, name);
+  Generation *generation = root->generation;
+  NamedTable named = find_named (generation->tables, name);
   if (named.halves[TABLE_OFFLINE] == NULL && named.halves[TABLE_REALTIME] == NULL)
     return NULL;
   named.name = intern (name);
 
-  NamedTable below = find_named (edition->segments, name);
-  guint64 version = mix_context (mix_named (mix_named (0, &named), &below), edition->tables);
+  NamedTable below = find_named (generation->segments, name);
+  guint64 version = mix_context (mix_named (mix_named (0, &named), &below), generation->tables);
   TreeNode *node = node_new (NODE_TABLE, NULL, root->mtime, version);
-  node->mode = edition->tables->mode;
-  node->edition = edition_ref (edition);
+  node->mode = generation->tables->mode;
+  node->generation = generation_ref (generation);
   node_hold_named (node, &named);
   return node;
 }
@@ -148,7 +148,7 @@ tree_node_new_table (const TreeNode *root, const char *name)
 TreeNode *
 tree_node_new_table_file (const TreeNode *directory, const TreeFile *file)
 {
-  const Snapshot *snapshot = directory->edition->tables;
+  const Snapshot *snapshot = directory->generation->tables;
   const NamedTable *named = &directory->table;
   gint64 mtime = directory->mtime;
   for (TableType type = 0; type < N_TABLE_TYPES; type++)
@@ -166,7 +166,7 @@ tree_node_new_table_file (const TreeNode *directory, const TreeFile *file)
 TreeNode *
 tree_node_new_segments (const TreeNode *table)
 {
-  NamedTable named = find_named (table->edition->segments, table->table.name);
+  NamedTable named = find_named (table->generation->segments, table->table.name);
   TreeNode *node = node_new (NODE_SEGMENTS, NULL, table->mtime, mix_named (0, &named));
   node_hold_named (node, &named);
   return node;
@@ -228,7 +228,7 @@ tree_node_unref (TreeNode *node)
   if (node->kind == NODE_TABLE_FILE)
     g_ptr_array_unref (node->servers);
   else if (node->kind == NODE_ROOT || node->kind == NODE_TABLE)
-    edition_unref (node->edition);
+    generation_unref (node->generation);
   g_free (node);
 }
 

@@ -43,8 +43,8 @@ struct TreeNode
       NamedTable table; /* NODE_TABLE, NODE_SEGMENTS and NODE_TABLE_FILE */
       union
       {
-        GPtrArray *servers; /* NODE_TABLE_FILE */
-        Edition *edition;   /* NODE_ROOT and NODE_TABLE */
+        GPtrArray *servers;     /* NODE_TABLE_FILE */
+        Generation *generation; /* NODE_ROOT and NODE_TABLE */
       };
     };
   };

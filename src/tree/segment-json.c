@@ -68,7 +68,7 @@ put_info (JsonWriter *json, const SegmentInfo *info)
 }
 
 static void
-put_index (JsonWriter *json, const IndexFigures *index)
+put_index (JsonWriter *json, const IndexStats *index)
 {
   json_open_row (json, NULL);
   json_put_string (json, "column", index->column);
@@ -83,7 +83,7 @@ put_index (JsonWriter *json, const IndexFigures *index)
 }
 
 static void
-put_values (JsonWriter *json, const ColumnFigures *column)
+put_values (JsonWriter *json, const ColumnStats *column)
 {
   const Values *values = &column->shown;
   json_put_string (json, "codec", codec_name (values->codec));
@@ -109,7 +109,7 @@ put_flag_unless (JsonWriter *json, const char *key, bool value, bool usual)
 }
 
 static void
-put_column (JsonWriter *json, const ColumnFigures *column, bool compression)
+put_column (JsonWriter *json, const ColumnStats *column, bool compression)
 {
   json_open_row (json, NULL);
   json_put_string (json, "column", column->name);
@@ -129,9 +129,9 @@ put_column (JsonWriter *json, const ColumnFigures *column, bool compression)
 }
 
 static void
-put_members (JsonWriter *json, const Segment *segment, Figures *figures)
+put_members (JsonWriter *json, const Segment *segment, SegmentStats *stats)
 {
-  segment_unpack (segment, figures);
+  segment_unpack (segment, stats);
   put_info (json, &segment->info);
 
   json_open_array (json, "problems");
@@ -140,18 +140,18 @@ put_members (JsonWriter *json, const Segment *segment, Figures *figures)
   json_close_array (json);
 
   json_open_array (json, "indexes");
-  for (guint i = 0; i < figures->indexes->len; i++)
-    put_index (json, figures_index (figures, i));
+  for (guint i = 0; i < stats->indexes->len; i++)
+    put_index (json, segment_stats_index (stats, i));
   json_close_array (json);
 
   json_open_array (json, "columns");
-  for (guint i = 0; i < figures->columns->len; i++)
-    put_column (json, figures_column (figures, i), segment->info.mode != COMPRESSION_OFF);
+  for (guint i = 0; i < stats->columns->len; i++)
+    put_column (json, segment_stats_column (stats, i), segment->info.mode != COMPRESSION_OFF);
   json_close_array (json);
 }
 
 void
-json_put_replica (JsonWriter *json, const Segment *segment, Figures *scratch)
+json_put_replica (JsonWriter *json, const Segment *segment, SegmentStats *scratch)
 {
   json_open_object (json, NULL);
   put_members (json, segment, scratch);
@@ -162,7 +162,7 @@ void
 render_segment_stats (GString *out, const Subject *subject)
 {
   const Replicas *replicas = subject->replicas;
-  g_autoptr (Figures) scratch = figures_new ();
+  g_autoptr (SegmentStats) scratch = segment_stats_new ();
   JsonWriter json = json_writer (out, JSON_INDENTED);
   json_open_object (&json, NULL);
   put_members (&json, replicas->largest, scratch);
@@ -191,12 +191,12 @@ index_totals_of (const Segment *segment)
     .index_size = info->index_size,
   };
 
-  g_autoptr (Figures) figures = figures_new ();
-  segment_unpack (segment, figures);
-  g_array_set_size (totals->indexes, figures->indexes->len);
-  for (guint i = 0; i < figures->indexes->len; i++)
+  g_autoptr (SegmentStats) stats = segment_stats_new ();
+  segment_unpack (segment, stats);
+  g_array_set_size (totals->indexes, stats->indexes->len);
+  for (guint i = 0; i < stats->indexes->len; i++)
     {
-      const IndexFigures *index = figures_index (figures, i);
+      const IndexStats *index = segment_stats_index (stats, i);
       g_array_index (totals->indexes, IndexTotal, i) = (IndexTotal){
         .column = index->column,
         .id = index->id,

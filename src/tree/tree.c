@@ -12,11 +12,11 @@ has_file (const TreeNode *directory, const TreeFile *file)
   if ((file->flags & FILE_COMPRESSION) && directory->mode == COMPRESSION_OFF)
     return false;
   if (file->flags & FILE_USAGE)
-    return directory->edition->top->usage != NULL;
+    return directory->generation->top->usage != NULL;
   if (file->flags & FILE_CHANGES)
-    return directory->edition->top->changes != NULL;
+    return directory->generation->top->changes != NULL;
   if (file->flags & FILE_STATUS)
-    return directory->edition->has_status;
+    return directory->generation->has_status;
   return true;
 }
 
@@ -77,7 +77,7 @@ tree_list (const TreeNode *directory, TreeListFunc func, gpointer user_data)
 
   if (directory->kind == NODE_ROOT)
     {
-      const GPtrArray *tables = directory->edition->tables->tables;
+      const GPtrArray *tables = directory->generation->tables->tables;
       for (guint i = 0; i < tables->len; i++)
         func (((const Table *)tables->pdata[i])->name, true, user_data);
     }
@@ -130,13 +130,13 @@ tree_list_changes (const TreeNode *before, const TreeNode *after, TreeListFunc f
 }
 
 bool
-tree_path_needs (char *const *path, Needs *out_needs)
+tree_path_needs (char *const *path, Query *out_needs)
 {
   const TreeFile *file = tree_file_at (path);
   if (file == NULL)
     return false;
 
-  *out_needs = (Needs){
+  *out_needs = (Query){
     .table = file->level != LEVEL_TOP ? path[0] : NULL,
     .segment = file->level == LEVEL_SEGMENT ? path[2] : NULL,
     .value_sizes = (file->flags & FILE_VALUE_SIZES) != 0,

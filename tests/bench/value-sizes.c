@@ -1,6 +1,6 @@
 /* Measures value_size_measure() on one core, over generated indexes in memory.
  *
- * Prints NAME, ours and baseline, separated by tabs. The figures are seconds, the best of several
+ * Prints NAME, ours and baseline, separated by tabs. The stats are seconds, the best of several
  * runs. In the rows named peak-kib/..., they are peak memory for a large and for a small index. An
  * argument picks the rows whose names start with it. */
 #include "index-builder.h"

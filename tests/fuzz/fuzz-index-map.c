@@ -1,22 +1,22 @@
 /* An input is several files, with FILE_SEPARATOR between them. Each is read as an index_map and as
  * a star_tree_index_map. */
-#include "facts-reading.h"
 #include "format/index-map.h"
 #include "fuzz.h"
+#include "metadata-reading.h"
 
 static void
-read_maps (Facts *facts, const char *text, gsize length, GString *out)
+read_maps (Metadata *metadata, const char *text, gsize length, GString *out)
 {
   g_autoptr (GError) error = NULL;
   bool repeats;
-  if (index_map_read (facts, text, length, &repeats, &error))
-    facts_describe (facts, g_string_append (out, repeats ? "repeats\n" : ""));
+  if (index_map_read (metadata, text, length, &repeats, &error))
+    metadata_describe (metadata, g_string_append (out, repeats ? "repeats\n" : ""));
   else
     g_string_append (out, error->message);
   g_clear_error (&error);
 
   gint64 size;
-  if (!star_tree_map_read (facts, text, length, &size, &error))
+  if (!star_tree_map_read (metadata, text, length, &size, &error))
     {
       g_string_append (out, error->message);
       return;

@@ -30,7 +30,7 @@ read_inventory (const void *data, gsize size, GError **error)
   auto_fd int fd = memfd_create ("inventory", MFD_CLOEXEC);
   gssize stored = pwrite (fd, data, size, 0);
   g_assert_cmpint (stored, ==, size);
-  return inventory_read (fd, &(Needs){ .value_sizes = true }, &(Errand){ 0 }, error);
+  return inventory_read (fd, &(Query){ .value_sizes = true }, &(Errand){ 0 }, error);
 }
 
 static void
@@ -58,8 +58,8 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   if (snapshot == NULL)
     return 0;
 
-  g_autoptr (Edition) edition = edition_new (snapshot, snapshot, snapshot, NULL);
-  g_autoptr (TreeNode) root = tree_root (edition);
+  g_autoptr (Generation) generation = generation_new (snapshot, snapshot, snapshot, NULL);
+  g_autoptr (TreeNode) root = tree_root (generation);
   tree_list (root, render, root);
 
   g_autoptr (GString) first = write_inventory (snapshot);

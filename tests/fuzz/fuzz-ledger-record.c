@@ -55,24 +55,24 @@ tally_and_render (Segment *segment)
   g_autoptr (Snapshot) snapshot = snapshot_new (segment->info.mode);
   g_ptr_array_add (snapshot->servers, (gpointer)segment->info.server);
   g_ptr_array_add (snapshot->tables, table);
-  g_autoptr (Edition) edition = edition_new (snapshot, snapshot, snapshot, NULL);
-  g_autoptr (TreeNode) root = tree_root (edition);
+  g_autoptr (Generation) generation = generation_new (snapshot, snapshot, snapshot, NULL);
+  g_autoptr (TreeNode) root = tree_root (generation);
   tree_list (root, render, root);
 }
 
 static void
-check_round_trip (const Segment *segment, const Trace *trace, const RecordContext *context)
+check_round_trip (const Segment *segment, const StatCache *stat_cache, const RecordContext *context)
 {
   g_autoptr (GString) record = g_string_new (NULL);
-  record_encode (record, segment, trace);
+  record_encode (record, segment, stat_cache);
   g_assert_true (record_is_intact ((guint8 *)record->str, record->len));
 
-  g_autoptr (Trace) same_trace = NULL;
+  g_autoptr (StatCache) same_stat_cache = NULL;
   g_autoptr (Segment) same =
-      record_decode ((guint8 *)record->str, record->len, context, &same_trace);
+      record_decode ((guint8 *)record->str, record->len, context, &same_stat_cache);
   g_assert_nonnull (same);
   g_assert_cmpuint (same->digest, ==, segment->digest);
-  g_assert_true (traces_look_alike (same_trace, trace));
+  g_assert_true (stat_caches_show_the_same (same_stat_cache, stat_cache));
 }
 
 static void
@@ -86,8 +86,8 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
   VarintCursor cursor = { data, data + size, false };
   g_autoptr (GPtrArray) no_maps = g_ptr_array_new ();
-  g_autoptr (Site) site = site_new ("/data", "server", "default", no_maps);
-  RecordContext context = { .site = site, .table = intern (TABLE), .name = "s" };
+  g_autoptr (ServerDirs) dirs = server_dirs_new ("/data", "server", "default", no_maps);
+  RecordContext context = { .dirs = dirs, .table = intern (TABLE), .name = "s" };
   context.mode = cursor_number_below (&cursor, COMPRESSION_OFF + 1);
 
   gsize length;
@@ -96,16 +96,17 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   if (shape == NULL)
     return 0;
   bytes = take_bytes (&cursor, &length);
-  context.layout = layout_from_bytes (bytes, length);
+  context.layout = path_list_from_bytes (bytes, length);
 
-  g_autoptr (Trace) trace = NULL;
-  g_autoptr (Segment) segment = record_decode (cursor.at, cursor.end - cursor.at, &context, &trace);
-  if (trace != NULL)
-    trace_foreach_directory (trace, TABLE, context.name, check_path, NULL);
+  g_autoptr (StatCache) stat_cache = NULL;
+  g_autoptr (Segment) segment =
+      record_decode (cursor.at, cursor.end - cursor.at, &context, &stat_cache);
+  if (stat_cache != NULL)
+    stat_cache_foreach_directory (stat_cache, TABLE, context.name, check_path, NULL);
   if (segment != NULL)
     {
       context.shape = segment->shape;
-      check_round_trip (segment, trace, &context);
+      check_round_trip (segment, stat_cache, &context);
       tally_and_render (segment);
     }
   g_clear_pointer (&context.layout, shared_unref);

@@ -1,7 +1,7 @@
 /* An input is several metadata.properties files, with FILE_SEPARATOR between them. */
-#include "facts-reading.h"
-#include "format/metadata.h"
+#include "format/metadata-file.h"
 #include "fuzz.h"
+#include "metadata-reading.h"
 
 static void
 append_key (const SizeKeyLine *line, gpointer out)
@@ -17,16 +17,16 @@ append_key (const SizeKeyLine *line, gpointer out)
 }
 
 static void
-read_metadata (Facts *facts, const char *text, gsize length, GString *out)
+read_metadata (Metadata *metadata, const char *text, gsize length, GString *out)
 {
   g_autoptr (GError) error = NULL;
-  if (!metadata_read (facts, text, length, &error))
+  if (!metadata_file_read (metadata, text, length, &error))
     {
       g_string_append (out, error->message);
       return;
     }
-  metadata_foreach_size_key (facts, text, length, append_key, out);
-  facts_describe (facts, out);
+  metadata_foreach_size_key (metadata, text, length, append_key, out);
+  metadata_describe (metadata, out);
 }
 
 int

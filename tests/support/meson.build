@@ -2,7 +2,7 @@
 support_dependency = declare_dependency(
   link_with: static_library(
     'support',
-    'facts-reading.c',
+    'metadata-reading.c',
     'index-builder.c',
     'value-checks.c',
     dependencies: segstat_dependency,

@@ -1,7 +1,7 @@
 # Each test-NAME.c is one GLib test program.
 unit_tests = [
   'file-names',
-  'gentle-file',
+  'uncached-file',
   'index-map',
   'json-writer',
   'metadata',

@@ -1,51 +1,51 @@
-#include "facts-reading.h"
 #include "format/index-map.h"
+#include "metadata-reading.h"
 
 #define BAD_KEY "expected COLUMN.INDEX.startOffset or .size"
 #define BAD_SIZES "the sizes are not from 0 to 1 PiB"
 
 /* "column/id@offset+size;" for each entry, then any trouble. */
 static char *
-read_index_map (Facts *facts, const char *text)
+read_index_map (Metadata *metadata, const char *text)
 {
   g_autoptr (GError) error = NULL;
   bool repeats;
-  if (!index_map_read (facts, text, strlen (text), &repeats, &error))
+  if (!index_map_read (metadata, text, strlen (text), &repeats, &error))
     return g_strdup (error->message);
 
-  facts_order (facts);
+  metadata_order (metadata);
   GString *out = g_string_new (NULL);
-  for (guint i = 0; i < facts->indexes->len; i++)
+  for (guint i = 0; i < metadata->indexes->len; i++)
     {
-      const IndexFacts *index = facts->indexes->pdata[i];
+      const IndexMetadata *index = metadata->indexes->pdata[i];
       g_string_append_printf (out, "%s/%s@%" G_GINT64_FORMAT "+%" G_GINT64_FORMAT ";",
-                              index->column->name, index->id, index->now.offset,
-                              index->now.entry_size);
+                              index->column->name, index->id, index->fields.offset,
+                              index->fields.entry_size);
     }
-  g_string_append (g_string_append (out, repeats ? "repeats" : ""), facts->damage->str);
+  g_string_append (g_string_append (out, repeats ? "repeats" : ""), metadata->damage->str);
   return g_string_free (out, FALSE);
 }
 
 static char *
-read_star_tree_map (Facts *facts, const char *text)
+read_star_tree_map (Metadata *metadata, const char *text)
 {
   g_autoptr (GError) error = NULL;
   gint64 size;
-  if (!star_tree_map_read (facts, text, strlen (text), &size, &error))
+  if (!star_tree_map_read (metadata, text, strlen (text), &size, &error))
     return g_strdup (error->message);
   return g_strdup_printf ("%" G_GINT64_FORMAT, size);
 }
 
 static void
-check_cases (char *(*read) (Facts *, const char *), const char *const (*cases)[2], gsize n)
+check_cases (char *(*read) (Metadata *, const char *), const char *const (*cases)[2], gsize n)
 {
-  g_autoptr (Facts) facts = facts_new ();
+  g_autoptr (Metadata) metadata = metadata_new ();
   /* Each twice, since its lines are then predicted. */
   for (gsize i = 0; i < 2 * n; i++)
     {
       g_autofree char *text = padded_copy (cases[i / 2][0], strlen (cases[i / 2][0]));
-      facts_begin (facts);
-      g_autofree char *result = read (facts, text);
+      metadata_begin (metadata);
+      g_autofree char *result = read (metadata, text);
       g_assert_cmpstr (result, ==, cases[i / 2][1]);
     }
 }

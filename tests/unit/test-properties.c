@@ -1,4 +1,4 @@
-#include "facts-reading.h"
+#include "metadata-reading.h"
 
 static void
 keep_name (PropertyKey *key, char *name, gpointer names)
@@ -21,11 +21,11 @@ append_element (const char *element, gsize length, gpointer out)
 
 /* "key[element][element];" for each property, then any error. */
 static char *
-parse (Dialect *dialect, const char *text, gsize length)
+parse (KeyTable *key_table, const char *text, gsize length)
 {
   g_autofree char *padded = padded_copy (text, length);
   GString *out = g_string_new (NULL);
-  PropertyReader reader = properties_open (dialect, padded, length);
+  PropertyReader reader = properties_open (key_table, padded, length);
   for (Property property; properties_next (&reader, &property); g_string_append_c (out, ';'))
     property_foreach_element (&property, append_element,
                               g_string_append (out, property.key->target));
@@ -102,11 +102,11 @@ test_case (gconstpointer data)
 {
   const Case *example = data;
   g_autoptr (GStringChunk) names = g_string_chunk_new (64);
-  g_autoptr (Dialect) dialect = dialect_new (keep_name, names);
+  g_autoptr (KeyTable) key_table = key_table_new (keep_name, names);
   /* The second time, its lines are predicted. */
   for (int pass = 0; pass < 2; pass++)
     {
-      g_autofree char *result = parse (dialect, example->text, example->length);
+      g_autofree char *result = parse (key_table, example->text, example->length);
       g_assert_cmpstr (result, ==, example->expected);
     }
 }
@@ -176,7 +176,7 @@ test_written_keys_read_back (void)
 {
   static const char *const keys[] = { "plain", "a b:c=d\\", "tab\tline\n", "größe 😀", "$ts$DAY" };
   g_autoptr (GStringChunk) names = g_string_chunk_new (64);
-  g_autoptr (Dialect) dialect = dialect_new (keep_name, names);
+  g_autoptr (KeyTable) key_table = key_table_new (keep_name, names);
   for (gsize i = 0; i < G_N_ELEMENTS (keys); i++)
     {
       g_autoptr (GString) line = g_string_new (NULL);
@@ -185,7 +185,7 @@ test_written_keys_read_back (void)
       g_assert_true (g_str_is_ascii (line->str));
 
       g_autofree char *expected = g_strconcat (keys[i], "[1];", NULL);
-      g_autofree char *result = parse (dialect, line->str, line->len);
+      g_autofree char *result = parse (key_table, line->str, line->len);
       g_assert_cmpstr (result, ==, expected);
     }
 }

@@ -4,28 +4,28 @@
 #define TABLE "t_OFFLINE"
 #define PICK(random, array) ((array)[g_rand_int_range ((random), 0, G_N_ELEMENTS (array))])
 
-static Figures *
-begin_figures (const char *server, const char *name, const char *tier)
+static SegmentStats *
+begin_stats (const char *server, const char *name, const char *tier)
 {
-  Figures *figures = figures_new ();
-  figures->info.server = intern (server);
-  figures->info.table = intern (TABLE);
-  figures->info.tier = intern (tier);
-  figures->info.name = name;
-  figures->info.rows = 10;
-  return figures;
+  SegmentStats *stats = segment_stats_new ();
+  stats->info.server = intern (server);
+  stats->info.table = intern (TABLE);
+  stats->info.tier = intern (tier);
+  stats->info.name = name;
+  stats->info.rows = 10;
+  return stats;
 }
 
 static void
-add_index (Figures *figures, const char *column, const char *id, gint64 size, bool remote)
+add_index (SegmentStats *stats, const char *column, const char *id, gint64 size, bool remote)
 {
-  IndexFigures index = INDEX_FIGURES_INIT;
+  IndexStats index = INDEX_STATS_INIT;
   index.column = column;
   index.id = id;
   index.size = size;
   index.remote_size = remote ? size_or_zero (size) : 0;
   index.packed = column != NULL;
-  g_array_append_val (figures->indexes, index);
+  g_array_append_val (stats->indexes, index);
 }
 
 static bool
@@ -41,14 +41,14 @@ random_size (GRand *random)
 }
 
 static void
-add_random_column (GRand *random, Figures *figures, const char *name)
+add_random_column (GRand *random, SegmentStats *stats, const char *name)
 {
   static const char *const types[] = { "INT", "INT", "STRING", NULL };
   static const Codec codecs[] = { CODEC_UNKNOWN, CODEC_DICT_ENCODED, CODEC_LZ4, CODEC_LZ4 };
   static const gint64 cardinalities[] = { NOT_STATED, G_MININT32, 1, 5, 5, 9, G_MAXINT32 };
   static const char *const ids[] = { ID_DICTIONARY, ID_FORWARD_INDEX, ID_INVERTED_INDEX };
 
-  ColumnFigures column = { .name = intern (name) };
+  ColumnStats column = { .name = intern (name) };
   column.data_type = intern (PICK (random, types));
   column.listed = !one_in (random, 8);
   column.multi_value = one_in (random, 4);
@@ -59,12 +59,12 @@ add_random_column (GRand *random, Figures *figures, const char *name)
   column.known.size = random_size (random);
   column.known.codec = PICK (random, codecs);
   column.dictionary_encoded = column.known.codec == CODEC_DICT_ENCODED;
-  g_array_append_val (figures->columns, column);
+  g_array_append_val (stats->columns, column);
   for (gsize i = 0; i < G_N_ELEMENTS (ids); i++)
     if (!one_in (random, 4))
       {
         gint64 size = random_size (random);
-        add_index (figures, column.name, ids[i], size, one_in (random, 5));
+        add_index (stats, column.name, ids[i], size, one_in (random, 5));
       }
 }
 
@@ -73,18 +73,18 @@ random_segment (GRand *random, const char *name)
 {
   static const char *const tiers[] = { "cold", "default", "default", "hot" };
   static const char *const columns[] = { "a", "b", "c" };
-  g_autoptr (Figures) figures = begin_figures ("a", name, PICK (random, tiers));
-  figures->info.rows = one_in (random, 10) ? 0 : random_size (random);
-  figures->info.disk_size = random_size (random);
-  figures->info.created_ms = g_rand_int_range (random, 0, 200000000);
+  g_autoptr (SegmentStats) stats = begin_stats ("a", name, PICK (random, tiers));
+  stats->info.rows = one_in (random, 10) ? 0 : random_size (random);
+  stats->info.disk_size = random_size (random);
+  stats->info.created_ms = g_rand_int_range (random, 0, 200000000);
   for (gsize i = 0; i < G_N_ELEMENTS (columns); i++)
     if (!one_in (random, 4))
-      add_random_column (random, figures, columns[i]);
+      add_random_column (random, stats, columns[i]);
   if (one_in (random, 3))
-    add_index (figures, NULL, ID_STAR_TREE, random_size (random), false);
+    add_index (stats, NULL, ID_STAR_TREE, random_size (random), false);
   if (one_in (random, 5))
-    figures_add_problem (figures, PROBLEM_DAMAGED, NULL, UNKNOWN, "scratched");
-  return segment_new (figures);
+    segment_stats_add_problem (stats, PROBLEM_DAMAGED, NULL, UNKNOWN, "scratched");
+  return segment_new (stats);
 }
 
 static void
@@ -206,14 +206,14 @@ static Segment *
 replica (const char *server, const char *name, const char *tier, gint64 size, gint64 raw_size,
          bool remote)
 {
-  g_autoptr (Figures) figures = begin_figures (server, name, tier);
-  figures->info.disk_size = remote ? 100 : size + 100;
-  ColumnFigures column = { .name = intern ("c"),
-                           .listed = true,
-                           .known = { raw_size, PROVENANCE_MEASURED, CODEC_LZ4 } };
-  g_array_append_val (figures->columns, column);
-  add_index (figures, column.name, ID_FORWARD_INDEX, size, remote);
-  return segment_new (figures);
+  g_autoptr (SegmentStats) stats = begin_stats (server, name, tier);
+  stats->info.disk_size = remote ? 100 : size + 100;
+  ColumnStats column = { .name = intern ("c"),
+                         .listed = true,
+                         .known = { raw_size, PROVENANCE_MEASURED, CODEC_LZ4 } };
+  g_array_append_val (stats->columns, column);
+  add_index (stats, column.name, ID_FORWARD_INDEX, size, remote);
+  return segment_new (stats);
 }
 
 static const TierTotals *

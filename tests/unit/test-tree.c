@@ -6,25 +6,25 @@
 static Segment *
 make_segment (const char *server, const char *table, const char *name, gint64 size, gint64 mtime)
 {
-  g_autoptr (Figures) figures = figures_new ();
-  figures->info.server = intern (server);
-  figures->info.table = intern (table);
-  figures->info.tier = intern ("default");
-  figures->info.name = name;
-  figures->info.rows = 10;
-  figures->info.disk_size = size == UNKNOWN ? UNKNOWN : size + 100;
+  g_autoptr (SegmentStats) stats = segment_stats_new ();
+  stats->info.server = intern (server);
+  stats->info.table = intern (table);
+  stats->info.tier = intern ("default");
+  stats->info.name = name;
+  stats->info.rows = 10;
+  stats->info.disk_size = size == UNKNOWN ? UNKNOWN : size + 100;
 
-  ColumnFigures column = { .name = intern ("c"),
-                           .listed = true,
-                           .known = { 5000, PROVENANCE_MEASURED, CODEC_LZ4 } };
-  g_array_append_val (figures->columns, column);
-  IndexFigures index = INDEX_FIGURES_INIT;
+  ColumnStats column = { .name = intern ("c"),
+                         .listed = true,
+                         .known = { 5000, PROVENANCE_MEASURED, CODEC_LZ4 } };
+  g_array_append_val (stats->columns, column);
+  IndexStats index = INDEX_STATS_INIT;
   index.column = column.name;
   index.id = ID_FORWARD_INDEX;
   index.size = size;
-  g_array_append_val (figures->indexes, index);
+  g_array_append_val (stats->indexes, index);
 
-  Segment *segment = segment_new (figures);
+  Segment *segment = segment_new (stats);
   segment->mtime = mtime;
   return segment;
 }
@@ -59,8 +59,8 @@ make_snapshot (Segment **segments)
 static TreeNode *
 root_of (Snapshot *snapshot, const Status *status)
 {
-  g_autoptr (Edition) edition = edition_new (snapshot, snapshot, snapshot, status);
-  return tree_root (edition);
+  g_autoptr (Generation) generation = generation_new (snapshot, snapshot, snapshot, status);
+  return tree_root (generation);
 }
 
 static TreeNode *
@@ -239,8 +239,8 @@ test_levels_lag (void)
   g_autoptr (Snapshot) old = make_snapshot ((Segment *[]){ NULL });
   g_autoptr (Snapshot) new =
       make_snapshot ((Segment *[]){ make_segment ("a", "t_OFFLINE", "s0", 10, 1), NULL });
-  g_autoptr (Edition) edition = edition_new (old, new, old, NULL);
-  g_autoptr (TreeNode) root = tree_root (edition);
+  g_autoptr (Generation) generation = generation_new (old, new, old, NULL);
+  g_autoptr (TreeNode) root = tree_root (generation);
   assert_contains (root, "summary.json", "\"tables\": []");
   assert_contains (root, "t_OFFLINE/segments.tsv", "\ts0\t");
   g_autofree char *segments = list (root, "t_OFFLINE/segments");
@@ -298,21 +298,21 @@ test_changes_and_status (void)
 static void
 test_needs (void)
 {
-  Needs needs;
-  g_assert_true (tree_path_needs ((char *[]){ "t", "indexSizeBreakdown.json", NULL }, &needs));
-  g_assert_cmpstr (needs.table, ==, "t");
-  g_assert_true (needs.segment == NULL && !needs.value_sizes && !needs.changes);
+  Query query;
+  g_assert_true (tree_path_needs ((char *[]){ "t", "indexSizeBreakdown.json", NULL }, &query));
+  g_assert_cmpstr (query.table, ==, "t");
+  g_assert_true (query.segment == NULL && !query.value_sizes && !query.changes);
 
-  g_assert_true (tree_path_needs ((char *[]){ "t", "segments", "s", "stats.json", NULL }, &needs));
-  g_assert_cmpstr (needs.segment, ==, "s");
-  g_assert_true (needs.value_sizes);
+  g_assert_true (tree_path_needs ((char *[]){ "t", "segments", "s", "stats.json", NULL }, &query));
+  g_assert_cmpstr (query.segment, ==, "s");
+  g_assert_true (query.value_sizes);
 
-  g_assert_true (tree_path_needs ((char *[]){ "changes.jsonl", NULL }, &needs));
-  g_assert_true (needs.table == NULL && needs.changes);
+  g_assert_true (tree_path_needs ((char *[]){ "changes.jsonl", NULL }, &query));
+  g_assert_true (query.table == NULL && query.changes);
 
-  g_assert_false (tree_path_needs ((char *[]){ NULL }, &needs));
-  g_assert_false (tree_path_needs ((char *[]){ "t", "segments", NULL }, &needs));
-  g_assert_false (tree_path_needs ((char *[]){ "t", "x", "s", "stats.json", NULL }, &needs));
+  g_assert_false (tree_path_needs ((char *[]){ NULL }, &query));
+  g_assert_false (tree_path_needs ((char *[]){ "t", "segments", NULL }, &query));
+  g_assert_false (tree_path_needs ((char *[]){ "t", "x", "s", "stats.json", NULL }, &query));
 }
 
 int

@@ -43,11 +43,12 @@ typedef struct
   Snapshot *segments; /* for everything under TABLE/segments */
   bool has_status;
   Status status;
-} Edition;
+} Generation;
 
 /* Adds a reference to each snapshot. @status is NULL outside a daemon. */
-Edition *edition_new (Snapshot *top, Snapshot *tables, Snapshot *segments, const Status *status);
-Edition *edition_ref (Edition *edition);
-void edition_unref (Edition *edition);
+Generation *generation_new (Snapshot *top, Snapshot *tables, Snapshot *segments,
+                            const Status *status);
+Generation *generation_ref (Generation *generation);
+void generation_unref (Generation *generation);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Edition, edition_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Generation, generation_unref)

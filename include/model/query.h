@@ -9,4 +9,4 @@ typedef struct
   const char *segment; /* with a table: only this segment; or NULL */
   bool value_sizes;
   bool changes;
-} Needs;
+} Query;

@@ -1,4 +1,4 @@
-#include "scan/site.h"
+#include "scan/server-dirs.h"
 
 #include "base/digest.h"
 #include "base/path.h"
@@ -65,42 +65,43 @@ name_is_ours (const char *name)
          || g_str_equal (name, EXPORT_DIR_NAME);
 }
 
-Site *
-site_new (const char *data_dir, const char *server, const char *default_tier, GPtrArray *path_maps)
+ServerDirs *
+server_dirs_new (const char *data_dir, const char *server, const char *default_tier,
+                 GPtrArray *path_maps)
 {
-  Site *site = g_new0 (Site, 1);
-  site->data_dir = intern (data_dir);
-  site->server = intern (server);
-  site->default_tier = intern (default_tier);
-  site->path_maps = g_ptr_array_ref (path_maps);
-  site->paths_digest = digest_string (0, data_dir);
+  ServerDirs *dirs = g_new0 (ServerDirs, 1);
+  dirs->data_dir = intern (data_dir);
+  dirs->server = intern (server);
+  dirs->default_tier = intern (default_tier);
+  dirs->path_maps = g_ptr_array_ref (path_maps);
+  dirs->paths_digest = digest_string (0, data_dir);
   for (guint i = 0; i < path_maps->len; i++)
     {
       const PathMap *map = path_maps->pdata[i];
-      site->paths_digest = digest_string (digest_string (site->paths_digest, map->from), map->to);
+      dirs->paths_digest = digest_string (digest_string (dirs->paths_digest, map->from), map->to);
     }
-  g_mutex_init (&site->lock);
-  site->excluded = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  site->tiers = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  site->mount_points = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
-  return site;
+  g_mutex_init (&dirs->lock);
+  dirs->excluded = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  dirs->tiers = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  dirs->mount_points = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  return dirs;
 }
 
 void
-site_free (Site *site)
+server_dirs_free (ServerDirs *dirs)
 {
-  g_ptr_array_unref (site->path_maps);
-  g_mutex_clear (&site->lock);
-  g_hash_table_unref (site->excluded);
-  g_hash_table_unref (site->tiers);
-  g_hash_table_unref (site->mount_points);
-  g_free (site);
+  g_ptr_array_unref (dirs->path_maps);
+  g_mutex_clear (&dirs->lock);
+  g_hash_table_unref (dirs->excluded);
+  g_hash_table_unref (dirs->tiers);
+  g_hash_table_unref (dirs->mount_points);
+  g_free (dirs);
 }
 
 const char *
-site_root (const Site *site, const char *spelled)
+server_dirs_root (const ServerDirs *dirs, const char *spelled)
 {
-  g_autofree char *mapped = path_maps_apply (site->path_maps, spelled);
+  g_autofree char *mapped = path_maps_apply (dirs->path_maps, spelled);
   g_autofree char *root = path_normalize (mapped, "/");
   return intern (root);
 }
@@ -117,16 +118,16 @@ path_is_in_a_table (const char *path)
 }
 
 void
-site_exclude (Site *site, const char *path)
+server_dirs_exclude (ServerDirs *dirs, const char *path)
 {
   if (path_is_in_a_table (path))
-    g_atomic_int_set (&site->excludes_in_tables, TRUE);
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&site->lock);
-  g_hash_table_add (site->excluded, g_strdup (path));
+    g_atomic_int_set (&dirs->excludes_in_tables, TRUE);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&dirs->lock);
+  g_hash_table_add (dirs->excluded, g_strdup (path));
 }
 
 void
-site_exclude_resolved (Site *site, const char *path)
+server_dirs_exclude_resolved (ServerDirs *dirs, const char *path)
 {
   /* The last name is left alone: it may not exist yet, or be a mount that does not answer. */
   g_autofree char *absolute = path_normalize (path, NULL);
@@ -134,29 +135,29 @@ site_exclude_resolved (Site *site, const char *path)
   g_autofree char *real_parent = realpath (parent, NULL);
   g_autofree char *resolved =
       g_build_filename (real_parent ?: parent, strrchr (absolute, '/'), NULL);
-  site_exclude (site, resolved);
+  server_dirs_exclude (dirs, resolved);
 }
 
 bool
-site_excludes (Site *site, const char *path)
+server_dirs_excludes (ServerDirs *dirs, const char *path)
 {
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&site->lock);
-  return g_hash_table_contains (site->excluded, path);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&dirs->lock);
+  return g_hash_table_contains (dirs->excluded, path);
 }
 
 void
-site_note_tier (Site *site, const char *root, Tier tier)
+server_dirs_note_tier (ServerDirs *dirs, const char *root, Tier tier)
 {
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&site->lock);
-  g_hash_table_insert (site->tiers, (gpointer)root, g_memdup2 (&tier, sizeof tier));
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&dirs->lock);
+  g_hash_table_insert (dirs->tiers, (gpointer)root, g_memdup2 (&tier, sizeof tier));
 }
 
 Tier
-site_guess_tier (Site *site, const char *root)
+server_dirs_guess_tier (ServerDirs *dirs, const char *root)
 {
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&site->lock);
-  const Tier *tier = root != site->data_dir ? g_hash_table_lookup (site->tiers, root) : NULL;
-  return tier != NULL ? *tier : (Tier){ site->default_tier, NULL };
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&dirs->lock);
+  const Tier *tier = root != dirs->data_dir ? g_hash_table_lookup (dirs->tiers, root) : NULL;
+  return tier != NULL ? *tier : (Tier){ dirs->default_tier, NULL };
 }
 
 static const char *
@@ -176,19 +177,19 @@ find_mount_point (dev_t device, const char *path)
 }
 
 const char *
-site_mount_point (Site *site, dev_t device, const char *path)
+server_dirs_mount_point (ServerDirs *dirs, dev_t device, const char *path)
 {
   gint64 key = device;
-  g_mutex_lock (&site->lock);
-  const char *point = g_hash_table_lookup (site->mount_points, &key);
-  g_mutex_unlock (&site->lock);
+  g_mutex_lock (&dirs->lock);
+  const char *point = g_hash_table_lookup (dirs->mount_points, &key);
+  g_mutex_unlock (&dirs->lock);
   if (point != NULL)
     return point;
 
   /* Without the lock, since the disk may hang. */
   if ((point = find_mount_point (device, path)) == NULL)
-    return site->data_dir;
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&site->lock);
-  g_hash_table_insert (site->mount_points, g_memdup2 (&key, sizeof key), (gpointer)point);
+    return dirs->data_dir;
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&dirs->lock);
+  g_hash_table_insert (dirs->mount_points, g_memdup2 (&key, sizeof key), (gpointer)point);
   return point;
 }

@@ -70,19 +70,19 @@ typedef struct
   gint excludes_in_tables; /* atomic: whether any of those is inside a table directory */
   GHashTable *tiers;
   GHashTable *mount_points;
-} Site;
+} ServerDirs;
 
-Site *site_new (const char *data_dir, const char *server, const char *default_tier,
-                GPtrArray *path_maps);
-void site_free (Site *site);
+ServerDirs *server_dirs_new (const char *data_dir, const char *server, const char *default_tier,
+                             GPtrArray *path_maps);
+void server_dirs_free (ServerDirs *dirs);
 
 /* The root for a tier directory as Pinot spells it. */
-const char *site_root (const Site *site, const char *spelled);
+const char *server_dirs_root (const ServerDirs *dirs, const char *spelled);
 
 /* Keeps walks from counting a directory that is ours, or is a root and counts by itself. */
-void site_exclude (Site *site, const char *path);
-void site_exclude_resolved (Site *site, const char *path);
-bool site_excludes (Site *site, const char *path);
+void server_dirs_exclude (ServerDirs *dirs, const char *path);
+void server_dirs_exclude_resolved (ServerDirs *dirs, const char *path);
+bool server_dirs_excludes (ServerDirs *dirs, const char *path);
 
 typedef struct
 {
@@ -91,10 +91,10 @@ typedef struct
 } Tier;
 
 /* What the latest .tier file for @root said, for segments whose own is being rewritten. */
-void site_note_tier (Site *site, const char *root, Tier tier);
-Tier site_guess_tier (Site *site, const char *root);
+void server_dirs_note_tier (ServerDirs *dirs, const char *root, Tier tier);
+Tier server_dirs_guess_tier (ServerDirs *dirs, const char *root);
 
 /* The interned mount point of the filesystem @device, which holds @path. */
-const char *site_mount_point (Site *site, dev_t device, const char *path);
+const char *server_dirs_mount_point (ServerDirs *dirs, dev_t device, const char *path);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Site, site_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ServerDirs, server_dirs_free)

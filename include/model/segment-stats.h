@@ -46,14 +46,14 @@ typedef struct
   Provenance provenance;
   bool packed; /* it has, or has had, an entry in index_map */
 
-  /* What only the refresh rule needs. Other makers of figures use INDEX_FIGURES_INIT. */
+  /* What only the refresh rule needs. Other makers of stats use INDEX_STATS_INIT. */
   bool in_fresh_map;
   bool unfamiliar; /* a directory that did not look like a whole Lucene index when measured */
   gint64 key;      /* the indexSizeInBytes key at the last look, or UNKNOWN */
   gint64 built_at; /* for a directory, its newest file's mtime in nanoseconds; else 0 */
-} IndexFigures;
+} IndexStats;
 
-#define INDEX_FIGURES_INIT ((IndexFigures){ .size = UNKNOWN, .key = UNKNOWN })
+#define INDEX_STATS_INIT ((IndexStats){ .size = UNKNOWN, .key = UNKNOWN })
 
 /* A column's value size and codec. */
 typedef struct
@@ -79,13 +79,13 @@ typedef struct
   Codec key_codec;         /* the codec as Pinot's keys state it */
 
   /* Derived. */
-  guint first_index; /* its run in Figures.indexes */
+  guint first_index; /* its run in SegmentStats.indexes */
   guint n_indexes;
   bool has_forward_index;
   Values shown;        /* @known, less what the compression mode leaves out */
   gint64 on_disk_size; /* forward index, plus dictionary if dictionary-encoded; or UNKNOWN */
   bool usable;         /* shown.size, shown.codec and on_disk_size are all known */
-} ColumnFigures;
+} ColumnStats;
 
 typedef struct
 {
@@ -103,17 +103,17 @@ typedef struct
   guint8 mode;      /* a CompressionMode */
   bool partial;
 
-  /* What only the scanner and the refresh rule need. Other makers of figures leave them zero. */
+  /* What only the scanner and the refresh rule need. Other makers of stats leave them zero. */
   bool provisional;      /* read while unsettled, so not to be relied on as memory */
   bool inspected;        /* the index data has been read for its value sizes */
   const char *tier_root; /* interned: its tier's directory as Pinot spells it; NULL if untiered */
-  guint64 data_stamp;    /* changes when the files that hold index data do */
+  guint64 data_fingerprint; /* changes when the files that hold index data do */
 
   /* Derived. */
   bool has_index_stats;
   gint64 index_size;  /* the sum of the known index sizes */
   gint64 remote_size; /* the sum of the indexes' */
-  gint64 raw_size;    /* both UNKNOWN unless its compression figures are complete */
+  gint64 raw_size;    /* both UNKNOWN unless its compression stats are complete */
   gint64 on_disk_size;
 } SegmentInfo;
 
@@ -123,66 +123,67 @@ gint64 segment_info_size (const SegmentInfo *info);
 typedef struct
 {
   SegmentInfo info;    /* the name is borrowed */
-  GArray *columns;     /* of ColumnFigures, by name */
-  GArray *indexes;     /* of IndexFigures, by column and id; those with no column come last */
-  GArray *removed;     /* of IndexFigures: dropped indexes whose stale key must not count */
+  GArray *columns;     /* of ColumnStats, by name */
+  GArray *indexes;     /* of IndexStats, by column and id; those with no column come last */
+  GArray *removed;     /* of IndexStats: dropped indexes whose stale key must not count */
   GPtrArray *problems; /* owned */
 
   /* Derived: the info's index_size and remote_size, even where 64 bits cannot hold them. */
   Sum index_sum;
   Sum remote_sum;
-} Figures;
+} SegmentStats;
 
-/* Figures are meant to be reused from one segment to the next, by one thread at a time. */
-Figures *figures_new (void);
-void figures_free (Figures *figures);
+/* SegmentStats are meant to be reused from one segment to the next, by one thread at a time. */
+SegmentStats *segment_stats_new (void);
+void segment_stats_free (SegmentStats *stats);
 
 /* Empties the arrays, and makes every field of the info unknown. */
-void figures_reset (Figures *figures);
+void segment_stats_reset (SegmentStats *stats);
 
 /* Puts columns and indexes in order, for a maker who may not have. Fails if one is there twice, or
  * if an index names a column that is not there. */
-gboolean figures_sort (Figures *figures, GError **error);
+gboolean segment_stats_sort (SegmentStats *stats, GError **error);
 
 /* Fills in every field marked "Derived". */
-void figures_derive (Figures *figures);
+void segment_stats_derive (SegmentStats *stats);
 
 /* Adds a problem of this segment. */
-Problem *figures_add_problem (Figures *figures, ProblemKind kind, const char *path, gint64 size,
-                              const char *format, ...) G_GNUC_PRINTF (5, 6);
+Problem *segment_stats_add_problem (SegmentStats *stats, ProblemKind kind, const char *path,
+                                    gint64 size, const char *format, ...) G_GNUC_PRINTF (5, 6);
 
-static inline ColumnFigures *
-figures_column (const Figures *figures, guint position)
+static inline ColumnStats *
+segment_stats_column (const SegmentStats *stats, guint position)
 {
-  return &g_array_index (figures->columns, ColumnFigures, position);
+  return &g_array_index (stats->columns, ColumnStats, position);
 }
 
-static inline IndexFigures *
-figures_index (const Figures *figures, guint position)
+static inline IndexStats *
+segment_stats_index (const SegmentStats *stats, guint position)
 {
-  return &g_array_index (figures->indexes, IndexFigures, position);
+  return &g_array_index (stats->indexes, IndexStats, position);
 }
 
 /* NULL if there is none. */
-ColumnFigures *figures_find_column (const Figures *figures, const char *name);
-const IndexFigures *figures_column_index (const Figures *figures, const ColumnFigures *column,
-                                          const char *id);
+ColumnStats *segment_stats_find_column (const SegmentStats *stats, const char *name);
+const IndexStats *segment_stats_column_index (const SegmentStats *stats, const ColumnStats *column,
+                                              const char *id);
 
-/* The order of Figures.indexes. */
+/* The order of SegmentStats.indexes. */
 int index_order (const char *column_a, const char *id_a, const char *column_b, const char *id_b);
-int index_figures_compare (gconstpointer a, gconstpointer b);
+int index_stats_compare (gconstpointer a, gconstpointer b);
 
 /* One index as two segments have it. */
 typedef struct
 {
-  const IndexFigures *a; /* NULL if that segment lacks it, as is the next */
-  const IndexFigures *b;
-  const IndexFigures *either;
+  const IndexStats *a; /* NULL if that segment lacks it, as is the next */
+  const IndexStats *b;
+  const IndexStats *either;
   guint next_a;
   guint next_b;
 } IndexPair;
 
-/* for (IndexPair pair = { 0 }; figures_next_pair (a, b, &pair);) visits each index in order. */
-bool figures_next_pair (const Figures *a, const Figures *b, IndexPair *pair);
+/* for (IndexPair pair = { 0 }; segment_stats_next_pair (a, b, &pair);) visits each index in order.
+ */
+bool segment_stats_next_pair (const SegmentStats *a, const SegmentStats *b, IndexPair *pair);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Figures, figures_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SegmentStats, segment_stats_free)

@@ -9,17 +9,17 @@
 typedef gboolean (*ReadGate) (gsize length, gpointer user_data);
 
 /* One thread at a time may use a file. */
-typedef struct GentleFile GentleFile;
+typedef struct UncachedFile UncachedFile;
 
 /* Opens a regular file. @gate may be NULL. */
-GentleFile *gentle_file_open (int directory_fd, const char *path, ReadGate gate, gpointer user_data,
-                              GError **error);
-void gentle_file_close (GentleFile *file);
+UncachedFile *uncached_file_open (int directory_fd, const char *path, ReadGate gate,
+                                  gpointer user_data, GError **error);
+void uncached_file_close (UncachedFile *file);
 
 /* Valid until the file is closed. Reading past the end fails with G_FILE_ERROR_IO. */
-ByteSource *gentle_file_source (GentleFile *file);
+ByteSource *uncached_file_source (UncachedFile *file);
 
 /* Gives the calling thread idle CPU and I/O priority, for good. */
-void gentle_thread_become_idle (void);
+void thread_become_idle (void);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (GentleFile, gentle_file_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (UncachedFile, uncached_file_close)

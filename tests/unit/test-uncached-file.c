@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "base/fd.h"
-#include "scan/gentle-file.h"
+#include "scan/uncached-file.h"
 
 #include <fcntl.h>
 #include <linux/ioprio.h>
@@ -94,21 +94,21 @@ count_read (gsize length, gpointer user_data)
   return !fixture->cancelled;
 }
 
-static GentleFile *
+static UncachedFile *
 open_file (Fixture *fixture)
 {
   g_autoptr (GError) error = NULL;
-  GentleFile *file = gentle_file_open (AT_FDCWD, fixture->path, count_read, fixture, &error);
+  UncachedFile *file = uncached_file_open (AT_FDCWD, fixture->path, count_read, fixture, &error);
   g_assert_no_error (error);
   return file;
 }
 
 /* What is read must be right. */
 static void
-try_read (const Fixture *fixture, GentleFile *file, guint64 offset, gsize length, GError **error)
+try_read (const Fixture *fixture, UncachedFile *file, guint64 offset, gsize length, GError **error)
 {
   g_autofree guint8 *buffer = g_malloc (length);
-  ByteSource *source = gentle_file_source (file);
+  ByteSource *source = uncached_file_source (file);
   if (source->read (source, offset, buffer, length, error))
     g_assert_cmpmem (buffer, length, fixture->contents + offset, length);
 }
@@ -117,7 +117,7 @@ try_read (const Fixture *fixture, GentleFile *file, guint64 offset, gsize length
 static void
 read_through (Fixture *fixture, gsize length, gsize step)
 {
-  g_autoptr (GentleFile) file = open_file (fixture);
+  g_autoptr (UncachedFile) file = open_file (fixture);
   g_autoptr (GError) error = NULL;
   for (gsize offset = 0; offset < fixture->size; offset += step)
     {
@@ -286,7 +286,7 @@ test_gate_is_told_every_byte (Fixture *fixture, G_GNUC_UNUSED gconstpointer size
 static void
 test_any_order (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
-  g_autoptr (GentleFile) file = open_file (fixture);
+  g_autoptr (UncachedFile) file = open_file (fixture);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   g_autoptr (GError) error = NULL;
   for (int i = 0; i < 200; i++)
@@ -307,7 +307,7 @@ test_any_order (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 static void
 test_gate_cancels (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
-  g_autoptr (GentleFile) file = open_file (fixture);
+  g_autoptr (UncachedFile) file = open_file (fixture);
   g_autoptr (GError) error = NULL;
   fixture->cancelled = true;
   try_read (fixture, file, 0, 8, &error);
@@ -320,7 +320,7 @@ test_shrinking (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
   for (int round = 1; round <= 2; round++)
     {
       gsize kept = fixture->size >> round;
-      g_autoptr (GentleFile) file = open_file (fixture);
+      g_autoptr (UncachedFile) file = open_file (fixture);
       g_assert_no_errno (ftruncate (fixture->fd, kept));
       if (round == 2)
         warm (fixture, kept);
@@ -343,7 +343,7 @@ test_only_regular_files (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
   g_autoptr (GError) error = NULL;
   g_assert_no_errno (unlink (fixture->path));
-  g_assert_null (gentle_file_open (AT_FDCWD, fixture->path, NULL, NULL, &error));
+  g_assert_null (uncached_file_open (AT_FDCWD, fixture->path, NULL, NULL, &error));
   g_assert_error (error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
 
   g_assert_no_errno (mkfifo (fixture->path, 0600));
@@ -351,7 +351,7 @@ test_only_regular_files (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
   for (gsize i = 0; i < G_N_ELEMENTS (paths); i++)
     {
       g_clear_error (&error);
-      g_assert_null (gentle_file_open (AT_FDCWD, paths[i], NULL, NULL, &error));
+      g_assert_null (uncached_file_open (AT_FDCWD, paths[i], NULL, NULL, &error));
       g_assert_error (error, SEGSTAT_ERROR, SEGSTAT_ERROR_MALFORMED);
     }
 }
@@ -359,7 +359,7 @@ test_only_regular_files (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 static gpointer
 become_idle (G_GNUC_UNUSED gpointer data)
 {
-  gentle_thread_become_idle ();
+  thread_become_idle ();
   g_assert_cmpint (sched_getscheduler (0), ==, SCHED_IDLE);
   g_assert_cmpint (IOPRIO_PRIO_CLASS (syscall (SYS_ioprio_get, IOPRIO_WHO_PROCESS, 0)), ==,
                    IOPRIO_CLASS_IDLE);
@@ -380,14 +380,14 @@ static void
 add (const char *name, gsize size, void (*test) (Fixture *, gconstpointer))
 {
   g_autofree char *path =
-      g_strdup_printf ("/gentle-file/%s/%s", size == SMALL ? "small" : "large", name);
+      g_strdup_printf ("/uncached-file/%s/%s", size == SMALL ? "small" : "large", name);
   g_test_add (path, Fixture, GSIZE_TO_POINTER (size), set_up, test, tear_down);
 }
 
 static void
 add_with_and_without_direct (const char *name, gsize size, void (*test) (Fixture *, gconstpointer))
 {
-  g_autofree char *path = g_strdup_printf ("/gentle-file/%s-without-direct/%s",
+  g_autofree char *path = g_strdup_printf ("/uncached-file/%s-without-direct/%s",
                                            size == SMALL ? "small" : "large", name);
   add (name, size, test);
   g_test_add (path, Fixture, GSIZE_TO_POINTER (size), set_up_without_direct, test, tear_down);
@@ -414,7 +414,7 @@ main (int argc, char **argv)
   add ("scattered-reads-cost-a-page-each", LARGE, test_scattered_reads_cost_a_page_each);
   add ("close-reads-are-shared", LARGE, test_close_reads_are_shared);
   add ("gate-is-told-every-byte", LARGE, test_gate_is_told_every_byte);
-  g_test_add_func ("/gentle-file/only-the-calling-thread-becomes-idle",
+  g_test_add_func ("/uncached-file/only-the-calling-thread-becomes-idle",
                    test_only_the_calling_thread_becomes_idle);
   return g_test_run ();
 }

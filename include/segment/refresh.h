@@ -4,23 +4,23 @@
 #include "model/segment.h"
 #include "scan/observation.h"
 
-/* Completes @figures, which has the look's info and problems, with the indexes and columns that
- * follow from @look and from @memory: the last settled figures for the same CRC, or NULL.
+/* Completes @stats, which has the look's info and problems, with the indexes and columns that
+ * follow from @look and from @memory: the last settled stats for the same CRC, or NULL.
  *
  * Returns whether it dropped an index for no better reason than that the copy looks whole without
  * it, as it would if an eviction had just begun. */
-bool refresh_figures (const Observation *look, const Figures *memory, Figures *figures);
+bool refresh_stats (const Observation *look, const SegmentStats *memory, SegmentStats *stats);
 
-/* Gives @figures the value sizes, codecs and findings of @earlier, other figures for the same CRC,
+/* Gives @stats the value sizes, codecs and findings of @earlier, other stats for the same CRC,
  * wherever the index data is still the same. Both must have been derived. */
-void refresh_adopt_values (Figures *figures, const Figures *earlier);
+void refresh_adopt_values (SegmentStats *stats, const SegmentStats *earlier);
 
-/* Turns the last figures of a segment that cannot be read into what is remembered of it, with
+/* Turns the last stats of a segment that cannot be read into what is remembered of it, with
  * @problems as the cause. */
-void refresh_hold (Figures *figures, const GPtrArray *problems);
+void refresh_hold (SegmentStats *stats, const GPtrArray *problems);
 
 /* Drops an index whose bytes cannot be seen, for good. FALSE if there is none such. */
-bool refresh_forget (Figures *figures, const char *column, const char *id);
+bool refresh_forget (SegmentStats *stats, const char *column, const char *id);
 
 /* Joins two records of one segment that have the same CRC. @ours is the later one, and @theirs
  * fills only what @ours does not know.

@@ -1,4 +1,4 @@
-#include "model/figures.h"
+#include "model/segment-stats.h"
 
 #include "base/error.h"
 
@@ -55,41 +55,41 @@ segment_info_size (const SegmentInfo *info)
   return sum_to_size ((Sum)info->disk_size + info->remote_size);
 }
 
-Figures *
-figures_new (void)
+SegmentStats *
+segment_stats_new (void)
 {
-  Figures *figures = g_new0 (Figures, 1);
-  figures->columns = g_array_new (FALSE, FALSE, sizeof (ColumnFigures));
-  figures->indexes = g_array_new (FALSE, FALSE, sizeof (IndexFigures));
-  figures->removed = g_array_new (FALSE, FALSE, sizeof (IndexFigures));
-  figures->problems = problem_array_new ();
-  figures_reset (figures);
-  return figures;
+  SegmentStats *stats = g_new0 (SegmentStats, 1);
+  stats->columns = g_array_new (FALSE, FALSE, sizeof (ColumnStats));
+  stats->indexes = g_array_new (FALSE, FALSE, sizeof (IndexStats));
+  stats->removed = g_array_new (FALSE, FALSE, sizeof (IndexStats));
+  stats->problems = problem_array_new ();
+  segment_stats_reset (stats);
+  return stats;
 }
 
 void
-figures_free (Figures *figures)
+segment_stats_free (SegmentStats *stats)
 {
-  g_array_unref (figures->columns);
-  g_array_unref (figures->indexes);
-  g_array_unref (figures->removed);
-  g_ptr_array_unref (figures->problems);
-  g_free (figures);
+  g_array_unref (stats->columns);
+  g_array_unref (stats->indexes);
+  g_array_unref (stats->removed);
+  g_ptr_array_unref (stats->problems);
+  g_free (stats);
 }
 
 void
-figures_reset (Figures *figures)
+segment_stats_reset (SegmentStats *stats)
 {
-  figures->info = (SegmentInfo){ .crc = UNKNOWN,
-                                 .rows = UNKNOWN,
-                                 .created_ms = NOT_STATED,
-                                 .start_ms = NOT_STATED,
-                                 .end_ms = NOT_STATED,
-                                 .disk_size = UNKNOWN };
-  g_array_set_size (figures->columns, 0);
-  g_array_set_size (figures->indexes, 0);
-  g_array_set_size (figures->removed, 0);
-  g_ptr_array_set_size (figures->problems, 0);
+  stats->info = (SegmentInfo){ .crc = UNKNOWN,
+                               .rows = UNKNOWN,
+                               .created_ms = NOT_STATED,
+                               .start_ms = NOT_STATED,
+                               .end_ms = NOT_STATED,
+                               .disk_size = UNKNOWN };
+  g_array_set_size (stats->columns, 0);
+  g_array_set_size (stats->indexes, 0);
+  g_array_set_size (stats->removed, 0);
+  g_ptr_array_set_size (stats->problems, 0);
 }
 
 int
@@ -105,22 +105,24 @@ index_order (const char *column_a, const char *id_a, const char *column_b, const
 static int
 compare_columns (gconstpointer a, gconstpointer b)
 {
-  return strcmp (((const ColumnFigures *)a)->name, ((const ColumnFigures *)b)->name);
+  return strcmp (((const ColumnStats *)a)->name, ((const ColumnStats *)b)->name);
 }
 
 int
-index_figures_compare (gconstpointer a, gconstpointer b)
+index_stats_compare (gconstpointer a, gconstpointer b)
 {
-  const IndexFigures *x = a, *y = b;
+  const IndexStats *x = a, *y = b;
   return index_order (x->column, x->id, y->column, y->id);
 }
 
 bool
-figures_next_pair (const Figures *a, const Figures *b, IndexPair *pair)
+segment_stats_next_pair (const SegmentStats *a, const SegmentStats *b, IndexPair *pair)
 {
-  const IndexFigures *x = pair->next_a < a->indexes->len ? figures_index (a, pair->next_a) : NULL;
-  const IndexFigures *y = pair->next_b < b->indexes->len ? figures_index (b, pair->next_b) : NULL;
-  int order = x != NULL && y != NULL ? index_figures_compare (x, y) : 0;
+  const IndexStats *x =
+      pair->next_a < a->indexes->len ? segment_stats_index (a, pair->next_a) : NULL;
+  const IndexStats *y =
+      pair->next_b < b->indexes->len ? segment_stats_index (b, pair->next_b) : NULL;
+  int order = x != NULL && y != NULL ? index_stats_compare (x, y) : 0;
   pair->a = order <= 0 ? x : NULL;
   pair->b = order >= 0 ? y : NULL;
   pair->either = pair->a ?: pair->b;
@@ -151,24 +153,24 @@ sort_distinct (GArray *array, GCompareFunc compare)
 }
 
 gboolean
-figures_sort (Figures *figures, GError **error)
+segment_stats_sort (SegmentStats *stats, GError **error)
 {
-  const ColumnFigures *column = sort_distinct (figures->columns, compare_columns);
+  const ColumnStats *column = sort_distinct (stats->columns, compare_columns);
   if (column != NULL)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "column %s is there twice", column->name);
-  const IndexFigures *index = sort_distinct (figures->indexes, index_figures_compare);
+  const IndexStats *index = sort_distinct (stats->indexes, index_stats_compare);
   if (index != NULL)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "index %s of %s is there twice", index->id,
                  index->column ?: "the segment");
 
   guint position = 0;
-  for (guint i = 0; i < figures->indexes->len && figures_index (figures, i)->column != NULL; i++)
+  for (guint i = 0; i < stats->indexes->len && segment_stats_index (stats, i)->column != NULL; i++)
     {
-      index = figures_index (figures, i);
-      while (position < figures->columns->len
-             && figures_column (figures, position)->name != index->column)
+      index = segment_stats_index (stats, i);
+      while (position < stats->columns->len
+             && segment_stats_column (stats, position)->name != index->column)
         position++;
-      if (position == figures->columns->len)
+      if (position == stats->columns->len)
         return fail (error, SEGSTAT_ERROR_MALFORMED, "index %s belongs to no known column: %s",
                      index->id, index->column);
     }
@@ -176,7 +178,7 @@ figures_sort (Figures *figures, GError **error)
 }
 
 static Values
-values_shown (const ColumnFigures *column, CompressionMode mode)
+values_shown (const ColumnStats *column, CompressionMode mode)
 {
   if (mode == COMPRESSION_FULL)
     return column->known;
@@ -187,13 +189,13 @@ values_shown (const ColumnFigures *column, CompressionMode mode)
 
 /* Returns the position after the column's indexes. */
 static guint
-derive_column (const Figures *figures, ColumnFigures *column, guint position)
+derive_column (const SegmentStats *stats, ColumnStats *column, guint position)
 {
-  const IndexFigures *forward = NULL, *dictionary = NULL;
+  const IndexStats *forward = NULL, *dictionary = NULL;
   column->first_index = position;
-  for (; position < figures->indexes->len; position++)
+  for (; position < stats->indexes->len; position++)
     {
-      const IndexFigures *index = figures_index (figures, position);
+      const IndexStats *index = segment_stats_index (stats, position);
       if (index->column != column->name)
         break;
       if (index->id == ID_FORWARD_INDEX)
@@ -209,38 +211,38 @@ derive_column (const Figures *figures, ColumnFigures *column, guint position)
     column->on_disk_size = dictionary != NULL && dictionary->size != UNKNOWN
                                ? sum_to_size ((Sum)column->on_disk_size + dictionary->size)
                                : UNKNOWN;
-  column->shown = values_shown (column, figures->info.mode);
+  column->shown = values_shown (column, stats->info.mode);
   column->usable = column->shown.size != UNKNOWN && column->shown.codec != CODEC_UNKNOWN
                    && column->on_disk_size != UNKNOWN;
   return position;
 }
 
 void
-figures_derive (Figures *figures)
+segment_stats_derive (SegmentStats *stats)
 {
-  SegmentInfo *info = &figures->info;
+  SegmentInfo *info = &stats->info;
 
   Sum index_size = 0, remote_size = 0;
   bool all_known = true, forward_known = false;
-  for (guint i = 0; i < figures->indexes->len; i++)
+  for (guint i = 0; i < stats->indexes->len; i++)
     {
-      const IndexFigures *index = figures_index (figures, i);
+      const IndexStats *index = segment_stats_index (stats, i);
       all_known &= index->size != UNKNOWN;
       forward_known |= index->size != UNKNOWN && index->id == ID_FORWARD_INDEX;
       index_size += size_or_zero (index->size);
       remote_size += index->remote_size;
     }
-  bool has_figures = info->rows == 0 || (info->rows != UNKNOWN && forward_known);
-  info->index_size = sum_to_size (figures->index_sum = index_size);
-  info->remote_size = sum_to_size (figures->remote_sum = remote_size);
-  info->has_index_stats = has_figures && all_known;
+  bool has_stats = info->rows == 0 || (info->rows != UNKNOWN && forward_known);
+  info->index_size = sum_to_size (stats->index_sum = index_size);
+  info->remote_size = sum_to_size (stats->remote_sum = remote_size);
+  info->has_index_stats = has_stats && all_known;
 
   Sum raw_size = 0, on_disk_size = 0;
-  bool complete = has_figures && info->mode != COMPRESSION_OFF;
-  for (guint i = 0, position = 0; i < figures->columns->len; i++)
+  bool complete = has_stats && info->mode != COMPRESSION_OFF;
+  for (guint i = 0, position = 0; i < stats->columns->len; i++)
     {
-      ColumnFigures *column = figures_column (figures, i);
-      position = derive_column (figures, column, position);
+      ColumnStats *column = segment_stats_column (stats, i);
+      position = derive_column (stats, column, position);
       if (column->usable)
         {
           raw_size += column->shown.size;
@@ -255,36 +257,36 @@ figures_derive (Figures *figures)
 }
 
 Problem *
-figures_add_problem (Figures *figures, ProblemKind kind, const char *path, gint64 size,
-                     const char *format, ...)
+segment_stats_add_problem (SegmentStats *stats, ProblemKind kind, const char *path, gint64 size,
+                           const char *format, ...)
 {
   va_list arguments;
   va_start (arguments, format);
   g_autofree char *detail = g_strdup_vprintf (format, arguments);
   va_end (arguments);
 
-  const SegmentInfo *info = &figures->info;
+  const SegmentInfo *info = &stats->info;
   Problem *problem = problem_new (
       &(Problem){ kind, false, info->server, info->table, info->name, path, size, detail });
-  g_ptr_array_add (figures->problems, problem);
+  g_ptr_array_add (stats->problems, problem);
   return problem;
 }
 
-ColumnFigures *
-figures_find_column (const Figures *figures, const char *name)
+ColumnStats *
+segment_stats_find_column (const SegmentStats *stats, const char *name)
 {
   guint position;
-  if (!g_array_binary_search (figures->columns, &(ColumnFigures){ .name = name }, compare_columns,
+  if (!g_array_binary_search (stats->columns, &(ColumnStats){ .name = name }, compare_columns,
                               &position))
     return NULL;
-  return figures_column (figures, position);
+  return segment_stats_column (stats, position);
 }
 
-const IndexFigures *
-figures_column_index (const Figures *figures, const ColumnFigures *column, const char *id)
+const IndexStats *
+segment_stats_column_index (const SegmentStats *stats, const ColumnStats *column, const char *id)
 {
   for (guint i = column->first_index; i < column->first_index + column->n_indexes; i++)
-    if (figures_index (figures, i)->id == id)
-      return figures_index (figures, i);
+    if (segment_stats_index (stats, i)->id == id)
+      return segment_stats_index (stats, i);
   return NULL;
 }

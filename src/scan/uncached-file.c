@@ -11,7 +11,7 @@
  * data=journal, compressed btrfs). So unless statx() vouches for direct reads, the pages that were
  * absent before a read are dropped after it. A reader who is not told what was absent has to leave
  * them. */
-#include "scan/gentle-file.h"
+#include "scan/uncached-file.h"
 
 #include "base/error.h"
 #include "base/fd.h"
@@ -47,7 +47,7 @@ typedef struct
   guint64 start, end;
 } Span;
 
-struct GentleFile
+struct UncachedFile
 {
   ByteSource source;
   int fd;
@@ -77,20 +77,20 @@ round_up (guint64 value, guint64 multiple)
 }
 
 static gsize
-count_pages (const GentleFile *file, Span span)
+count_pages (const UncachedFile *file, Span span)
 {
   return round_up (span.end - span.start, file->page_size) / file->page_size;
 }
 
 /* The map reaches well past the end of the file, to a page that cannot be cached. */
 static gsize
-map_size (const GentleFile *file)
+map_size (const UncachedFile *file)
 {
   return round_up (file->size, READAHEAD_REACH) + file->page_size;
 }
 
 static void
-map_for_mincore (GentleFile *file)
+map_for_mincore (UncachedFile *file)
 {
   file->map = mmap (NULL, map_size (file), PROT_READ, MAP_SHARED, file->fd, 0);
   if (file->map == MAP_FAILED)
@@ -108,7 +108,7 @@ map_for_mincore (GentleFile *file)
 
 /* 1 or 0 for each page of @span, which fits the window. False if there is no telling. */
 static bool
-read_residency (GentleFile *file, Span span, guint8 *resident)
+read_residency (UncachedFile *file, Span span, guint8 *resident)
 {
   if (file->map == NULL)
     map_for_mincore (file);
@@ -121,7 +121,7 @@ read_residency (GentleFile *file, Span span, guint8 *resident)
 }
 
 static bool
-is_cached (GentleFile *file, Span span)
+is_cached (UncachedFile *file, Span span)
 {
   if (span.start >= span.end)
     return true;
@@ -145,7 +145,7 @@ is_cached (GentleFile *file, Span span)
 }
 
 static bool
-may_use_cache (GentleFile *file, Span span)
+may_use_cache (UncachedFile *file, Span span)
 {
   Span ahead = { span.end, MIN (span.end + READAHEAD_REACH, file->size) };
   Span unseen = ahead;
@@ -158,7 +158,7 @@ may_use_cache (GentleFile *file, Span span)
 }
 
 static void
-set_direct (GentleFile *file, bool direct)
+set_direct (UncachedFile *file, bool direct)
 {
   if (direct == file->direct || (direct && file->direct_refused))
     return;
@@ -170,7 +170,7 @@ set_direct (GentleFile *file, bool direct)
 }
 
 static gssize
-read_span (GentleFile *file, Span span, bool direct)
+read_span (UncachedFile *file, Span span, bool direct)
 {
   set_direct (file, direct);
   return TEMP_FAILURE_RETRY (
@@ -178,7 +178,7 @@ read_span (GentleFile *file, Span span, bool direct)
 }
 
 static void
-drop_absent_pages (GentleFile *file, Span span, const guint8 *resident)
+drop_absent_pages (UncachedFile *file, Span span, const guint8 *resident)
 {
   gsize pages = count_pages (file, span);
   for (gsize first = 0, end; first < pages; first = end + 1)
@@ -194,7 +194,7 @@ drop_absent_pages (GentleFile *file, Span span, const guint8 *resident)
 /* Without O_DIRECT, only a map with MADV_RANDOM reads a marked page and starts no readahead. The
  * kernel does the copying, so a file that has shrunk gives an error and no SIGBUS. */
 static gssize
-copy_span_from_map (GentleFile *file, Span span)
+copy_span_from_map (UncachedFile *file, Span span)
 {
   struct iovec from = { file->map + span.start, span.end - span.start };
   struct iovec to = { file->window, from.iov_len };
@@ -210,7 +210,7 @@ copy_span_from_map (GentleFile *file, Span span)
 }
 
 static gssize
-read_span_directly (GentleFile *file, Span span)
+read_span_directly (UncachedFile *file, Span span)
 {
   gssize length = read_span (file, span, true);
   if (length >= 0 || errno != EINVAL || !file->direct)
@@ -222,7 +222,7 @@ read_span_directly (GentleFile *file, Span span)
 }
 
 static gssize
-read_span_past_cache (GentleFile *file, Span span)
+read_span_past_cache (UncachedFile *file, Span span)
 {
   if (!file->readahead_off)
     posix_fadvise (file->fd, 0, 0, POSIX_FADV_RANDOM);
@@ -243,7 +243,7 @@ read_span_past_cache (GentleFile *file, Span span)
 
 /* What to ask of the kernel for a caller who wants @wanted. */
 static Span
-choose_span (GentleFile *file, Span wanted)
+choose_span (UncachedFile *file, Span wanted)
 {
   if (file->size <= SMALL_FILE_SIZE)
     return (Span){ 0, file->size };
@@ -256,7 +256,7 @@ choose_span (GentleFile *file, Span wanted)
 }
 
 static gboolean
-fail_past_end (const GentleFile *file, guint64 end, GError **error)
+fail_past_end (const UncachedFile *file, guint64 end, GError **error)
 {
   g_set_error (error, G_FILE_ERROR, G_FILE_ERROR_IO, "%s: ends before byte %" G_GUINT64_FORMAT,
                file->path, end);
@@ -265,7 +265,7 @@ fail_past_end (const GentleFile *file, guint64 end, GError **error)
 
 /* Makes the window hold at least the first byte of @wanted. */
 static gboolean
-move_window (GentleFile *file, Span wanted, GError **error)
+move_window (UncachedFile *file, Span wanted, GError **error)
 {
   Span span = choose_span (file, wanted);
   if (file->gate != NULL && !file->gate (span.end - span.start, file->user_data))
@@ -287,7 +287,7 @@ move_window (GentleFile *file, Span wanted, GError **error)
 static gboolean
 read_bytes (ByteSource *source, guint64 offset, void *buffer, gsize length, GError **error)
 {
-  GentleFile *file = (GentleFile *)source;
+  UncachedFile *file = (UncachedFile *)source;
   if (offset > file->size || length > file->size - offset)
     return fail_past_end (file, offset + MIN (length, G_MAXUINT64 - offset), error);
 
@@ -304,9 +304,9 @@ read_bytes (ByteSource *source, guint64 offset, void *buffer, gsize length, GErr
   return TRUE;
 }
 
-GentleFile *
-gentle_file_open (int directory_fd, const char *path, ReadGate gate, gpointer user_data,
-                  GError **error)
+UncachedFile *
+uncached_file_open (int directory_fd, const char *path, ReadGate gate, gpointer user_data,
+                    GError **error)
 {
   auto_fd int fd = fd_open_foreign (directory_fd, path, 0);
   struct statx status;
@@ -322,8 +322,8 @@ gentle_file_open (int directory_fd, const char *path, ReadGate gate, gpointer us
       return NULL;
     }
 
-  GentleFile *file = g_new (GentleFile, 1);
-  *file = (GentleFile){
+  UncachedFile *file = g_new (UncachedFile, 1);
+  *file = (UncachedFile){
     .source = { read_bytes },
     .fd = g_steal_fd (&fd),
     .path = g_strdup (path),
@@ -338,7 +338,7 @@ gentle_file_open (int directory_fd, const char *path, ReadGate gate, gpointer us
 }
 
 void
-gentle_file_close (GentleFile *file)
+uncached_file_close (UncachedFile *file)
 {
   if (file->map != NULL && file->map != MAP_FAILED)
     munmap (file->map, map_size (file));
@@ -349,13 +349,13 @@ gentle_file_close (GentleFile *file)
 }
 
 ByteSource *
-gentle_file_source (GentleFile *file)
+uncached_file_source (UncachedFile *file)
 {
   return &file->source;
 }
 
 void
-gentle_thread_become_idle (void)
+thread_become_idle (void)
 {
   /* On Linux both calls take 0 to mean this thread alone, and neither needs a privilege. */
   sched_setscheduler (0, SCHED_IDLE, &(struct sched_param){ 0 });

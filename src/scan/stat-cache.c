@@ -1,7 +1,7 @@
 /* A layout is a list of items, each a number of flags and a path. A top's path is its root; the
  * others' are below the top before them. While a directory's ctime stands, so does its list of
- * names, which is why checking a trace needs no listing. */
-#include "scan/trace.h"
+ * names, which is why checking a stat cache needs no listing. */
+#include "scan/stat-cache.h"
 
 #include "base/clock.h"
 #include "base/digest.h"
@@ -27,7 +27,7 @@ typedef struct
 } Item;
 
 static VarintCursor
-layout_cursor (const Layout *layout)
+layout_cursor (const PathList *layout)
 {
   return (VarintCursor){ layout->bytes, layout->bytes + layout->length, false };
 }
@@ -57,39 +57,41 @@ clear_layout (Shared *layout G_GNUC_UNUSED)
 {
 }
 
-Layout *
-layout_from_bytes (const guint8 *bytes, gsize length)
+PathList *
+path_list_from_bytes (const guint8 *bytes, gsize length)
 {
-  static const SharedType type = { sizeof (Layout), check_layout, clear_layout };
+  static const SharedType type = { sizeof (PathList), check_layout, clear_layout };
   return shared_get (&type, bytes, length);
 }
 
-Trace *
-trace_new (Layout *layout, const Charge *charges, guint n_charges)
+StatCache *
+stat_cache_new (PathList *layout, const BucketUsage *usages, guint n_usages)
 {
   /* Apart from the heap, where it would pin the gap that its segment leaves when replaced. */
-  Trace *trace = g_slice_alloc (sizeof *trace + n_charges * sizeof *charges);
-  *trace = (Trace){ .n_charges = n_charges, .layout = shared_ref (layout), .expires_ns = NEVER };
-  g_atomic_ref_count_init (&trace->references);
-  memcpy (trace->charges, charges, n_charges * sizeof *charges);
-  return trace;
+  StatCache *stat_cache = g_slice_alloc (sizeof *stat_cache + n_usages * sizeof *usages);
+  *stat_cache =
+      (StatCache){ .n_usages = n_usages, .layout = shared_ref (layout), .expires_ns = NEVER };
+  g_atomic_ref_count_init (&stat_cache->references);
+  memcpy (stat_cache->usages, usages, n_usages * sizeof *usages);
+  return stat_cache;
 }
 
-Trace *
-trace_ref (Trace *trace)
+StatCache *
+stat_cache_ref (StatCache *stat_cache)
 {
-  g_atomic_ref_count_inc (&trace->references);
-  return trace;
+  g_atomic_ref_count_inc (&stat_cache->references);
+  return stat_cache;
 }
 
 void
-trace_unref (Trace *trace)
+stat_cache_unref (StatCache *stat_cache)
 {
-  if (!g_atomic_ref_count_dec (&trace->references))
+  if (!g_atomic_ref_count_dec (&stat_cache->references))
     return;
-  shared_unref (trace->layout);
-  g_clear_pointer (&trace->problems, g_ptr_array_unref);
-  g_slice_free1 (sizeof *trace + trace->n_charges * sizeof *trace->charges, trace);
+  shared_unref (stat_cache->layout);
+  g_clear_pointer (&stat_cache->problems, g_ptr_array_unref);
+  g_slice_free1 (sizeof *stat_cache + stat_cache->n_usages * sizeof *stat_cache->usages,
+                 stat_cache);
 }
 
 static guint64
@@ -99,8 +101,8 @@ saturate (Sum sum)
 }
 
 static guint
-list_charges (const Walk *walk, Site *site, const Places *places, const char *table,
-              const char *name, Charge *charges)
+list_usages (const Walk *walk, ServerDirs *dirs, const Places *places, const char *table,
+             const char *name, BucketUsage *usages)
 {
   guint n = 0;
   for (const Top *top = walk->tops; top < walk->tops + walk->n_tops; top++)
@@ -112,27 +114,27 @@ list_charges (const Walk *walk, Site *site, const Places *places, const char *ta
           if (usage->apparent == 0 && usage->allocated == 0)
             continue;
           if (mount_point == NULL)
-            mount_point = site_mount_point (
-                site, top->device,
+            mount_point = server_dirs_mount_point (
+                dirs, top->device,
                 part_path (walk->path, places->roots[top->place], table, name, top->part));
-          charges[n++] = (Charge){ mount_point, bucket, saturate (usage->apparent),
-                                   saturate (usage->allocated) };
+          usages[n++] = (BucketUsage){ mount_point, bucket, saturate (usage->apparent),
+                                       saturate (usage->allocated) };
         }
     }
   return n;
 }
 
-Trace *
-trace_of_walk (const Walk *walk, Site *site, const Places *places, const char *table,
-               const char *name, gint64 started_ns)
+StatCache *
+stat_cache_of_walk (const Walk *walk, ServerDirs *dirs, const Places *places, const char *table,
+                    const char *name, gint64 started_ns)
 {
   g_autoptr (GString) bytes = g_string_sized_new (walk->text->len + 2 * walk->n_entries + 200);
-  guint64 fingerprint = site->paths_digest;
+  guint64 fingerprint = dirs->paths_digest;
   bool reliable = !walk->unlisted;
   for (const Top *top = walk->tops; top < walk->tops + walk->n_tops; top++)
     {
       const Entry *first = walk_top_entry (walk, top);
-      reliable &= first->error == 0 && stamp_is_reliable (first->changed_ns, started_ns);
+      reliable &= first->error == 0 && fingerprint_is_reliable (first->changed_ns, started_ns);
       for (const Entry *entry = first; entry < walk->entries + first->end; entry++)
         {
           varint_append (bytes, (entry == first ? ITEM_TOP | top->part : 0)
@@ -144,33 +146,34 @@ trace_of_walk (const Walk *walk, Site *site, const Places *places, const char *t
         }
     }
 
-  Charge charges[TRACE_MAX_CHARGES];
-  Layout *layout = layout_from_bytes ((guint8 *)bytes->str, bytes->len);
-  Trace *trace =
-      trace_new (layout, charges, list_charges (walk, site, places, table, name, charges));
+  BucketUsage usages[STAT_CACHE_MAX_USAGES];
+  PathList *layout = path_list_from_bytes ((guint8 *)bytes->str, bytes->len);
+  StatCache *stat_cache =
+      stat_cache_new (layout, usages, list_usages (walk, dirs, places, table, name, usages));
   shared_unref (layout);
-  trace->fingerprint = fingerprint;
-  trace->expires_ns = reliable ? NEVER : 0;
-  return trace;
+  stat_cache->fingerprint = fingerprint;
+  stat_cache->expires_ns = reliable ? NEVER : 0;
+  return stat_cache;
 }
 
 static guint64
-shown_digest (const Trace *trace)
+shown_digest (const StatCache *stat_cache)
 {
   guint64 digest = 0;
-  for (guint i = 0; trace != NULL && i < trace->n_charges; i++)
+  for (guint i = 0; stat_cache != NULL && i < stat_cache->n_usages; i++)
     {
-      const Charge *charge = &trace->charges[i];
+      const BucketUsage *charge = &stat_cache->usages[i];
       digest += digest_numbers (GPOINTER_TO_SIZE (charge->mount_point), charge->bucket,
                                 charge->apparent, charge->allocated);
     }
-  for (guint i = 0; trace != NULL && trace->problems != NULL && i < trace->problems->len; i++)
-    digest += problem_digest (trace->problems->pdata[i]);
+  for (guint i = 0;
+       stat_cache != NULL && stat_cache->problems != NULL && i < stat_cache->problems->len; i++)
+    digest += problem_digest (stat_cache->problems->pdata[i]);
   return digest;
 }
 
 bool
-traces_look_alike (const Trace *a, const Trace *b)
+stat_caches_show_the_same (const StatCache *a, const StatCache *b)
 {
   return a == b || shown_digest (a) == shown_digest (b);
 }
@@ -185,17 +188,18 @@ find_place (const Places *places, const char *root)
 }
 
 bool
-trace_holds (const Trace *trace, const Site *site, const Places *places, Presence presence,
-             const char *table, const char *name, RootGate gate, gpointer user_data)
+stat_cache_holds (const StatCache *stat_cache, const ServerDirs *dirs, const Places *places,
+                  Presence presence, const char *table, const char *name, RootGate gate,
+                  gpointer user_data)
 {
-  if (trace->expires_ns <= clock_file_ns ())
+  if (stat_cache->expires_ns <= clock_file_ns ())
     return false;
 
   g_autoptr (GString) path = g_string_sized_new (NAME_MAX);
   auto_fd int top_fd = -1;
-  guint64 fingerprint = site->paths_digest;
+  guint64 fingerprint = dirs->paths_digest;
   Presence found = 0;
-  VarintCursor cursor = layout_cursor (trace->layout);
+  VarintCursor cursor = layout_cursor (stat_cache->layout);
   for (Item item; take_item (&cursor, &item);)
     {
       struct stat status;
@@ -214,19 +218,20 @@ trace_holds (const Trace *trace, const Site *site, const Places *places, Presenc
         }
       else if (fstatat (top_fd, item.path, &status, followed ? 0 : AT_SYMLINK_NOFOLLOW) < 0)
         return false;
-      fingerprint = digest_numbers (fingerprint, file_stamp (&status));
+      fingerprint = digest_numbers (fingerprint, file_fingerprint (&status));
     }
-  return found == presence && fingerprint == trace->fingerprint;
+  return found == presence && fingerprint == stat_cache->fingerprint;
 }
 
 void
-trace_foreach_directory (const Trace *trace, const char *table, const char *name,
-                         void (*func) (const char *path, gpointer user_data), gpointer user_data)
+stat_cache_foreach_directory (const StatCache *stat_cache, const char *table, const char *name,
+                              void (*func) (const char *path, gpointer user_data),
+                              gpointer user_data)
 {
   g_autoptr (GString) path = g_string_new (NULL);
   gsize top_length = 0;
   bool in_copy = false;
-  VarintCursor cursor = layout_cursor (trace->layout);
+  VarintCursor cursor = layout_cursor (stat_cache->layout);
   for (Item item; take_item (&cursor, &item);)
     {
       if (item.flags & ITEM_TOP)

@@ -1,0 +1,4 @@
+library_sources += files(
+  'refresh.c',
+  'remember.c',
+)
