@@ -3,6 +3,7 @@ library_sources = []
 # A layer uses only the layers before it.
 subdir('base')
 subdir('format')
+subdir('column')
 subdir('model')
 subdir('segment')
 subdir('scan')

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #define MILLISECOND_NS ((gint64)1000000)
@@ -13,6 +14,12 @@ timespec_ns (struct timespec time)
 {
   const gint64 limit = G_MAXINT64 / SECOND_NS / 2;
   return CLAMP (time.tv_sec, -limit, limit) * SECOND_NS + time.tv_nsec;
+}
+
+static inline gint64
+statx_ns (struct statx_timestamp time)
+{
+  return timespec_ns ((struct timespec){ time.tv_sec, time.tv_nsec });
 }
 
 /* No file that changes after this call gets an earlier time. */

@@ -13,3 +13,6 @@ bool directory_foreach (int fd, DirentFunc func, gpointer user_data);
 /* Returns: (transfer full) (nullable): those names, of @path as in openat(). On failure errno says
  * why. */
 GPtrArray *directory_list (int directory_fd, const char *path);
+
+/* Whether @path is a symbolic link whose target does not exist. */
+bool path_is_dangling_link (const char *path);

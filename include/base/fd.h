@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <stdbool.h>
 #include <unistd.h>
 
 /* Closes *@fd if it is open, and keeps errno. */
@@ -26,3 +27,18 @@ int fd_open_foreign (int directory_fd, const char *path, int flags);
 
 /* Writes all of @bytes, or sets errno. */
 gboolean fd_write_all (int fd, const void *bytes, gsize length);
+
+/* Whether a failure says only that there is no such file or directory. */
+static inline bool
+errno_is_absence (int error)
+{
+  return error == ENOENT || error == ENOTDIR;
+}
+
+/* Whether a failure comes from a shortage in this process, which will pass, and not from the disk.
+ */
+static inline bool
+errno_is_transient (int error)
+{
+  return error == EMFILE || error == ENFILE || error == ENOMEM || error == EINTR || error == EAGAIN;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* Returns: (transfer full): @path made absolute, with no ".", ".." or repeated slashes. A relative
  * one starts at @base, or with NULL at the working directory. */
@@ -20,4 +21,12 @@ path_is_name (const char *name)
 {
   return name != NULL && name[0] != '\0' && strchr (name, '/') == NULL && !g_str_equal (name, ".")
          && !g_str_equal (name, "..");
+}
+
+/* Whether @path is @directory or lies under it. Both are normalized, and "" is the root. */
+static inline bool
+path_is_within (const char *path, const char *directory)
+{
+  gsize length = g_str_equal (directory, "/") ? 0 : strlen (directory);
+  return strncmp (path, directory, length) == 0 && (path[length] == '/' || path[length] == '\0');
 }

@@ -5,7 +5,7 @@
 #include "engine/pool.h"
 #include "engine/throttle.h"
 #include "ledger/ledger.h"
-#include "scan/sighting.h"
+#include "scan/settle.h"
 #include "scan/watcher.h"
 
 /* What all looks at one server share. */
@@ -26,25 +26,17 @@ typedef enum
   PATIENCE_FULL,
 } Patience;
 
-/* What was on disk at the last look, and since when. */
-typedef struct
-{
-  guint64 digest;
-  gint64 since_ns; /* steady clock */
-} Stillness;
-
 typedef struct
 {
   LookContext *context;
-  Target target;
+  ScanTarget target;
   Segment *previous; /* or NULL, as is the next; both owned */
   StatCache *previous_stat_cache;
   bool changed; /* known to have, so the stat cache is not worth checking */
   bool watch;
-  gint64 reloaded_ns; /* as Wait.reloaded_ns */
   Patience patience;
-  gint64 waited_ns;    /* since it was first known to have changed */
-  Stillness stillness; /* updated */
+  gint64 waited_ns;      /* since it was first known to have changed */
+  QuietPeriod stillness; /* updated */
 
   /* Results. */
   bool unchanged;        /* then none of the others counts but @check_ns and @recheck_ns */
@@ -52,8 +44,8 @@ typedef struct
   bool was_read;         /* its metadata */
   bool has_stat_cache;   /* the next four count */
   StatCache *stat_cache; /* owned, and NULL if nothing goes by the name */
-  Places places;         /* the target's, and perhaps one more */
-  Presence presence;
+  TableDirs places;      /* the target's, and perhaps one more */
+  EntrySet presence;
   const char *tier_root;
   gint64 wait_ns;      /* above 0 if it is too early to say; else the next two count */
   Segment *segment;    /* owned, and NULL if there is none */
@@ -63,11 +55,11 @@ typedef struct
   DiskState disk;      /* the worst that it met */
 } Look;
 
-void look_run (Look *look, Scanner *scanner);
+void look_run (Look *look, SegmentReader *reader);
 
 /* Reads the index data of the copy that @look's previous segment describes, within the rate limit.
  * Its result is that segment's stats with the value sizes, or none if the copy has changed. */
-void look_inspect (Look *look, Scanner *scanner);
+void look_inspect (Look *look, SegmentReader *reader);
 
 void look_clear (Look *look);
 

@@ -2,7 +2,8 @@
  * disk that hangs costs only what is on it. */
 #pragma once
 
-#include "scan/scanner.h"
+#include "base/clock.h"
+#include "segment/observation.h"
 
 /* A job that makes no progress for this long is given up, and its disk counts as hung. */
 #define POOL_HUNG_SECONDS 10
@@ -19,7 +20,7 @@ typedef enum
 
 struct Job
 {
-  void (*run) (Job *job, Scanner *scanner);
+  void (*run) (Job *job, SegmentReader *reader);
   /* On the owner's thread. After @given_up, the job's results must not be read. */
   void (*finish) (Job *job, bool given_up);
   void (*free) (Job *job);
@@ -29,7 +30,7 @@ struct Job
   GList link;
 };
 
-Pool *pool_new (ServerDirs *dirs);
+Pool *pool_new (void);
 
 /* FALSE if a thread is stuck on a disk: it may still use its job, and whatever that points to. */
 bool pool_free (Pool *pool);
@@ -58,9 +59,6 @@ typedef enum
 /* Says that the job is about to touch @disk, any pointer that stands for one. It must not unless
  * that is DISK_OPEN. */
 DiskState pool_enter (const void *disk);
-
-/* Says that the job is making progress. */
-void pool_pulse (void);
 
 /* Waits, unless the pool is being freed; FALSE if it is. */
 bool pool_sleep (gint64 duration_ns);

@@ -14,9 +14,9 @@ typedef struct
 {
   GSequenceIter *timer; /* its place among the tracker's timers, or NULL */
   gint64 due_ns;
-  gint64 since_ns;    /* when it was first known to have changed, or 0 */
-  gint64 reloaded_ns; /* by the wall clock, when a reload's backup last came or went; or 0 */
-  Stillness stillness;
+  gint64 since_ns; /* when it was first known to have changed, or 0 */
+  LoadSigns signs;
+  QuietPeriod stillness;
 } Wait;
 
 /* Everything that goes by one name. */
@@ -26,7 +26,7 @@ typedef struct
   Segment *segment; /* or NULL, as are the next two */
   StatCache *stat_cache;
   Wait *wait;
-  Presence presence;
+  EntrySet presence;
   GList link;       /* in @queue */
   GQueue *queue;    /* of the tracker's, or NULL while it has a timer or is being looked at */
   guint8 listed;    /* scratch, for reading a listing */
@@ -61,7 +61,7 @@ struct Shelf
   bool is_data_dir;
   bool is_alias; /* it is an earlier root by another path, so its entries count there */
   bool awaits_listing;
-  Places places;
+  TableDirs places;
   PlaceState *states;   /* by place */
   GHashTable *slots;    /* by name */
   GHashTable *troubled; /* the slots whose stat cache has problems */

@@ -9,7 +9,27 @@ struct ByteSource
 {
   /* Fills all of @buffer or fails. */
   gboolean (*read) (ByteSource *source, guint64 offset, void *buffer, gsize length, GError **error);
+
+  /* The first offset at or after @offset for which no bytes are stored, or else G_MAXINT64. It is
+   * NULL if the source cannot have holes. */
+  gint64 (*next_hole) (ByteSource *source, gint64 offset);
+
+  void (*close) (ByteSource *source);
 };
+
+static inline gint64
+byte_source_next_hole (ByteSource *source, gint64 offset)
+{
+  return source->next_hole != NULL ? source->next_hole (source, offset) : G_MAXINT64;
+}
+
+static inline void
+byte_source_close (ByteSource *source)
+{
+  source->close (source);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ByteSource, byte_source_close)
 
 /* One index: a whole V1 file, or an entry of columns.psf after its marker. */
 typedef struct

@@ -35,16 +35,21 @@ typedef struct
   guint8 suffix_length;
   const char *id;
   bool directory;
-  bool beside; /* V3 keeps it as a file of its own too */
-  bool raw;    /* a forward index without a dictionary */
-  guint8 rank; /* of several for one index, Pinot reads the highest */
+  bool beside;  /* V3 keeps it as a file of its own too */
+  bool mapping; /* it holds no index data, only the row ids of a text or vector index */
+  bool raw;     /* a forward index without a dictionary */
+  guint8 rank;  /* of several for one index, Pinot reads the highest */
 } IndexFileKind;
 
-/* *@out_kind is set for ROLE_INDEX, and the name less its suffix is then the column's. */
+/* *@out_kind is set for ROLE_INDEX and ROLE_ROW_ID_MAPPING. The name without its suffix is then the
+ * column's. */
 FileRole file_role (const char *name, const IndexFileKind **out_kind);
 
 /* Whether it is a forward index or a dictionary of V1 or V2. */
 bool file_kind_holds_values (const IndexFileKind *kind);
+
+/* Whether V3 keeps every index with this id in columns.psf. That is false for an unknown id. */
+bool index_is_always_packed (const char *id);
 
 /* Whether Lucene could open a directory with these files. */
 bool lucene_files_are_complete (const char *const *names, guint n);

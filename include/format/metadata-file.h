@@ -7,6 +7,7 @@
 
 /* The parts of the keys that `segstat stamp` writes. */
 #define KEY_INDEX_SIZE "indexSizeInBytes"
+#define KEY_STAMPED "segstat.stamped"
 #define KEY_RAW_VALUE_SIZE "forwardIndex.rawUncompressedValueSizeInBytes"
 #define KEY_RAW_CODEC "forwardIndex.rawChunkCompressionType"
 #define KEY_DICTIONARY_VALUE_SIZE "forwardIndex.dictionaryEncodedUncompressedValueSizeInBytes"

@@ -7,8 +7,9 @@
 
 #include "base/intern.h"
 #include "base/size.h"
+#include "format/codec.h"
 #include "format/properties.h"
-#include "format/value-size.h"
+#include "format/value-layout.h"
 
 #define METADATA_MAX_COLUMNS 100000
 #define METADATA_MAX_IDS_PER_COLUMN 64
@@ -22,16 +23,19 @@ typedef struct IndexMetadata IndexMetadata;
 
 typedef struct
 {
-  gint64 key;        /* its indexSizeInBytes key, or UNKNOWN, as are the next three */
+  gint64 key;        /* its indexSizeInBytes key, or UNKNOWN, as are the next two */
   gint64 offset;     /* in index_map */
   gint64 entry_size; /* in index_map */
-  gint64 local_size; /* of the bytes that are here */
-  gint64 built_at;   /* for a directory, its newest file's mtime in nanoseconds */
-  const char *file;  /* if it is not packed: its path in the segment directory */
-  guint8 rank;       /* of that file, among several for one index */
-  guint8 seen;       /* which of its keys were read */
-  bool fragment;     /* the local bytes look like only a part of it */
-  bool required;     /* the metadata says that it must exist */
+  guint8 seen;       /* which of these three were read */
+
+  /* The segment layer fills in the rest from the copy's files. */
+  guint8 rank;                  /* of @file, among several files for one index */
+  bool fragment;                /* the local bytes look like only a part of the index */
+  bool required;                /* the metadata says that it must exist */
+  bool has_remains;             /* its mapping file is here, or a link that leads nowhere */
+  gint64 local_size;            /* of the bytes that are here, or UNKNOWN */
+  gint64 built_at;              /* for a directory, its newest file's mtime in nanoseconds */
+  const struct FileEntry *file; /* NULL unless it has a file or directory of its own */
 } IndexFields;
 
 struct IndexMetadata
@@ -53,6 +57,7 @@ typedef struct
   bool has_dictionary;
   bool auto_generated;
   bool encoding_stated;
+  bool encoding_in_doubt; /* the metadata says "raw", which may be out of date */
   Codec key_codec;
   gint64 stated_cardinality; /* G_MININT64 if absent */
   gint64 max_values;
@@ -86,6 +91,7 @@ typedef struct
   gint64 end_ms;
   gint64 star_trees;
   bool multi_column_text;
+  bool stamped; /* its size keys are from `segstat stamp`, so Pinot does not maintain them */
   bool ends_in_newline;
 } SegmentFields;
 
@@ -194,5 +200,11 @@ enum
   SEEN_OFFSET = 2,
   SEEN_SIZE = 4,
 };
+
+static inline bool
+index_has_entry (const IndexFields *index)
+{
+  return index->seen & (SEEN_OFFSET | SEEN_SIZE);
+}
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Metadata, metadata_free)

@@ -31,10 +31,20 @@ typedef enum
   N_SEVERITIES
 } Severity;
 
+/* The causes that the code treats specially. The ledger stores these numbers. */
+typedef enum
+{
+  CAUSE_OTHER,
+  CAUSE_INDEX_DATA, /* it was found in index data, so it holds until that data changes */
+  CAUSE_SHORT_FILE, /* a download that is not finished would explain it */
+  CAUSE_BAD_KEY,    /* a size key that cannot be true, which stamping replaces */
+  N_PROBLEM_CAUSES
+} ProblemCause;
+
 typedef struct
 {
   ProblemKind kind;
-  bool in_index_data; /* found by reading index data, so it holds until that data changes */
+  ProblemCause cause;
   const char *server; /* this and the next three may be NULL */
   const char *table;
   const char *segment;
@@ -53,6 +63,9 @@ GPtrArray *problem_array_new (void);
 
 /* Adds a reference to each of @problems, which may be NULL, to @array. */
 void problem_array_extend (GPtrArray *array, const GPtrArray *problems);
+
+/* @problems may be NULL. */
+bool problem_array_has_cause (const GPtrArray *problems, ProblemCause cause);
 
 /* A total order, worst first, for g_ptr_array_sort(). */
 int problem_compare_indirect (gconstpointer a, gconstpointer b);

@@ -37,6 +37,18 @@ typedef enum
 
 const char *provenance_name (Provenance provenance);
 
+/* Why the bytes of an index are not here. The ledger stores these numbers. */
+typedef enum
+{
+  ABSENCE_NONE,            /* they are here, or nothing has been decided */
+  ABSENCE_STUB,            /* the copy was provably partial */
+  ABSENCE_EVICTED,         /* it was evicted from a copy that otherwise looked whole */
+  ABSENCE_LOAD_BEGUN,      /* it counts as evicted, unless a load that had begun now ends */
+  ABSENCE_REMOVED_FOR_NOW, /* it comes back if the copy soon turns partial */
+  ABSENCE_REMOVED,
+  N_ABSENCES
+} Absence;
+
 typedef struct
 {
   const char *column; /* interned; NULL for a star-tree or a multi-column text index */
@@ -47,6 +59,7 @@ typedef struct
   bool packed; /* it has, or has had, an entry in index_map */
 
   /* What only the refresh rule needs. Other makers of stats use INDEX_STATS_INIT. */
+  guint8 absence; /* an Absence */
   bool in_fresh_map;
   bool unfamiliar; /* a directory that did not look like a whole Lucene index when measured */
   gint64 key;      /* the indexSizeInBytes key at the last look, or UNKNOWN */
@@ -84,8 +97,23 @@ typedef struct
   bool has_forward_index;
   Values shown;        /* @known, less what the compression mode leaves out */
   gint64 on_disk_size; /* forward index, plus dictionary if dictionary-encoded; or UNKNOWN */
-  bool usable;         /* shown.size, shown.codec and on_disk_size are all known */
+  bool usable;         /* shown.size and on_disk_size are both known */
 } ColumnStats;
+
+/* What the refresh rule remembers of a copy, to tell a load from an eviction later. Times are in
+ * nanoseconds, and all is zero if nothing is known. */
+typedef struct
+{
+  guint64 directory_id;    /* differs for each new directory */
+  const char *mount_point; /* interned: of the filesystem that holds its name */
+  gint64 downloaded_ns;    /* the mtime of creation.meta */
+  gint64 modified_ns;      /* the newest mtime in the copy */
+  gint64 tier_written_ns;  /* the mtime of its .tier file */
+  gint64 lost_ns;          /* when an index last went whose fate is still open */
+  guint32 metadata_size;
+  guint32 last_key : 31;       /* a digest of the last key of metadata.properties */
+  guint32 tier_write_seen : 1; /* the .tier file was rewritten while this directory was known */
+} CopyHistory;
 
 typedef struct
 {
@@ -104,10 +132,12 @@ typedef struct
   bool partial;
 
   /* What only the scanner and the refresh rule need. Other makers of stats leave them zero. */
-  bool provisional;      /* read while unsettled, so not to be relied on as memory */
-  bool inspected;        /* the index data has been read for its value sizes */
-  const char *tier_root; /* interned: its tier's directory as Pinot spells it; NULL if untiered */
+  bool provisional;        /* read while unsettled, so not to be relied on as memory */
+  bool inspected;          /* the index data has been read for its value sizes */
+  bool has_zeroed_entries; /* only the markers show which entries of columns.psf are local */
+  const char *tier_root;   /* interned: its tier's directory as Pinot spells it; NULL if untiered */
   guint64 data_fingerprint; /* changes when the files that hold index data do */
+  CopyHistory history;
 
   /* Derived. */
   bool has_index_stats;
@@ -117,15 +147,28 @@ typedef struct
   gint64 on_disk_size;
 } SegmentInfo;
 
+/* The info of a segment of which nothing is known. */
+#define SEGMENT_INFO_INIT                                                                          \
+  ((SegmentInfo){ .crc = UNKNOWN,                                                                  \
+                  .rows = UNKNOWN,                                                                 \
+                  .created_ms = NOT_STATED,                                                        \
+                  .start_ms = NOT_STATED,                                                          \
+                  .end_ms = NOT_STATED,                                                            \
+                  .disk_size = UNKNOWN })
+
+/* Returns: (transfer full): a problem of the segment @info. */
+Problem *problem_of_segment (const SegmentInfo *info, ProblemKind kind, const char *path,
+                             gint64 size, const char *format, ...) G_GNUC_PRINTF (5, 6);
+
 /* Disk size plus remote size: what the segment weighs in its tier. UNKNOWN without a disk size. */
 gint64 segment_info_size (const SegmentInfo *info);
 
 typedef struct
 {
-  SegmentInfo info;    /* the name is borrowed */
-  GArray *columns;     /* of ColumnStats, by name */
-  GArray *indexes;     /* of IndexStats, by column and id; those with no column come last */
-  GArray *removed;     /* of IndexStats: dropped indexes whose stale key must not count */
+  SegmentInfo info; /* the name is borrowed */
+  GArray *columns;  /* of ColumnStats, by name */
+  GArray *indexes;  /* of IndexStats, by column and id; those with no column come last */
+  GArray *removed; /* of IndexStats: dropped indexes, which no key or older record may bring back */
   GPtrArray *problems; /* owned */
 
   /* Derived: the info's index_size and remote_size, even where 64 bits cannot hold them. */
@@ -147,9 +190,9 @@ gboolean segment_stats_sort (SegmentStats *stats, GError **error);
 /* Fills in every field marked "Derived". */
 void segment_stats_derive (SegmentStats *stats);
 
-/* Adds a problem of this segment. */
-Problem *segment_stats_add_problem (SegmentStats *stats, ProblemKind kind, const char *path,
-                                    gint64 size, const char *format, ...) G_GNUC_PRINTF (5, 6);
+/* Adds a problem of this segment. The arguments are those of problem_of_segment(). */
+#define segment_stats_add_problem(stats, ...)                                                      \
+  g_ptr_array_add ((stats)->problems, problem_of_segment (&(stats)->info, __VA_ARGS__))
 
 static inline ColumnStats *
 segment_stats_column (const SegmentStats *stats, guint position)

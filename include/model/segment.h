@@ -30,6 +30,9 @@ void segment_unref (Segment *segment);
 /* Overwrites @stats, whose name then lives as long as @segment. */
 void segment_unpack (const Segment *segment, SegmentStats *stats);
 
+/* Returns: (transfer full): the same, as new stats. */
+SegmentStats *segment_to_stats (const Segment *segment);
+
 /* By name, then server, for g_ptr_array_sort(). */
 int segment_compare_indirect (gconstpointer a, gconstpointer b);
 

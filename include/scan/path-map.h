@@ -15,3 +15,6 @@ void path_map_free (PathMap *map);
 
 /* Returns: (transfer full): @path under the longest of @maps that fits it, or as it is. */
 char *path_maps_apply (const GPtrArray *maps, const char *path);
+
+/* Returns the TO of that map, or "" if none fits. */
+const char *path_maps_target (const GPtrArray *maps, const char *path);

@@ -1,62 +1,66 @@
-/* One server's directories, and how a segment's name spreads over them. */
+/* One server's directories, and how the entries of one segment name spread over them. */
 #pragma once
 
 #include "base/intern.h"
+#include "scan/path-map.h"
 
 #include <stdbool.h>
 
-/* A root is the data directory or a tier's directory, named by its interned path. A place is one
- * table's directory in a root. The first place of a table is always in the data directory. */
-#define MAX_PLACES 16
+/* A root is the data directory or a tier's directory, named by its interned path. A table has one
+ * table directory in each root that it uses. The first is always in the data directory. */
+#define MAX_TABLE_DIRS 16
 
 typedef struct
 {
   guint n;
-  const char *roots[MAX_PLACES];
-} Places;
+  const char *roots[MAX_TABLE_DIRS];
+} TableDirs;
 
-/* The position of @root, or -1 if it is not there. */
-int places_find (const Places *places, const char *root);
+/* Returns the position of @root, or -1 if it is not there. */
+int table_dirs_find (const TableDirs *table_dirs, const char *root);
 
-/* The position of @root, which is added if new; -1 if there is no room. */
-int places_add (Places *places, const char *root);
+/* Returns the position of @root, which is added if it is new; or -1 if there is no room. */
+int table_dirs_add (TableDirs *table_dirs, const char *root);
 
-/* The entries of a place that belong to one name. The ledger stores these numbers. */
+#define DANGLING_TABLE_DETAIL                                                                      \
+  "the table's directory is a link to something that is missing: mount its disk"
+
+/* The entries of a table directory that belong to one name. The ledger stores these numbers. */
 typedef enum
 {
-  PART_COPY,      /* NAME */
-  PART_BACKUP,    /* NAME.segment.bak */
-  PART_DISCARDED, /* NAME.segment.tmp */
-  PART_TIER_FILE, /* NAME.tier */
-  N_PARTS
-} Part;
+  SUFFIX_NONE,      /* NAME */
+  SUFFIX_BACKUP,    /* NAME.segment.bak */
+  SUFFIX_DISCARDED, /* NAME.segment.tmp */
+  SUFFIX_TIER,      /* NAME.tier */
+  N_SUFFIXES
+} Suffix;
 
-/* Which parts exist, in all places. */
-typedef guint64 Presence;
+/* One bit for each suffix in each table directory. */
+typedef guint64 EntrySet;
 
-static inline Presence
-presence_bit (guint place, Part part)
+static inline EntrySet
+entry_bit (guint dir, Suffix suffix)
 {
-  return (Presence)1 << (place * N_PARTS + part);
+  return (EntrySet)1 << (dir * N_SUFFIXES + suffix);
 }
 
-static inline Presence
-presence_in_place (guint place)
+static inline EntrySet
+entries_in_dir (guint dir)
 {
-  return (presence_bit (0, N_PARTS) - 1) << place * N_PARTS;
+  return (entry_bit (0, N_SUFFIXES) - 1) << dir * N_SUFFIXES;
 }
 
-/* Which part the entry @entry of a table directory is, and the length of the name before that. */
-Part part_of_entry (const char *entry, bool is_directory, gsize *out_name_length);
+/* Returns the suffix of an entry of a table directory, and the length of the name before it. */
+Suffix suffix_of_entry (const char *entry, bool is_directory, gsize *out_name_length);
 
-/* Replaces @out by ROOT/TABLE/NAME.SUFFIX. @table is NULL for an entry of the root itself. */
-const char *part_path (GString *out, const char *root, const char *table, const char *name,
-                       Part part);
+/* Returns: (transfer full): ROOT/TABLE/NAME.SUFFIX. @table is NULL for an entry of the root itself.
+ */
+char *entry_path (const char *root, const char *table, const char *name, Suffix suffix);
 
 /* Whether @name, in a root, is our tree or our ledger. */
 bool name_is_ours (const char *name);
 
-/* Any thread may use a site. */
+/* Any thread may use it. */
 typedef struct
 {
   const char *data_dir; /* interned, as are the next two */
@@ -64,25 +68,22 @@ typedef struct
   const char *default_tier;
   GPtrArray *path_maps;
   guint64 paths_digest; /* differs if the same files would be found under other paths */
-
-  GMutex lock;
-  GHashTable *excluded;
-  gint excludes_in_tables; /* atomic: whether any of those is inside a table directory */
-  GHashTable *tiers;
-  GHashTable *mount_points;
 } ServerDirs;
 
 ServerDirs *server_dirs_new (const char *data_dir, const char *server, const char *default_tier,
                              GPtrArray *path_maps);
 void server_dirs_free (ServerDirs *dirs);
 
-/* The root for a tier directory as Pinot spells it. */
+/* Returns the root for a tier directory as Pinot spells it. */
 const char *server_dirs_root (const ServerDirs *dirs, const char *spelled);
 
-/* Keeps walks from counting a directory that is ours, or is a root and counts by itself. */
+/* Keeps walks out of a directory that is ours, or that is a root and is counted by itself. */
 void server_dirs_exclude (ServerDirs *dirs, const char *path);
 void server_dirs_exclude_resolved (ServerDirs *dirs, const char *path);
 bool server_dirs_excludes (ServerDirs *dirs, const char *path);
+
+/* Whether any excluded directory is inside a table directory, which is rare. */
+bool server_dirs_excludes_in_tables (ServerDirs *dirs);
 
 typedef struct
 {
@@ -90,11 +91,27 @@ typedef struct
   const char *spelled; /* interned: its directory as Pinot spells it; NULL for the default tier */
 } Tier;
 
-/* What the latest .tier file for @root said, for segments whose own is being rewritten. */
+/* What the latest .tier file for @root said. It serves segments whose own file is being rewritten.
+ */
 void server_dirs_note_tier (ServerDirs *dirs, const char *root, Tier tier);
 Tier server_dirs_guess_tier (ServerDirs *dirs, const char *root);
 
-/* The interned mount point of the filesystem @device, which holds @path. */
+/* Returns the interned mount point of the filesystem @device, which holds @path. */
 const char *server_dirs_mount_point (ServerDirs *dirs, dev_t device, const char *path);
+
+/* Called before a root is touched. Returns false if it must not be, because its disk hangs. */
+typedef bool (*RootGate) (const char *root, gpointer user_data);
+
+/* Where to look for the entries of one name. */
+typedef struct
+{
+  ServerDirs *dirs;
+  const char *table; /* NULL for an entry of a root, which is never a segment */
+  const char *name;
+  TableDirs table_dirs;
+  EntrySet entries; /* as last seen */
+  RootGate gate;
+  gpointer user_data;
+} NameLocation;
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ServerDirs, server_dirs_free)

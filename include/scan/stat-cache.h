@@ -4,7 +4,8 @@
 
 #include "base/shared.h"
 #include "model/problem.h"
-#include "scan/walk.h"
+#include "model/usage.h"
+#include "scan/server-dirs.h"
 
 /* The paths of a name's files, which are the same for most segments. The ledger stores them. */
 typedef Shared PathList;
@@ -20,16 +21,16 @@ typedef struct
   guint64 allocated;
 } BucketUsage;
 
-#define STAT_CACHE_MAX_USAGES (MAX_PLACES * N_PARTS * N_BUCKETS)
+#define STAT_CACHE_MAX_USAGES (MAX_TABLE_DIRS * N_SUFFIXES * N_BUCKETS)
 
 typedef struct
 {
   gatomicrefcount references;
   guint n_usages;
   PathList *layout;
-  guint64 fingerprint; /* of all its files' stamps */
-  gint64 expires_ns;   /* when a look would find more though nothing changed; NEVER as a rule, and 0
-                          if the fingerprint cannot be relied on */
+  guint64 fingerprint; /* of all its files */
+  gint64 expires_ns; /* when a scan would give another result though nothing changed; usually NEVER,
+                        and 0 if the fingerprint cannot be relied on */
   GPtrArray *problems; /* those that are no segment's own; NULL if there are none */
   BucketUsage usages[];
 } StatCache;
@@ -37,25 +38,17 @@ typedef struct
 /* The caller fills in the rest. */
 StatCache *stat_cache_new (PathList *layout, const BucketUsage *usages, guint n_usages);
 
-/* The stat cache of a walk whose files have all been charged. @started_ns is when it began. */
-StatCache *stat_cache_of_walk (const Walk *walk, ServerDirs *dirs, const Places *places,
-                               const char *table, const char *name, gint64 started_ns);
-
 StatCache *stat_cache_ref (StatCache *stat_cache);
 void stat_cache_unref (StatCache *stat_cache);
 
 /* Whether two stat caches, either of which may be NULL, show the same in the tree. */
 bool stat_caches_show_the_same (const StatCache *a, const StatCache *b);
 
-/* Called before a root is touched. FALSE if it must not be. */
-typedef bool (*RootGate) (const char *root, gpointer user_data);
+/* Whether the name has exactly the entries in @location, and a scan would find them as they were.
+ */
+bool stat_cache_holds (const StatCache *stat_cache, const NameLocation *location);
 
-/* Whether the name has just the parts in @presence, and a look would find them as they were. */
-bool stat_cache_holds (const StatCache *stat_cache, const ServerDirs *dirs, const Places *places,
-                       Presence presence, const char *table, const char *name, RootGate gate,
-                       gpointer user_data);
-
-/* Calls @func with the path of each directory in or under the name's plain copies. */
+/* Calls @func with the path of each directory in or under the entries that have no suffix. */
 void stat_cache_foreach_directory (const StatCache *stat_cache, const char *table, const char *name,
                                    void (*func) (const char *path, gpointer user_data),
                                    gpointer user_data);

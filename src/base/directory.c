@@ -1,12 +1,15 @@
 #include "base/directory.h"
 
 #include "base/fd.h"
+#include "base/progress.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 
 /* The offset after the last entry of an ext4 directory. Seeing it saves asking for more. */
 #define END_OF_DIRECTORY G_MAXINT64
+
+_Thread_local _Atomic unsigned thread_progress;
 
 bool
 directory_foreach (int fd, DirentFunc func, gpointer user_data)
@@ -23,6 +26,7 @@ directory_foreach (int fd, DirentFunc func, gpointer user_data)
         {
           entry = (struct dirent64 *)(buffer + at);
           const char *name = entry->d_name;
+          thread_note_progress ();
           if (name[0] != '.' || (name[1] != '\0' && !g_str_equal (name, "..")))
             func (name, entry->d_type, user_data);
         }
@@ -43,4 +47,11 @@ directory_list (int directory_fd, const char *path)
   auto_fd int fd = fd_open_foreign (directory_fd, path, O_DIRECTORY);
   g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
   return fd >= 0 && directory_foreach (fd, add_name, names) ? g_steal_pointer (&names) : NULL;
+}
+
+bool
+path_is_dangling_link (const char *path)
+{
+  return access (path, F_OK) < 0 && errno_is_absence (errno)
+         && g_file_test (path, G_FILE_TEST_IS_SYMLINK);
 }

@@ -1,8 +1,8 @@
 /* segstat stamp */
-#include "engine/stamp.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "scan/stamp-directory.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,12 +37,13 @@ command_stamp (Invocation *call, GError **error)
   if (!command_parse (call, entries, DETAILS, error))
     return FALSE;
 
-  g_autoptr (Stamper) stamper = stamper_new ((StampOptions){ dry_run, reset });
+  g_autoptr (SegmentReader) reader = segment_reader_new ();
   for (char **segment_dir = call->arguments; *segment_dir != NULL; segment_dir++)
     {
       g_autoptr (GError) refusal = NULL;
       KeyCounts counts;
-      if (stamp_segment (stamper, *segment_dir, &counts, &refusal))
+      if (stamp_directory (reader, *segment_dir, (StampOptions){ dry_run, reset }, &counts,
+                           &refusal))
         print_counts (*segment_dir, counts, dry_run);
       else
         {

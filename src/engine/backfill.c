@@ -56,9 +56,9 @@ release (Backfill *backfill, Slot *slot)
 }
 
 static void
-run_inspection (Job *job, Scanner *scanner)
+run_inspection (Job *job, SegmentReader *reader)
 {
-  look_inspect (&((InspectJob *)job)->look, scanner);
+  look_inspect (&((InspectJob *)job)->look, reader);
 }
 
 static void
@@ -124,9 +124,13 @@ backfill_deliver (Backfill *backfill)
       if (slot != NULL && (slot->busy || !tracker_may_change (backfill->tracker, slot)))
         continue;
 
-      if (slot != NULL && slot->segment != NULL && slot->segment->info.crc == inspected->info.crc
-          && (!inspected->info.provisional
-              || slot->segment->info.data_fingerprint == inspected->info.data_fingerprint))
+      if (slot != NULL && slot->segment != NULL && inspected->info.has_zeroed_entries
+          && slot->segment->info.data_fingerprint == inspected->info.data_fingerprint)
+        tracker_amend (backfill->tracker, slot, (Segment *)inspected);
+      else if (slot != NULL && slot->segment != NULL
+               && slot->segment->info.crc == inspected->info.crc
+               && (!inspected->info.provisional
+                   || slot->segment->info.data_fingerprint == inspected->info.data_fingerprint))
         {
           segment_unpack (slot->segment, stats);
           segment_unpack (inspected, found);

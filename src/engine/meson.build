@@ -11,7 +11,6 @@ library_sources += files(
   'service.c',
   'settings.c',
   'shelf.c',
-  'stamp.c',
   'survey.c',
   'throttle.c',
   'tracker.c',

@@ -1,9 +1,9 @@
 /* The tracker's listings: which tables and names there are. */
+#include "base/fd.h"
 #include "engine/tracker.h"
 #include "model/table-name.h"
 #include "scan/listing.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #define RETRY_NS (200 * MILLISECOND_NS)
@@ -18,55 +18,33 @@ typedef struct
   const char *root;
   const char *table;
   guint64 known_stamp;
-  PlaceListing listing;
-  GPtrArray *entries; /* of the listing's, by name */
+  Listing listing;
 } ListJob;
 
-static int
-compare_entries (gconstpointer a, gconstpointer b)
-{
-  return strcmp (*(char *const *)a + 1, *(char *const *)b + 1);
-}
-
 static void
-run_listing (Job *job, Scanner *scanner)
+run_listing (Job *job, SegmentReader *reader G_GNUC_UNUSED)
 {
   ListJob *list = (ListJob *)job;
-  DiskState disk = pool_enter (disk_of_place (scanner->dirs, list->root, list->table));
+  ServerDirs *dirs = list->tracker->context.dirs;
+  DiskState disk = pool_enter (disk_of_place (dirs, list->root, list->table));
   if (disk != DISK_OPEN)
     {
       list->listing.error = disk == DISK_HUNG ? ETIMEDOUT : EAGAIN;
       return;
     }
 
-  /* The watch comes first, so that no change falls between it and the listing. */
-  g_autofree char *path = g_build_filename (list->root, list->table, NULL);
-  if (list->tracker->context.watcher != NULL)
-    watcher_add (list->tracker->context.watcher, path, &(Watched){ list->root, list->table, NULL });
-  g_autofree char *real_root = list->table == NULL ? realpath (path, NULL) : NULL;
+  g_autofree char *real_root = list->table == NULL ? realpath (list->root, NULL) : NULL;
   if (real_root != NULL)
-    server_dirs_exclude (scanner->dirs, real_root);
-
-  listing_take (&list->listing, list->root, list->table, list->known_stamp, pool_pulse);
-  const GString *text = list->listing.entries;
-  if (text == NULL)
-    return;
-
-  /* Sorted names mostly follow their inodes, and are appends to the ledger's index. */
-  list->entries = g_ptr_array_new ();
-  for (char *entry = text->str; entry < text->str + text->len; entry += strlen (entry + 1) + 2)
-    g_ptr_array_add (list->entries, entry);
-  g_ptr_array_sort (list->entries, compare_entries);
+    server_dirs_exclude (dirs, real_root);
+  listing_take (&list->listing, list->root, list->table, list->known_stamp,
+                list->tracker->context.watcher);
 }
 
 static void
 free_listing (Job *job)
 {
-  ListJob *list = (ListJob *)job;
-  if (list->listing.entries != NULL)
-    g_string_free (list->listing.entries, TRUE);
-  g_clear_pointer (&list->entries, g_ptr_array_unref);
-  g_free (list);
+  listing_clear (&((ListJob *)job)->listing);
+  g_free (job);
 }
 
 /* A tier's directory may be the data directory, or another tier's, by another path. */
@@ -139,8 +117,8 @@ take_entries (Tracker *tracker, Shelf *shelf, guint place, const GPtrArray *entr
   for (gpointer value; g_hash_table_iter_next (&iterator, NULL, &value);)
     {
       Slot *slot = value;
-      Presence presence =
-          (slot->presence & ~presence_in_place (place)) | (Presence)slot->listed << place * N_PARTS;
+      EntrySet presence =
+          (slot->presence & ~entries_in_dir (place)) | (EntrySet)slot->listed << place * N_SUFFIXES;
       bool is_news = presence != slot->presence && (slot->counted || slot->busy);
       slot->listed = 0;
       slot->presence = presence;
@@ -158,8 +136,7 @@ check_names_in_place (Tracker *tracker, Shelf *shelf, guint place)
   for (gpointer slot; g_hash_table_iter_next (&iterator, NULL, &slot);)
     if (((Slot *)slot)->counted
         && (place == 0
-            || ((Slot *)slot)->presence
-                   & (presence_in_place (place) | presence_bit (0, PART_TIER_FILE))))
+            || ((Slot *)slot)->presence & (entries_in_dir (place) | entry_bit (0, SUFFIX_TIER))))
       tracker_check (tracker, slot);
 }
 
@@ -167,7 +144,7 @@ static void
 finish_listing (Job *job, bool given_up)
 {
   const ListJob *list = (ListJob *)job;
-  const PlaceListing *listing = given_up ? &(PlaceListing){ .error = ETIMEDOUT } : &list->listing;
+  const Listing *listing = given_up ? &(Listing){ .error = ETIMEDOUT } : &list->listing;
   Tracker *tracker = list->tracker;
   Shelf *shelf = list->shelf;
   PlaceState *state = &shelf->states[list->place];
@@ -196,22 +173,22 @@ finish_listing (Job *job, bool given_up)
     tracker->shortage = listing->error;
   state->error = listing->error;
   state->status = listing->status;
-  state->stamp = listing->error == 0 ? listing->stamp : 0;
+  state->stamp = listing->error == 0 ? listing->fingerprint : 0;
   state->listed_ns = listing->error == 0 || absent ? listing->taken_ns : 0;
   if (shelf->is_data_dir && listing->error != ETIMEDOUT)
     tracker->answered_at = time (NULL);
   if (replaced && shelf->table == NULL)
     review_aliases (tracker);
 
-  if (absent || (!given_up && list->entries != NULL))
-    take_entries (tracker, shelf, list->place, absent ? NULL : list->entries);
+  if (absent || (!given_up && list->listing.entries != NULL))
+    take_entries (tracker, shelf, list->place, absent ? NULL : list->listing.entries);
   if (!replaced || !was_listed)
     return;
   check_names_in_place (tracker, shelf, list->place);
   for (guint i = 0; shelf->table == NULL && i < tracker->shelves->len; i++)
     {
       Shelf *table = tracker->shelves->pdata[i];
-      int place = table->table != NULL ? places_find (&table->places, list->root) : -1;
+      int place = table->table != NULL ? table_dirs_find (&table->places, list->root) : -1;
       if (place >= 0)
         tracker_list (tracker, table, place);
     }

@@ -1,6 +1,7 @@
 #include "engine/pool.h"
 
 #include "base/fd.h"
+#include "base/progress.h"
 #include "scan/uncached-file.h"
 
 #include <stdatomic.h>
@@ -27,7 +28,7 @@ typedef struct
   Job *job;
   bool given_up;
   bool exited;
-  _Atomic guint pulses;
+  const _Atomic unsigned *pulses; /* its thread_progress */
   _Atomic (const void *) disk;
 
   /* The owner's. */
@@ -45,7 +46,6 @@ typedef struct
 
 struct Pool
 {
-  ServerDirs *dirs;
   int event_fd;
   GMutex lock;
   GCond change;  /* of @stopping, or a worker's @exited */
@@ -64,14 +64,6 @@ struct Pool
 };
 
 static _Thread_local Worker *self;
-
-void
-pool_pulse (void)
-{
-  atomic_store_explicit (&self->pulses,
-                         atomic_load_explicit (&self->pulses, memory_order_relaxed) + 1,
-                         memory_order_relaxed);
-}
 
 /* With the lock held: what the other workers have found of @disk. */
 static DiskState
@@ -94,7 +86,7 @@ pool_enter (const void *disk)
 {
   Pool *pool = self->pool;
   DiskState state = DISK_OPEN;
-  pool_pulse ();
+  thread_note_progress ();
   if (pool->stalled > 0)
     {
       g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&pool->lock);
@@ -116,7 +108,7 @@ pool_sleep (gint64 duration_ns)
       if (!pool->stopping)
         g_cond_wait_until (&pool->change, &pool->lock, until_ns / 1000 + 1);
     }
-  pool_pulse ();
+  thread_note_progress ();
   return !pool->stopping;
 }
 
@@ -174,20 +166,19 @@ work (gpointer worker)
   Pool *pool = self->pool;
   if (self->idle)
     thread_become_idle ();
-  Scanner *scanner = scanner_new (pool->dirs, pool_pulse);
+  SegmentReader *reader = segment_reader_new ();
+  self->pulses = &thread_progress;
   long switches = 0;
 
   g_mutex_lock (&pool->lock);
   while ((self->job = take_job (self)) != NULL)
     {
-      pool_pulse ();
+      thread_note_progress ();
       g_mutex_unlock (&pool->lock);
       gint64 started_ns = clock_steady_ns ();
-      self->job->run (self->job, scanner);
+      self->job->run (self->job, reader);
       self->job->took_ns = clock_steady_ns () - started_ns;
       bool waited = self->job->took_ns > WAITING_NS && has_slept (&switches);
-      /* An open directory would keep its disk from being unmounted. */
-      walk_reset (scanner->walk);
       g_mutex_lock (&pool->lock);
       pool->finished++;
       pool->waited += waited && !self->idle;
@@ -196,15 +187,14 @@ work (gpointer worker)
   self->exited = true;
   g_cond_broadcast (&pool->change);
   g_mutex_unlock (&pool->lock);
-  scanner_free (scanner);
+  segment_reader_free (reader);
   return NULL;
 }
 
 Pool *
-pool_new (ServerDirs *dirs)
+pool_new (void)
 {
   Pool *pool = g_new0 (Pool, 1);
-  pool->dirs = dirs;
   /* Should this fail, poll() ignores it, and callers still collect every few milliseconds. */
   pool->event_fd = eventfd (0, EFD_CLOEXEC | EFD_NONBLOCK);
   g_mutex_init (&pool->lock);
@@ -326,7 +316,7 @@ pool_submit (Pool *pool, Job *job)
 static Job *
 review_worker (Pool *pool, Worker *worker, gint64 now_ns)
 {
-  guint pulses = worker->pulses;
+  guint pulses = worker->job != NULL ? *worker->pulses : 0;
   if (worker->job == NULL || pulses != worker->seen_pulses)
     worker->progress_ns = now_ns;
   worker->seen_pulses = pulses;

@@ -104,17 +104,17 @@ tracker_amend (Tracker *tracker, Slot *slot, Segment *segment)
 static void
 take_presence (Tracker *tracker, Slot *slot, const Look *look)
 {
-  Presence presence = 0, considered = 0;
+  EntrySet presence = 0, considered = 0;
   for (guint i = 0; i < look->places.n; i++)
     {
-      Presence parts = look->presence >> i * N_PARTS & presence_in_place (0);
-      int place = i < look->target.places.n
+      EntrySet parts = look->presence >> i * N_SUFFIXES & entries_in_dir (0);
+      int place = i < look->target.location.table_dirs.n
                       ? (int)i
                       : tracker_place (tracker, slot->shelf, look->places.roots[i]);
       if (place < 0)
         continue;
-      presence |= parts << place * N_PARTS;
-      considered |= presence_in_place (place);
+      presence |= parts << place * N_SUFFIXES;
+      considered |= entries_in_dir (place);
     }
   slot->presence = presence | (slot->presence & ~considered);
 

@@ -164,9 +164,9 @@ finish_look (Job *job, bool given_up)
 }
 
 static void
-run_look (Job *job, Scanner *scanner)
+run_look (Job *job, SegmentReader *reader)
 {
-  look_run (&((LookJob *)job)->look, scanner);
+  look_run (&((LookJob *)job)->look, reader);
 }
 
 static void
@@ -191,10 +191,12 @@ slot_prepare_look (Tracker *tracker, const Slot *slot, const char *name, Look *l
 {
   *look = (Look){
     .context = &tracker->context,
-    .target = { .table = slot->shelf->table,
-                .name = name,
-                .places = slot->shelf->places,
-                .presence = slot->presence },
+    .target = { .location = { .dirs = tracker->context.dirs,
+                              .table = slot->shelf->table,
+                              .name = name,
+                              .table_dirs = slot->shelf->places,
+                              .entries = slot->presence },
+                .mode = tracker->context.mode },
     .previous = slot->segment != NULL ? segment_ref (slot->segment) : NULL,
     .previous_stat_cache = slot->stat_cache != NULL ? stat_cache_ref (slot->stat_cache) : NULL,
     .changed = slot->changed || slot->stale_stat_cache,
@@ -223,7 +225,7 @@ submit_look (Tracker *tracker, Slot *slot, JobClass class)
   if (slot->wait != NULL)
     {
       look->stillness = slot->wait->stillness;
-      look->reloaded_ns = slot->wait->reloaded_ns;
+      look->target.signs = slot->wait->signs;
       look->waited_ns = slot->wait->since_ns != 0 ? clock_steady_ns () - slot->wait->since_ns : 0;
       g_clear_pointer (&slot->wait->timer, g_sequence_remove);
     }

@@ -1,6 +1,7 @@
 #include "engine/shelf.h"
 
-#include <errno.h>
+#include "base/fd.h"
+#include "scan/listing.h"
 
 static void
 slot_free (Slot *slot)
@@ -39,7 +40,7 @@ int
 shelf_add_place (Shelf *shelf, const char *root)
 {
   guint known = shelf->places.n;
-  int place = places_add (&shelf->places, root);
+  int place = table_dirs_add (&shelf->places, root);
   if (shelf->places.n > known)
     {
       shelf->states = g_renew (PlaceState, shelf->states, shelf->places.n);
@@ -157,11 +158,14 @@ shelf_list_problems (const Shelf *shelf, const char *server, GPtrArray *problems
       g_autofree char *detail =
           g_strconcat ("the directory cannot be listed: ",
                        error == ETIMEDOUT ? "its disk does not answer" : g_strerror (error), NULL);
-      g_ptr_array_add (problems, problem_new (&(Problem){ .kind = PROBLEM_UNREADABLE,
-                                                          .server = server,
-                                                          .table = shelf->table,
-                                                          .path = path,
-                                                          .size = UNKNOWN,
-                                                          .detail = detail }));
+      g_ptr_array_add (
+          problems,
+          problem_new (&(Problem){
+              .kind = error == LISTING_DANGLING ? PROBLEM_TIER_UNREACHABLE : PROBLEM_UNREADABLE,
+              .server = server,
+              .table = shelf->table,
+              .path = path,
+              .size = UNKNOWN,
+              .detail = error == LISTING_DANGLING ? DANGLING_TABLE_DETAIL : detail }));
     }
 }

@@ -25,7 +25,7 @@ tracker_new (const char *data_dir, const Settings *settings, const char *server,
   tracker->context = (LookContext){ .dirs = dirs, .ledger = ledger, .mode = settings->compression };
   g_mutex_init (&tracker->context.throttle.lock);
   tracker->query = *query;
-  tracker->pool = pool_new (dirs);
+  tracker->pool = pool_new ();
   tracker->tables = g_hash_table_new (g_str_hash, g_str_equal);
   tracker->roots = g_hash_table_new (NULL, NULL);
   tracker->shelves = g_ptr_array_new_with_free_func ((GDestroyNotify)shelf_free);

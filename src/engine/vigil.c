@@ -83,7 +83,7 @@ on_root_entry (Tracker *tracker, Shelf *root, const char *entry)
     tracker_touch (tracker, slot, EVENT_DELAY_NS);
 
   Shelf *table = g_hash_table_lookup (tracker->tables, entry);
-  int place = table != NULL ? places_find (&table->places, root->places.roots[0]) : -1;
+  int place = table != NULL ? table_dirs_find (&table->places, root->places.roots[0]) : -1;
   if (place >= 0)
     tracker_list (tracker, table, place);
 }
@@ -92,12 +92,12 @@ static void
 on_place_entry (Tracker *tracker, Shelf *table, const char *entry, bool is_directory)
 {
   gsize length;
-  Part part = part_of_entry (entry, is_directory, &length);
+  Suffix part = suffix_of_entry (entry, is_directory, &length);
   g_autofree char *name = g_strndup (entry, length);
   Slot *slot = tracker_slot (tracker, table, name);
   tracker_touch (tracker, slot, EVENT_DELAY_NS);
-  if (part == PART_BACKUP)
-    slot->wait->reloaded_ns = g_get_real_time () * 1000;
+  if (part == SUFFIX_TIER && slot->wait->signs.tier_event_ns == 0)
+    slot->wait->signs.tier_event_ns = clock_file_ns ();
 }
 
 static void
@@ -117,11 +117,13 @@ on_event (const Watched *watched, const char *entry, bool is_directory, gpointer
   if (watched->name != NULL)
     {
       Slot *slot = shelf_find_slot (shelf, watched->name);
-      if (slot != NULL)
-        tracker_touch (tracker, slot, EVENT_DELAY_NS);
+      if (slot == NULL)
+        return;
+      tracker_touch (tracker, slot, EVENT_DELAY_NS);
+      slot->wait->signs.changed_after_tier_event = slot->wait->signs.tier_event_ns != 0;
     }
   else if (entry == NULL)
-    tracker_list (tracker, shelf, places_find (&shelf->places, watched->root));
+    tracker_list (tracker, shelf, table_dirs_find (&shelf->places, watched->root));
   else if (watched->table == NULL)
     on_root_entry (tracker, shelf, entry);
   else

@@ -46,6 +46,8 @@ static const IndexFileKind kinds[] = {
   KIND (".vector.hnsw.combined.index", "vector_index", .rank = 8),
   KIND (".vector.ivfflat.combined.index", "vector_index", .rank = 9),
   KIND (".vector.ivfpq.combined.index", "vector_index", .rank = 10),
+  KIND (".lucene.mapping", "text_index", .beside = true, .mapping = true),
+  KIND (".vector.hnsw.mapping", "vector_index", .beside = true, .mapping = true),
   KIND (".map.idx", "map_index"),
   KIND (".open_struct.idx", "open_struct_index"),
 };
@@ -61,8 +63,6 @@ static const struct
   const char *pattern;
   FileRole role;
 } patterns[] = {
-  { "*.lucene.mapping", ROLE_ROW_ID_MAPPING },
-  { "*.vector.hnsw.mapping", ROLE_ROW_ID_MAPPING },
   { "validdocids.bitmap.snapshot*", ROLE_UPSERT_STATE },
   { "queryabledocids.bitmap.snapshot*", ROLE_UPSERT_STATE },
   { "*.inprogress", ROLE_SCRATCH },
@@ -91,7 +91,7 @@ file_role (const char *name, const IndexFileKind **out_kind)
         && memcmp (name + length - kind->suffix_length, kind->suffix, kind->suffix_length) == 0)
       {
         *out_kind = kind;
-        return ROLE_INDEX;
+        return kind->mapping ? ROLE_ROW_ID_MAPPING : ROLE_INDEX;
       }
 
   for (gsize i = 0; i < G_N_ELEMENTS (patterns); i++)
@@ -104,6 +104,20 @@ bool
 file_kind_holds_values (const IndexFileKind *kind)
 {
   return g_str_equal (kind->id, "forward_index") || g_str_equal (kind->id, "dictionary");
+}
+
+bool
+index_is_always_packed (const char *id)
+{
+  bool known = false;
+  for (const IndexFileKind *kind = kinds; kind < kinds + G_N_ELEMENTS (kinds); kind++)
+    if (g_str_equal (kind->id, id))
+      {
+        if (kind->beside)
+          return false;
+        known = true;
+      }
+  return known;
 }
 
 bool

@@ -8,5 +8,3 @@ library_sources += files(
   'size-keys.c',
   'tier-file.c',
 )
-
-subdir('values')

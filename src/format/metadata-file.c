@@ -39,6 +39,7 @@ typedef enum
   PADDING,
   STAR_TREES,
   MULTI_COLUMN_TEXT,
+  STAMPED,
   COLUMN_LIST, /* and the four after it */
   N_FIELDS = COLUMN_LIST + N_COLUMN_LISTS
 } Field;
@@ -72,6 +73,7 @@ static const char *const field_names[N_FIELDS] = {
   [PADDING] = "segment.padding.character",
   [STAR_TREES] = "startree.v2.count",
   [MULTI_COLUMN_TEXT] = "multicolumntext.columns",
+  [STAMPED] = KEY_STAMPED,
   [COLUMN_LIST] = "segment.dimension.column.names",
   "segment.metric.column.names",
   "segment.datetime.column.names",
@@ -377,6 +379,9 @@ read_segment_field (Reading *reading, const Property *property)
     case TIME_UNIT:
       reading->unit_ns = unit_in_nanoseconds (text, length);
       return true;
+    case STAMPED:
+      segment->stamped = TEXT_IS (text, length, "1");
+      return true;
     case PADDING:
       reading->percent_padding = TEXT_IS (text, length, "%");
       return true;
@@ -435,8 +440,11 @@ finish (const Reading *reading, GError **error)
       fields->layout.percent_padding = percent_padding;
       if (fields->layout.longest == UNKNOWN)
         fields->layout.longest = fields->entry_length;
-      if (!fields->encoding_stated)
+      /* A release before 1.6 that re-encodes a column changes only hasDictionary. Pinot 1.6 itself
+       * allows a raw forward index beside a dictionary, but never ids without one. */
+      if (!fields->encoding_stated || (!fields->has_dictionary && segment->rows > 0))
         fields->layout.dictionary_encoded = fields->has_dictionary;
+      fields->encoding_in_doubt = fields->has_dictionary && !fields->layout.dictionary_encoded;
     }
   return TRUE;
 }
@@ -480,13 +488,14 @@ metadata_foreach_size_key (Metadata *metadata, const char *text, gsize length, S
       Field field = property.key->field;
       const IndexMetadata *index =
           is_index_size (metadata, property.key) ? property.key->target : NULL;
-      if (index == NULL && (field < RAW_VALUE_SIZE || field >= INDEX_SIZE))
+      if (index == NULL && field != STAMPED && (field < RAW_VALUE_SIZE || field >= INDEX_SIZE))
         continue;
       const ColumnMetadata *column = index != NULL ? index->column : property.key->target;
       gsize value_length;
       const char *value = property_decode_first (&property, metadata->scratch, &value_length);
-      func (&(SizeKeyLine){ column != metadata->whole ? column->text : NULL, field_names[field],
-                            index != NULL ? index->id : NULL, value, property.line, reader.at },
+      func (&(SizeKeyLine){ column != NULL && column != metadata->whole ? column->text : NULL,
+                            field_names[field], index != NULL ? index->id : NULL, value,
+                            property.line, reader.at },
             user_data);
     }
   metadata_close (metadata, &reader, NULL);

@@ -52,7 +52,7 @@ spell_key (const SizeKeys *keys, const char *column, const char *name, const cha
   GString *key = g_string_new (NULL);
   if (column != NULL)
     metadata_append_column_prefix (keys->metadata, column, key);
-  else
+  else if (!g_str_equal (name, KEY_STAMPED))
     g_string_append (key, "segment.");
   g_string_append (key, name);
   if (id != NULL)

@@ -11,6 +11,8 @@ enum
   PROVISIONAL = 2,
   INSPECTED = 4,
   HAS_INDEX_STATS = 8,
+  HAS_HISTORY = 16, /* since format version 2, as is the next */
+  HAS_ZEROED_ENTRIES = 32,
 };
 
 static void
@@ -34,10 +36,37 @@ take_size (VarintCursor *cursor)
 }
 
 static void
+encode_history (GString *out, const CopyHistory *history)
+{
+  varint_append_string (out, history->mount_point);
+  const guint64 numbers[] = { history->directory_id, history->downloaded_ns,
+                              history->modified_ns,  history->tier_written_ns,
+                              history->lost_ns,      history->metadata_size,
+                              history->last_key,     history->tier_write_seen };
+  for (gsize i = 0; i < G_N_ELEMENTS (numbers); i++)
+    varint_append (out, numbers[i]);
+}
+
+static void
+decode_history (VarintCursor *cursor, CopyHistory *history)
+{
+  history->mount_point = intern (cursor_string (cursor));
+  history->directory_id = cursor_number (cursor);
+  gint64 *times[] = { &history->downloaded_ns, &history->modified_ns, &history->tier_written_ns,
+                      &history->lost_ns };
+  for (gsize i = 0; i < G_N_ELEMENTS (times); i++)
+    *times[i] = cursor_number_below (cursor, G_MAXINT64);
+  history->metadata_size = cursor_number (cursor);
+  history->last_key = cursor_number (cursor);
+  history->tier_write_seen = cursor_number (cursor);
+}
+
+static void
 encode_info (GString *out, const SegmentInfo *info)
 {
   varint_append (out, info->partial * PARTIAL | info->provisional * PROVISIONAL
-                          | info->inspected * INSPECTED | info->has_index_stats * HAS_INDEX_STATS);
+                          | info->inspected * INSPECTED | info->has_index_stats * HAS_INDEX_STATS
+                          | HAS_HISTORY | info->has_zeroed_entries * HAS_ZEROED_ENTRIES);
   varint_append (out, info->version);
   varint_append (out, info->mode);
   varint_append (out, info->data_fingerprint);
@@ -51,6 +80,7 @@ encode_info (GString *out, const SegmentInfo *info)
                              info->on_disk_size };
   for (gsize i = 0; i < G_N_ELEMENTS (numbers); i++)
     append_signed (out, numbers[i]);
+  encode_history (out, &info->history);
 }
 
 static void
@@ -63,6 +93,7 @@ decode_info (VarintCursor *cursor, const RecordContext *context, SegmentInfo *in
                          .partial = flags & PARTIAL,
                          .provisional = flags & PROVISIONAL,
                          .inspected = flags & INSPECTED,
+                         .has_zeroed_entries = flags & HAS_ZEROED_ENTRIES,
                          .has_index_stats = flags & HAS_INDEX_STATS };
   info->version = cursor_number_below (cursor, 4);
   info->mode = cursor_number_below (cursor, COMPRESSION_OFF + 1);
@@ -79,6 +110,8 @@ decode_info (VarintCursor *cursor, const RecordContext *context, SegmentInfo *in
     *times[i] = take_signed (cursor);
   for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++)
     *sizes[i] = take_size (cursor);
+  if (flags & HAS_HISTORY)
+    decode_history (cursor, &info->history);
 }
 
 static void
@@ -89,7 +122,7 @@ encode_problems (GString *out, const GPtrArray *problems)
     {
       const Problem *problem = problems->pdata[i];
       varint_append (out, problem->kind);
-      varint_append (out, problem->in_index_data);
+      varint_append (out, problem->cause);
       varint_append_string (out, problem->path);
       append_signed (out, problem->size);
       varint_append_string (out, problem->detail);
@@ -105,7 +138,7 @@ decode_problems (VarintCursor *cursor, const SegmentInfo *info)
     {
       Problem problem = { .server = info->server, .table = info->table, .segment = info->name };
       problem.kind = cursor_number_below (cursor, N_PROBLEM_KINDS);
-      problem.in_index_data = cursor_number (cursor);
+      problem.cause = cursor_number_below (cursor, N_PROBLEM_CAUSES);
       problem.path = cursor_string (cursor);
       problem.size = take_size (cursor);
       problem.detail = cursor_required_string (cursor);
@@ -190,8 +223,7 @@ in_mode (Segment *stored, CompressionMode mode)
 {
   if (stored->info.mode == mode)
     return segment_ref (stored);
-  g_autoptr (SegmentStats) stats = segment_stats_new ();
-  segment_unpack (stored, stats);
+  g_autoptr (SegmentStats) stats = segment_to_stats (stored);
   stats->info.mode = mode;
   return segment_new (stats);
 }
@@ -216,7 +248,8 @@ record_decode (const guint8 *bytes, gsize length, const RecordContext *context,
 
   g_autoptr (Segment) stored = segment_restore (&info, context->shape, packed, packed_length,
                                                 decode_problems (&cursor, &info));
-  if (context->layout != NULL && !cursor.failed)
+  /* Without its stat cache, a segment of format version 1 is read once more and gets a history. */
+  if (context->layout != NULL && !cursor.failed && info.history.directory_id != 0)
     *out_stat_cache = decode_stat_cache (&cursor, context->layout);
   if (cursor.failed)
     return NULL;

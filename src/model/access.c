@@ -1,6 +1,7 @@
 #include "model/access.h"
 
-#include <glib.h>
+#include "base/path.h"
+
 #include <sys/stat.h>
 
 void
@@ -13,18 +14,11 @@ access_narrow (Access *access, gid_t gid, mode_t mode)
   access->mode &= 0500 | (group ? 0050 : 0) | (others ? 0005 : 0);
 }
 
-static bool
-is_above (const char *directory, const char *path)
-{
-  gsize length = strlen (directory);
-  return length == 1 || (strncmp (directory, path, length) == 0 && path[length] == '/');
-}
-
 void
 access_narrow_by_parents (Access *access, const char *source, const char *copy)
 {
   g_autofree char *parent = g_path_get_dirname (source);
-  if (is_above (parent, copy))
+  if (path_is_within (copy, parent))
     return;
 
   /* Passing through a directory takes only its search permission. */

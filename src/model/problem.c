@@ -76,6 +76,15 @@ problem_array_extend (GPtrArray *array, const GPtrArray *problems)
     g_ptr_array_add (array, problem_ref (problems->pdata[i]));
 }
 
+bool
+problem_array_has_cause (const GPtrArray *problems, ProblemCause cause)
+{
+  for (guint i = 0; problems != NULL && i < problems->len; i++)
+    if (((Problem *)problems->pdata[i])->cause == cause)
+      return true;
+  return false;
+}
+
 int
 problem_compare_indirect (gconstpointer a, gconstpointer b)
 {

@@ -80,12 +80,7 @@ segment_stats_free (SegmentStats *stats)
 void
 segment_stats_reset (SegmentStats *stats)
 {
-  stats->info = (SegmentInfo){ .crc = UNKNOWN,
-                               .rows = UNKNOWN,
-                               .created_ms = NOT_STATED,
-                               .start_ms = NOT_STATED,
-                               .end_ms = NOT_STATED,
-                               .disk_size = UNKNOWN };
+  stats->info = SEGMENT_INFO_INIT;
   g_array_set_size (stats->columns, 0);
   g_array_set_size (stats->indexes, 0);
   g_array_set_size (stats->removed, 0);
@@ -257,19 +252,16 @@ segment_stats_derive (SegmentStats *stats)
 }
 
 Problem *
-segment_stats_add_problem (SegmentStats *stats, ProblemKind kind, const char *path, gint64 size,
-                           const char *format, ...)
+problem_of_segment (const SegmentInfo *info, ProblemKind kind, const char *path, gint64 size,
+                    const char *format, ...)
 {
   va_list arguments;
   va_start (arguments, format);
   g_autofree char *detail = g_strdup_vprintf (format, arguments);
   va_end (arguments);
 
-  const SegmentInfo *info = &stats->info;
-  Problem *problem = problem_new (
-      &(Problem){ kind, false, info->server, info->table, info->name, path, size, detail });
-  g_ptr_array_add (stats->problems, problem);
-  return problem;
+  return problem_new (
+      &(Problem){ kind, CAUSE_OTHER, info->server, info->table, info->name, path, size, detail });
 }
 
 ColumnStats *

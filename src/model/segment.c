@@ -25,6 +25,7 @@ enum
   INDEX_KEY_FOLLOWS = 1 << 7,
   INDEX_BUILT_AT_FOLLOWS = 1 << 8,
   INDEX_UNFAMILIAR = 1 << 9,
+  INDEX_ABSENCE_SHIFT = 10,
 };
 
 #define MAX_ROW_LENGTH (5 * VARINT_MAX_LENGTH)
@@ -109,7 +110,7 @@ pack_indexes (guint8 *out, const GArray *indexes)
       const IndexStats *index = &g_array_index (indexes, IndexStats, i);
       guint flags = index->provenance | index->packed * INDEX_PACKED
                     | index->in_fresh_map * INDEX_IN_FRESH_MAP
-                    | index->unfamiliar * INDEX_UNFAMILIAR;
+                    | index->unfamiliar * INDEX_UNFAMILIAR | index->absence << INDEX_ABSENCE_SHIFT;
       if (index->remote_size != 0)
         flags |= index->remote_size == index->size ? INDEX_ALL_REMOTE : INDEX_REMOTE_FOLLOWS;
       if (index->key != UNKNOWN)
@@ -143,6 +144,7 @@ unpack_indexes (VarintCursor *cursor, const ShapeIndex *listed, guint n, GArray 
       index->packed = flags & INDEX_PACKED;
       index->in_fresh_map = flags & INDEX_IN_FRESH_MAP;
       index->unfamiliar = flags & INDEX_UNFAMILIAR;
+      index->absence = MIN (flags >> INDEX_ABSENCE_SHIFT, N_ABSENCES - 1);
       index->remote_size = flags & INDEX_ALL_REMOTE ? size_or_zero (index->size) : 0;
       index->key = flags & INDEX_KEY_IS_SIZE ? index->size : UNKNOWN;
       index->built_at = 0;
@@ -237,6 +239,14 @@ segment_unpack (const Segment *segment, SegmentStats *stats)
   g_ptr_array_set_size (stats->problems, 0);
   problem_array_extend (stats->problems, segment->problems);
   segment_stats_derive (stats);
+}
+
+SegmentStats *
+segment_to_stats (const Segment *segment)
+{
+  SegmentStats *stats = segment_stats_new ();
+  segment_unpack (segment, stats);
+  return stats;
 }
 
 int

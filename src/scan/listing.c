@@ -4,10 +4,12 @@
 #include "base/digest.h"
 #include "base/directory.h"
 #include "base/fd.h"
+#include "link-guard.h"
 #include "model/table-name.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 
 /* A listing can miss an entry that is renamed while it is taken. */
 #define MAX_PASSES 2
@@ -30,45 +32,58 @@ fingerprint_is_reliable (gint64 changed_ns, gint64 since_ns)
 
 typedef struct
 {
-  GString *entries;
+  Listing *listing;
   int fd;
   bool is_root;
-  void (*pulse) (void);
 } Lister;
 
-static bool
-is_directory (const Lister *lister, const char *name, guint8 type, int flags)
+/* Returns DT_DIR, DT_LNK or something else, even on a filesystem whose listings do not say. */
+static guint8
+find_type (const Lister *lister, const char *name, guint8 type)
 {
   struct stat status;
-  if (type != DT_UNKNOWN && (type != DT_LNK || flags == AT_SYMLINK_NOFOLLOW))
-    return type == DT_DIR;
-  return fstatat (lister->fd, name, &status, flags) == 0 && S_ISDIR (status.st_mode);
+  if (type == DT_UNKNOWN && fstatat (lister->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+    return IFTODT (status.st_mode);
+  return type;
 }
 
 static void
 add_entry (const char *name, guint8 type, gpointer user_data)
 {
-  Lister *lister = user_data;
+  const Lister *lister = user_data;
+  char entry[1 + PATH_MAX];
+  entry[0] = SUFFIX_NONE;
   gsize length = strlen (name);
-  guint8 kind = PART_COPY;
-  lister->pulse ();
   if (lister->is_root && name_is_ours (name))
     return;
 
-  /* A link that leads nowhere is a table whose disk is away. Following it here could hang. */
-  if (lister->is_root && table_name_is_typed (name, NULL)
-      && (type == DT_LNK || is_directory (lister, name, type, 0)))
-    kind = LISTED_TABLE;
-  else if (!lister->is_root && (kind = part_of_entry (name, false, &length)) == PART_TIER_FILE)
-    kind = part_of_entry (name, is_directory (lister, name, type, AT_SYMLINK_NOFOLLOW), &length);
+  /* A link is taken for a table without being followed, because its disk may be missing or hung. */
+  if (lister->is_root && table_name_is_typed (name, NULL))
+    {
+      type = find_type (lister, name, type);
+      entry[0] = type == DT_LNK || type == DT_DIR ? LISTED_TABLE : SUFFIX_NONE;
+    }
+  else if (!lister->is_root && (entry[0] = suffix_of_entry (name, false, &length)) == SUFFIX_TIER)
+    entry[0] = suffix_of_entry (name, find_type (lister, name, type) == DT_DIR, &length);
 
-  g_string_append_c (lister->entries, kind);
-  g_string_append_c (g_string_append_len (lister->entries, name, length), '\0');
+  memcpy (entry + 1, name, MIN (length, PATH_MAX));
+  g_ptr_array_add (
+      lister->listing->entries,
+      g_string_chunk_insert_len (lister->listing->names, entry, 1 + MIN (length, PATH_MAX)));
+}
+
+static int
+compare_entries (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(char *const *)a + 1, *(char *const *)b + 1);
 }
 
 static bool
-list_entries (PlaceListing *listing, Lister *lister)
+list_entries (Lister *lister)
 {
+  Listing *listing = lister->listing;
+  listing->entries = g_ptr_array_new ();
+  listing->names = g_string_chunk_new (4096);
   for (int pass = 0; pass < MAX_PASSES; pass++)
     {
       struct stat after;
@@ -78,36 +93,49 @@ list_entries (PlaceListing *listing, Lister *lister)
       if (file_fingerprint (&after) == file_fingerprint (&listing->status))
         break;
     }
+  /* Sorted names mostly follow the order of their inodes, and of the ledger's index. */
+  g_ptr_array_sort (listing->entries, compare_entries);
   return true;
 }
 
 void
-listing_take (PlaceListing *listing, const char *root, const char *table, guint64 known_stamp,
-              void (*pulse) (void))
+listing_take (Listing *listing, const char *root, const char *table, guint64 known_fingerprint,
+              Watcher *watcher)
 {
   g_autofree char *path = g_build_filename (root, table, NULL);
-  *listing = (PlaceListing){ .taken_ns = clock_file_ns () };
+  auto_fd int fd = guarded_open (AT_FDCWD, path, O_DIRECTORY, &(User){ 0 });
+  if (fd >= 0 && watcher != NULL)
+    {
+      /* The descriptor names the directory that was checked, even if a link has changed since. */
+      g_autofree char *opened = g_strdup_printf ("/proc/self/fd/%d", fd);
+      watcher_add (watcher, opened, &(Watched){ root, table, NULL });
+    }
 
-  auto_fd int fd = fd_open_foreign (AT_FDCWD, path, O_DIRECTORY);
+  *listing = (Listing){ .taken_ns = clock_file_ns () };
   if (fd < 0 || fstat (fd, &listing->status) < 0)
     {
       listing->error = errno;
+      if (table != NULL && errno_is_absence (errno) && path_is_dangling_link (path))
+        listing->error = LISTING_DANGLING;
       if (stat (path, &listing->status) < 0)
         listing->status.st_mode = 0;
       return;
     }
 
   if (fingerprint_is_reliable (timespec_ns (listing->status.st_ctim), listing->taken_ns))
-    listing->stamp = digest_numbers (file_fingerprint (&listing->status), listing->status.st_dev);
-  if (listing->stamp != 0 && listing->stamp == known_stamp)
-    return;
-
-  Lister lister = { g_string_new (NULL), fd, table == NULL, pulse };
-  if (list_entries (listing, &lister))
-    listing->entries = lister.entries;
-  else
+    listing->fingerprint =
+        digest_numbers (file_fingerprint (&listing->status), listing->status.st_dev);
+  if ((listing->fingerprint == 0 || listing->fingerprint != known_fingerprint)
+      && !list_entries (&(Lister){ listing, fd, table == NULL }))
     {
       listing->error = errno;
-      g_string_free (lister.entries, TRUE);
+      listing_clear (listing);
     }
+}
+
+void
+listing_clear (Listing *listing)
+{
+  g_clear_pointer (&listing->entries, g_ptr_array_unref);
+  g_clear_pointer (&listing->names, g_string_chunk_free);
 }

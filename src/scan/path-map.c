@@ -35,17 +35,29 @@ path_map_free (PathMap *map)
   g_free (map);
 }
 
-char *
-path_maps_apply (const GPtrArray *maps, const char *path)
+static const PathMap *
+find_map (const GPtrArray *maps, const char *path)
 {
-  const PathMap *best = NULL;
+  static const PathMap none = { "", "" };
+  const PathMap *best = &none;
   for (guint i = 0; i < maps->len; i++)
     {
       const PathMap *map = maps->pdata[i];
-      gsize length = strlen (map->from);
-      if (g_str_has_prefix (path, map->from) && (path[length] == '/' || path[length] == '\0')
-          && (best == NULL || length >= strlen (best->from)))
+      if (path_is_within (path, map->from) && strlen (map->from) >= strlen (best->from))
         best = map;
     }
-  return best != NULL ? g_strconcat (best->to, path + strlen (best->from), NULL) : g_strdup (path);
+  return best;
+}
+
+char *
+path_maps_apply (const GPtrArray *maps, const char *path)
+{
+  const PathMap *map = find_map (maps, path);
+  return g_strconcat (map->to, path + strlen (map->from), NULL);
+}
+
+const char *
+path_maps_target (const GPtrArray *maps, const char *path)
+{
+  return find_map (maps, path)->to;
 }

@@ -4,58 +4,67 @@
 #include "base/path.h"
 #include "model/table-name.h"
 #include "scan/data-dir.h"
-#include "scan/path-map.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static const char *const suffixes[N_PARTS] = { "", ".segment.bak", ".segment.tmp", ".tier" };
+typedef struct
+{
+  ServerDirs dirs;
+  GMutex lock; /* guards the three tables */
+  GHashTable *excluded;
+  GHashTable *tiers;
+  GHashTable *mount_points;
+  _Atomic bool excludes_in_tables;
+} Private;
+
+#define PRIVATE(dirs) ((Private *)(dirs))
+
+static const char *const suffixes[N_SUFFIXES] = { "", ".segment.bak", ".segment.tmp", ".tier" };
 
 int
-places_find (const Places *places, const char *root)
+table_dirs_find (const TableDirs *table_dirs, const char *root)
 {
-  for (guint place = 0; place < places->n; place++)
-    if (places->roots[place] == root)
-      return place;
+  for (guint dir = 0; dir < table_dirs->n; dir++)
+    if (table_dirs->roots[dir] == root)
+      return dir;
   return -1;
 }
 
 int
-places_add (Places *places, const char *root)
+table_dirs_add (TableDirs *table_dirs, const char *root)
 {
-  int place = places_find (places, root);
-  if (place >= 0 || places->n == MAX_PLACES)
-    return place;
-  places->roots[places->n] = root;
-  return places->n++;
+  int dir = table_dirs_find (table_dirs, root);
+  if (dir >= 0 || table_dirs->n == MAX_TABLE_DIRS)
+    return dir;
+  table_dirs->roots[table_dirs->n] = root;
+  return table_dirs->n++;
 }
 
-Part
-part_of_entry (const char *entry, bool is_directory, gsize *out_name_length)
+Suffix
+suffix_of_entry (const char *entry, bool is_directory, gsize *out_name_length)
 {
   gsize length = strlen (entry);
   /* A segment may itself be called something.tier. */
-  for (Part part = PART_BACKUP; part < (is_directory ? PART_TIER_FILE : N_PARTS); part++)
+  for (Suffix suffix = SUFFIX_BACKUP; suffix < (is_directory ? SUFFIX_TIER : N_SUFFIXES); suffix++)
     {
-      gsize suffix_length = strlen (suffixes[part]);
-      if (length <= suffix_length || !g_str_equal (entry + length - suffix_length, suffixes[part]))
+      gsize suffix_length = strlen (suffixes[suffix]);
+      if (length <= suffix_length
+          || !g_str_equal (entry + length - suffix_length, suffixes[suffix]))
         continue;
       *out_name_length = length - suffix_length;
       if (*out_name_length > 2 || strncmp (entry, "..", *out_name_length) != 0)
-        return part;
+        return suffix;
     }
   *out_name_length = length;
-  return PART_COPY;
+  return SUFFIX_NONE;
 }
 
-const char *
-part_path (GString *out, const char *root, const char *table, const char *name, Part part)
+char *
+entry_path (const char *root, const char *table, const char *name, Suffix suffix)
 {
-  g_string_assign (out, root[1] != '\0' ? root : "");
-  if (table != NULL)
-    g_string_append (g_string_append_c (out, '/'), table);
-  g_string_append (g_string_append_c (out, '/'), name);
-  return g_string_append (out, suffixes[part])->str;
+  return g_strconcat (root[1] != '\0' ? root : "", "/", table ?: "", table != NULL ? "/" : "", name,
+                      suffixes[suffix], NULL);
 }
 
 bool
@@ -69,7 +78,7 @@ ServerDirs *
 server_dirs_new (const char *data_dir, const char *server, const char *default_tier,
                  GPtrArray *path_maps)
 {
-  ServerDirs *dirs = g_new0 (ServerDirs, 1);
+  ServerDirs *dirs = g_malloc0 (sizeof (Private));
   dirs->data_dir = intern (data_dir);
   dirs->server = intern (server);
   dirs->default_tier = intern (default_tier);
@@ -80,10 +89,10 @@ server_dirs_new (const char *data_dir, const char *server, const char *default_t
       const PathMap *map = path_maps->pdata[i];
       dirs->paths_digest = digest_string (digest_string (dirs->paths_digest, map->from), map->to);
     }
-  g_mutex_init (&dirs->lock);
-  dirs->excluded = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  dirs->tiers = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  dirs->mount_points = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  g_mutex_init (&PRIVATE (dirs)->lock);
+  PRIVATE (dirs)->excluded = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  PRIVATE (dirs)->tiers = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  PRIVATE (dirs)->mount_points = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   return dirs;
 }
 
@@ -91,10 +100,10 @@ void
 server_dirs_free (ServerDirs *dirs)
 {
   g_ptr_array_unref (dirs->path_maps);
-  g_mutex_clear (&dirs->lock);
-  g_hash_table_unref (dirs->excluded);
-  g_hash_table_unref (dirs->tiers);
-  g_hash_table_unref (dirs->mount_points);
+  g_mutex_clear (&PRIVATE (dirs)->lock);
+  g_hash_table_unref (PRIVATE (dirs)->excluded);
+  g_hash_table_unref (PRIVATE (dirs)->tiers);
+  g_hash_table_unref (PRIVATE (dirs)->mount_points);
   g_free (dirs);
 }
 
@@ -121,9 +130,9 @@ void
 server_dirs_exclude (ServerDirs *dirs, const char *path)
 {
   if (path_is_in_a_table (path))
-    g_atomic_int_set (&dirs->excludes_in_tables, TRUE);
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&dirs->lock);
-  g_hash_table_add (dirs->excluded, g_strdup (path));
+    PRIVATE (dirs)->excludes_in_tables = true;
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&PRIVATE (dirs)->lock);
+  g_hash_table_add (PRIVATE (dirs)->excluded, g_strdup (path));
 }
 
 void
@@ -141,22 +150,29 @@ server_dirs_exclude_resolved (ServerDirs *dirs, const char *path)
 bool
 server_dirs_excludes (ServerDirs *dirs, const char *path)
 {
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&dirs->lock);
-  return g_hash_table_contains (dirs->excluded, path);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&PRIVATE (dirs)->lock);
+  return g_hash_table_contains (PRIVATE (dirs)->excluded, path);
+}
+
+bool
+server_dirs_excludes_in_tables (ServerDirs *dirs)
+{
+  return PRIVATE (dirs)->excludes_in_tables;
 }
 
 void
 server_dirs_note_tier (ServerDirs *dirs, const char *root, Tier tier)
 {
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&dirs->lock);
-  g_hash_table_insert (dirs->tiers, (gpointer)root, g_memdup2 (&tier, sizeof tier));
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&PRIVATE (dirs)->lock);
+  g_hash_table_insert (PRIVATE (dirs)->tiers, (gpointer)root, g_memdup2 (&tier, sizeof tier));
 }
 
 Tier
 server_dirs_guess_tier (ServerDirs *dirs, const char *root)
 {
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&dirs->lock);
-  const Tier *tier = root != dirs->data_dir ? g_hash_table_lookup (dirs->tiers, root) : NULL;
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&PRIVATE (dirs)->lock);
+  const Tier *tier =
+      root != dirs->data_dir ? g_hash_table_lookup (PRIVATE (dirs)->tiers, root) : NULL;
   return tier != NULL ? *tier : (Tier){ dirs->default_tier, NULL };
 }
 
@@ -180,16 +196,16 @@ const char *
 server_dirs_mount_point (ServerDirs *dirs, dev_t device, const char *path)
 {
   gint64 key = device;
-  g_mutex_lock (&dirs->lock);
-  const char *point = g_hash_table_lookup (dirs->mount_points, &key);
-  g_mutex_unlock (&dirs->lock);
+  g_mutex_lock (&PRIVATE (dirs)->lock);
+  const char *point = g_hash_table_lookup (PRIVATE (dirs)->mount_points, &key);
+  g_mutex_unlock (&PRIVATE (dirs)->lock);
   if (point != NULL)
     return point;
 
   /* Without the lock, since the disk may hang. */
   if ((point = find_mount_point (device, path)) == NULL)
     return dirs->data_dir;
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&dirs->lock);
-  g_hash_table_insert (dirs->mount_points, g_memdup2 (&key, sizeof key), (gpointer)point);
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&PRIVATE (dirs)->lock);
+  g_hash_table_insert (PRIVATE (dirs)->mount_points, g_memdup2 (&key, sizeof key), (gpointer)point);
   return point;
 }

@@ -1,12 +1,13 @@
-/* A layout is a list of items, each a number of flags and a path. A top's path is its root; the
- * others' are below the top before them. While a directory's ctime stands, so does its list of
- * names, which is why checking a stat cache needs no listing. */
+/* A path list is a list of items, each with flags and a path. For an entry of a table directory,
+ * the path is its root. The other paths are relative to the entry before them. A directory's names
+ * cannot change while its ctime stays the same, so checking a stat cache needs no listing. */
 #include "scan/stat-cache.h"
 
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/fd.h"
 #include "base/varint.h"
+#include "name-files.h"
 #include "scan/listing.h"
 
 #include <fcntl.h>
@@ -14,7 +15,7 @@
 
 enum
 {
-  ITEM_PART_MASK = 3,
+  ITEM_SUFFIX_MASK = 3,
   ITEM_TOP = 4,
   ITEM_DIRECTORY = 8,
   ITEM_FOLLOWED = 16,
@@ -100,57 +101,57 @@ saturate (Sum sum)
   return MIN (sum, (Sum)G_MAXINT64 + 1);
 }
 
+/* Returns the number of usages that it wrote. */
 static guint
-list_usages (const Walk *walk, ServerDirs *dirs, const Places *places, const char *table,
-             const char *name, BucketUsage *usages)
+list_usages (ServerDirs *dirs, const TopEntry *top, BucketUsage *usages)
 {
   guint n = 0;
-  for (const Top *top = walk->tops; top < walk->tops + walk->n_tops; top++)
+  for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
     {
-      const char *mount_point = NULL;
-      for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
-        {
-          const Usage *usage = &top->buckets[bucket];
-          if (usage->apparent == 0 && usage->allocated == 0)
-            continue;
-          if (mount_point == NULL)
-            mount_point = server_dirs_mount_point (
-                dirs, top->device,
-                part_path (walk->path, places->roots[top->place], table, name, top->part));
-          usages[n++] = (BucketUsage){ mount_point, bucket, saturate (usage->apparent),
-                                       saturate (usage->allocated) };
-        }
+      const Usage *usage = &top->buckets[bucket];
+      if (usage->apparent == 0 && usage->allocated == 0)
+        continue;
+      const char *mount_point =
+          n > 0 ? usages[0].mount_point
+                : server_dirs_mount_point (dirs, top->tree->device, top->tree->path);
+      usages[n++] = (BucketUsage){ mount_point, bucket, saturate (usage->apparent),
+                                   saturate (usage->allocated) };
     }
   return n;
 }
 
 StatCache *
-stat_cache_of_walk (const Walk *walk, ServerDirs *dirs, const Places *places, const char *table,
-                    const char *name, gint64 started_ns)
+stat_cache_of_files (const NameFiles *files)
 {
-  g_autoptr (GString) bytes = g_string_sized_new (walk->text->len + 2 * walk->n_entries + 200);
+  ServerDirs *dirs = files->target->location.dirs;
+  g_autoptr (GString) bytes = g_string_sized_new (500);
   guint64 fingerprint = dirs->paths_digest;
-  bool reliable = !walk->unlisted;
-  for (const Top *top = walk->tops; top < walk->tops + walk->n_tops; top++)
+  BucketUsage usages[STAT_CACHE_MAX_USAGES];
+  guint n_usages = 0;
+  bool reliable = true;
+  for (guint i = 0; i < files->tops->len; i++)
     {
-      const Entry *first = walk_top_entry (walk, top);
-      reliable &= first->error == 0 && fingerprint_is_reliable (first->changed_ns, started_ns);
-      for (const Entry *entry = first; entry < walk->entries + first->end; entry++)
+      const TopEntry *top = files->tops->pdata[i];
+      const FileEntry *first = top_entry (top);
+      reliable &= !top->tree->has_unlisted && first->error == 0
+                  && fingerprint_is_reliable (first->changed_ns, files->scan.started_ns);
+      n_usages += list_usages (dirs, top, usages + n_usages);
+      for (const FileEntry *entry = first; entry < first + first->span; entry++)
         {
-          varint_append (bytes, (entry == first ? ITEM_TOP | top->part : 0)
+          varint_append (bytes, (entry == first ? ITEM_TOP | top->suffix : 0)
                                     | entry->directory * ITEM_DIRECTORY
                                     | entry->followed * ITEM_FOLLOWED);
-          varint_append_string (bytes, entry == first ? places->roots[top->place]
-                                                      : walk_path (walk, entry));
-          fingerprint = digest_numbers (fingerprint, entry->stamp);
+          varint_append_string (bytes, entry == first ? files->scan.table_dirs.roots[top->dir]
+                                                      : entry->path);
+          fingerprint = digest_numbers (fingerprint, entry->fingerprint);
         }
+      /* The target of a link may appear with no change to the link. */
+      reliable &= top->tree->link_error == 0;
     }
 
-  BucketUsage usages[STAT_CACHE_MAX_USAGES];
-  PathList *layout = path_list_from_bytes ((guint8 *)bytes->str, bytes->len);
-  StatCache *stat_cache =
-      stat_cache_new (layout, usages, list_usages (walk, dirs, places, table, name, usages));
-  shared_unref (layout);
+  PathList *paths = path_list_from_bytes ((guint8 *)bytes->str, bytes->len);
+  StatCache *stat_cache = stat_cache_new (paths, usages, n_usages);
+  shared_unref (paths);
   stat_cache->fingerprint = fingerprint;
   stat_cache->expires_ns = reliable ? NEVER : 0;
   return stat_cache;
@@ -179,26 +180,23 @@ stat_caches_show_the_same (const StatCache *a, const StatCache *b)
 }
 
 static int
-find_place (const Places *places, const char *root)
+find_table_dir (const TableDirs *table_dirs, const char *root)
 {
-  for (guint place = 0; place < places->n; place++)
-    if (g_str_equal (places->roots[place], root))
-      return place;
+  for (guint dir = 0; dir < table_dirs->n; dir++)
+    if (g_str_equal (table_dirs->roots[dir], root))
+      return dir;
   return -1;
 }
 
 bool
-stat_cache_holds (const StatCache *stat_cache, const ServerDirs *dirs, const Places *places,
-                  Presence presence, const char *table, const char *name, RootGate gate,
-                  gpointer user_data)
+stat_cache_holds (const StatCache *stat_cache, const NameLocation *location)
 {
   if (stat_cache->expires_ns <= clock_file_ns ())
     return false;
 
-  g_autoptr (GString) path = g_string_sized_new (NAME_MAX);
   auto_fd int top_fd = -1;
-  guint64 fingerprint = dirs->paths_digest;
-  Presence found = 0;
+  guint64 fingerprint = location->dirs->paths_digest;
+  EntrySet found = 0;
   VarintCursor cursor = layout_cursor (stat_cache->layout);
   for (Item item; take_item (&cursor, &item);)
     {
@@ -206,13 +204,14 @@ stat_cache_holds (const StatCache *stat_cache, const ServerDirs *dirs, const Pla
       bool followed = item.flags & ITEM_FOLLOWED;
       if (item.flags & ITEM_TOP)
         {
-          int place = find_place (places, item.path);
-          if (place < 0 || !gate (places->roots[place], user_data))
+          Suffix suffix = item.flags & ITEM_SUFFIX_MASK;
+          int dir = find_table_dir (&location->table_dirs, item.path);
+          if (dir < 0 || !location->gate (location->table_dirs.roots[dir], location->user_data))
             return false;
-          found |= presence_bit (place, item.flags & ITEM_PART_MASK);
+          found |= entry_bit (dir, suffix);
+          g_autofree char *path = entry_path (item.path, location->table, location->name, suffix);
           fd_clear (&top_fd);
-          top_fd = open (part_path (path, item.path, table, name, item.flags & ITEM_PART_MASK),
-                         O_PATH | O_CLOEXEC | (followed ? 0 : O_NOFOLLOW));
+          top_fd = open (path, O_PATH | O_CLOEXEC | (followed ? 0 : O_NOFOLLOW));
           if (top_fd < 0 || fstat (top_fd, &status) < 0)
             return false;
         }
@@ -220,7 +219,7 @@ stat_cache_holds (const StatCache *stat_cache, const ServerDirs *dirs, const Pla
         return false;
       fingerprint = digest_numbers (fingerprint, file_fingerprint (&status));
     }
-  return found == presence && fingerprint == stat_cache->fingerprint;
+  return found == location->entries && fingerprint == stat_cache->fingerprint;
 }
 
 void
@@ -228,20 +227,21 @@ stat_cache_foreach_directory (const StatCache *stat_cache, const char *table, co
                               void (*func) (const char *path, gpointer user_data),
                               gpointer user_data)
 {
-  g_autoptr (GString) path = g_string_new (NULL);
-  gsize top_length = 0;
-  bool in_copy = false;
+  g_autofree char *top = NULL;
   VarintCursor cursor = layout_cursor (stat_cache->layout);
   for (Item item; take_item (&cursor, &item);)
     {
       if (item.flags & ITEM_TOP)
         {
-          in_copy = (item.flags & ITEM_PART_MASK) == PART_COPY;
-          top_length = strlen (part_path (path, item.path, table, name, PART_COPY));
+          g_free (top);
+          top = (item.flags & ITEM_SUFFIX_MASK) == SUFFIX_NONE
+                    ? entry_path (item.path, table, name, SUFFIX_NONE)
+                    : NULL;
         }
-      else if (item.flags & ITEM_DIRECTORY)
-        g_string_append (g_string_append_c (g_string_truncate (path, top_length), '/'), item.path);
-      if (in_copy && item.flags & ITEM_DIRECTORY)
-        func (path->str, user_data);
+      if (top == NULL || !(item.flags & ITEM_DIRECTORY))
+        continue;
+      g_autofree char *path =
+          g_build_filename (top, item.flags & ITEM_TOP ? NULL : item.path, NULL);
+      func (path, user_data);
     }
 }

@@ -47,7 +47,7 @@ typedef struct
   guint64 start, end;
 } Span;
 
-struct UncachedFile
+typedef struct
 {
   ByteSource source;
   int fd;
@@ -68,7 +68,7 @@ struct UncachedFile
   bool direct_refused;
   bool direct_vouched_for;
   bool readahead_off;
-};
+} UncachedFile;
 
 static guint64
 round_up (guint64 value, guint64 multiple)
@@ -304,11 +304,31 @@ read_bytes (ByteSource *source, guint64 offset, void *buffer, gsize length, GErr
   return TRUE;
 }
 
-UncachedFile *
-uncached_file_open (int directory_fd, const char *path, ReadGate gate, gpointer user_data,
-                    GError **error)
+static gint64
+next_hole (ByteSource *source, gint64 offset)
 {
-  auto_fd int fd = fd_open_foreign (directory_fd, path, 0);
+  /* The end of a file counts as a hole. */
+  const UncachedFile *file = (UncachedFile *)source;
+  gint64 hole = lseek (file->fd, offset, SEEK_HOLE);
+  return hole >= 0 && hole < (gint64)file->size ? hole : G_MAXINT64;
+}
+
+static void
+close_file (ByteSource *source)
+{
+  UncachedFile *file = (UncachedFile *)source;
+  if (file->map != NULL && file->map != MAP_FAILED)
+    munmap (file->map, map_size (file));
+  fd_clear (&file->fd);
+  g_aligned_free (file->window);
+  g_free (file->path);
+  g_free (file);
+}
+
+ByteSource *
+uncached_file_new (int fd, const char *path, ReadGate gate, gpointer user_data, GError **error)
+{
+  auto_fd int owned = fd;
   struct statx status;
   if (fd < 0
       || statx (fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_SIZE | STATX_DIOALIGN, &status) < 0)
@@ -324,8 +344,8 @@ uncached_file_open (int directory_fd, const char *path, ReadGate gate, gpointer 
 
   UncachedFile *file = g_new (UncachedFile, 1);
   *file = (UncachedFile){
-    .source = { read_bytes },
-    .fd = g_steal_fd (&fd),
+    .source = { read_bytes, next_hole, close_file },
+    .fd = g_steal_fd (&owned),
     .path = g_strdup (path),
     .size = status.stx_size,
     .page_size = sysconf (_SC_PAGESIZE),
@@ -334,23 +354,6 @@ uncached_file_open (int directory_fd, const char *path, ReadGate gate, gpointer 
     .direct_vouched_for =
         status.stx_dio_offset_align > 0 && status.stx_dio_offset_align <= MIN_PAGE_SIZE,
   };
-  return file;
-}
-
-void
-uncached_file_close (UncachedFile *file)
-{
-  if (file->map != NULL && file->map != MAP_FAILED)
-    munmap (file->map, map_size (file));
-  fd_clear (&file->fd);
-  g_aligned_free (file->window);
-  g_free (file->path);
-  g_free (file);
-}
-
-ByteSource *
-uncached_file_source (UncachedFile *file)
-{
   return &file->source;
 }
 

@@ -1,98 +1,49 @@
-#include "scan/walk.h"
+#include "walk.h"
 
 #include "base/clock.h"
+#include "base/digest.h"
 #include "base/directory.h"
+#include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
 #include "format/metadata-file.h"
-#include "model/table-name.h"
 #include "scan/listing.h"
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/sysmacros.h>
 
-/* No system call gives this. */
-#define TOO_DEEP (-1)
-
-/* Pinot reads a segment's files down to this depth, so links there are an operator's doing. */
+/* Pinot reads a segment's files down to this depth, so an operator may have linked them. */
 #define SEGMENT_FILE_DEPTH 2
 
 typedef struct
 {
-  Walk *walk;
-  ServerDirs *excluding; /* NULL if the top holds nothing to leave out */
-  bool in_table;
-  gsize top_length; /* of the top's path in Walk.path */
-  int fd;
-  Entry *entry;
+  FileTree *tree;
+  WalkKind kind;
+  ServerDirs *excluding;
+  GString *path; /* of the entry being visited */
+  int fd;        /* of its directory, which @entry describes */
+  FileEntry *entry;
 } Level;
 
-Walk *
-walk_new (void (*pulse) (void))
-{
-  Walk *walk = g_new0 (Walk, 1);
-  walk->text = g_string_new (NULL);
-  walk->path = g_string_new (NULL);
-  walk->pulse = pulse;
-  return walk;
-}
-
-void
-walk_reset (Walk *walk)
-{
-  for (guint i = 0; i < walk->n_tops; i++)
-    fd_clear (&walk->tops[i].fd);
-  walk->n_tops = walk->n_entries = 0;
-  walk->unlisted = false;
-  g_string_truncate (walk->text, 0);
-}
-
-void
-walk_free (Walk *walk)
-{
-  walk_reset (walk);
-  g_free (walk->entries);
-  g_string_free (walk->text, TRUE);
-  g_string_free (walk->path, TRUE);
-  g_free (walk);
-}
-
-bool
-errno_is_absence (int error)
-{
-  return error == ENOENT || error == ENOTDIR;
-}
-
-bool
-errno_is_transient (int error)
-{
-  return error == EMFILE || error == ENFILE || error == ENOMEM || error == EINTR || error == EAGAIN;
-}
-
-const char *
-walk_describe_error (int error)
-{
-  if (error == TOO_DEEP)
-    return "it has directories nested more than " G_STRINGIFY (WALK_MAX_DEPTH) " deep";
-  return g_strerror (error);
-}
-
-static Entry
+static FileEntry
 entry_at_depth (guint depth)
 {
-  return (Entry){ .depth = depth,
-                  .role = ROLE_OTHER,
-                  .changed_ns = G_MININT64,
-                  .modified_ns = G_MININT64,
-                  .directory_modified_ns = G_MININT64 };
+  return (FileEntry){ .path = "",
+                      .name = "",
+                      .depth = depth,
+                      .role = ROLE_OTHER,
+                      .changed_ns = NO_TIME,
+                      .modified_ns = NO_TIME,
+                      .directory_modified_ns = NO_TIME };
 }
 
 static void
-entry_describe (Entry *entry, const struct stat *status)
+entry_describe (FileEntry *entry, const struct stat *status)
 {
   entry->directory = S_ISDIR (status->st_mode);
   entry->regular = S_ISREG (status->st_mode);
-  entry->stamp = file_fingerprint (status);
+  entry->fingerprint = file_fingerprint (status);
   entry->changed_ns = MAX (entry->changed_ns, timespec_ns (status->st_ctim));
   if (entry->directory)
     entry->directory_modified_ns =
@@ -105,14 +56,14 @@ entry_describe (Entry *entry, const struct stat *status)
 }
 
 static void
-entry_fail (Entry *entry, int error)
+entry_fail (FileEntry *entry, int error)
 {
   if (entry->error == 0 || errno_is_transient (error))
     entry->error = error;
 }
 
 static void
-entry_absorb (Entry *parent, const Entry *child)
+entry_add_child (FileEntry *parent, const FileEntry *child)
 {
   usage_add (&parent->usage, &child->usage);
   parent->changed_ns = MAX (parent->changed_ns, child->changed_ns);
@@ -122,28 +73,15 @@ entry_absorb (Entry *parent, const Entry *child)
     entry_fail (parent, child->error);
 }
 
-/* Takes the next position, before any descendant does. Walk.path is the entry's. */
-static guint
-reserve (Walk *walk, Entry *entry, gsize top_length, gsize name_length)
-{
-  if (walk->n_entries == walk->capacity)
-    walk->entries = g_renew (Entry, walk->entries, walk->capacity = 2 * walk->capacity + 16);
-  gsize start = MIN (top_length + 1, walk->path->len);
-  entry->path = walk->text->len;
-  text_append (walk->text, walk->path->str + start, walk->path->len - start + 1);
-  entry->name = walk->text->len - 1 - name_length;
-  return walk->n_entries++;
-}
-
 static void visit (const char *name, guint8 type, gpointer user_data);
 
 /* A directory is described after its entries are read, so that its ctime shows any change in
  * between. */
 static void
-descend (const Level *above, int fd, Entry *entry)
+descend (const Level *above, int fd, FileEntry *entry)
 {
   struct stat status;
-  Level level = { above->walk, above->excluding, above->in_table, above->top_length, fd, entry };
+  Level level = { above->tree, above->kind, above->excluding, above->path, fd, entry };
   if (!directory_foreach (fd, visit, &level) && errno != ENOENT)
     entry_fail (entry, errno);
   if (fstat (fd, &status) < 0)
@@ -152,17 +90,22 @@ descend (const Level *above, int fd, Entry *entry)
     entry_describe (entry, &status);
 }
 
+static int
+open_entry (FileTree *tree, int directory_fd, const char *path, const FileEntry *entry, int flags)
+{
+  return guarded_open (directory_fd, path, flags | (entry->followed ? 0 : O_NOFOLLOW), &tree->user);
+}
+
 static void
-enter (const Level *level, const char *name, Entry *entry)
+enter (const Level *level, const char *name, FileEntry *entry)
 {
   entry->directory = true;
-  if (entry->depth >= WALK_MAX_DEPTH)
+  if (entry->depth >= FILES_MAX_DEPTH)
     {
-      entry_fail (entry, TOO_DEEP);
+      entry_fail (entry, FILE_ERROR_TOO_DEEP);
       return;
     }
-  auto_fd int fd =
-      fd_open_foreign (level->fd, name, O_DIRECTORY | (entry->followed ? 0 : O_NOFOLLOW));
+  auto_fd int fd = open_entry (level->tree, level->fd, name, entry, O_DIRECTORY);
   if (fd >= 0)
     descend (level, fd, entry);
   else if (errno != ENOENT)
@@ -170,7 +113,7 @@ enter (const Level *level, const char *name, Entry *entry)
 }
 
 static bool
-may_be_followed (const char *name, const Entry *entry, bool to_directory)
+may_be_followed (const char *name, const FileEntry *entry, bool to_directory)
 {
   if (to_directory)
     return g_str_equal (name, V3_DIRECTORY)
@@ -178,18 +121,19 @@ may_be_followed (const char *name, const Entry *entry, bool to_directory)
   return entry->role < ROLE_SCRATCH;
 }
 
-/* FALSE with errno set if @name cannot be described. */
+/* Returns false, with errno set, if @name cannot be described. */
 static bool
-look_at (const Level *level, const char *name, Entry *entry, struct stat *status)
+stat_entry (const Level *level, const char *name, FileEntry *entry, struct stat *status)
 {
   if (fstatat (level->fd, name, status, AT_SYMLINK_NOFOLLOW) < 0)
     return false;
-  if (!S_ISLNK (status->st_mode) || entry->depth > SEGMENT_FILE_DEPTH || !level->in_table
+  if (!S_ISLNK (status->st_mode) || entry->depth > SEGMENT_FILE_DEPTH || level->kind != WALK_SEGMENT
       || (!may_be_followed (name, entry, false) && !may_be_followed (name, entry, true)))
     return true;
 
   struct stat target;
-  if (fstatat (level->fd, name, &target, 0) < 0)
+  auto_fd int fd = guarded_open (level->fd, name, O_PATH, &level->tree->user);
+  if (fd < 0 || fstat (fd, &target) < 0)
     return errno == ENOENT;
   if ((entry->followed = may_be_followed (name, entry, S_ISDIR (target.st_mode))))
     *status = target;
@@ -200,19 +144,17 @@ static void
 visit (const char *name, guint8 type, gpointer user_data)
 {
   const Level *level = user_data;
-  Walk *walk = level->walk;
-  gsize parent_length = walk->path->len, name_length = strlen (name);
-  g_string_append_c (walk->path, '/');
-  text_append (walk->path, name, name_length);
-  walk->pulse ();
+  FileTree *tree = level->tree;
+  GString *path = level->path;
+  gsize parent_length = path->len, name_length = strlen (name);
+  text_append (g_string_append_c (path, '/'), name, name_length);
 
-  Entry entry = entry_at_depth (level->entry->depth + 1);
+  FileEntry entry = entry_at_depth (level->entry->depth + 1);
   if (entry.depth <= SEGMENT_FILE_DEPTH)
     entry.role = file_role (name, &entry.kind);
   struct stat status = { .st_mode = S_IFDIR };
-  bool exists =
-      level->excluding == NULL || !server_dirs_excludes (level->excluding, walk->path->str);
-  if (exists && type != DT_DIR && !look_at (level, name, &entry, &status))
+  bool exists = level->excluding == NULL || !server_dirs_excludes (level->excluding, path->str);
+  if (exists && type != DT_DIR && !stat_entry (level, name, &entry, &status))
     {
       exists = errno != ENOENT;
       entry_fail (&entry, errno);
@@ -220,140 +162,167 @@ visit (const char *name, guint8 type, gpointer user_data)
 
   if (exists)
     {
-      bool listed = entry.depth <= WALK_LISTED_DEPTH && walk->n_entries < WALK_MAX_LISTED;
-      guint position = listed ? reserve (walk, &entry, level->top_length, name_length) : 0;
+      /* The entry takes its position now, before its descendants do. */
+      guint position = tree->entries->len;
+      bool listed = entry.depth <= FILES_LISTED_DEPTH && position < FILES_MAX_LISTED;
+      g_array_set_size (tree->entries, position + listed);
       if (entry.error == 0 && S_ISDIR (status.st_mode))
         enter (level, name, &entry);
       else if (entry.error == 0)
         entry_describe (&entry, &status);
-      entry.end = walk->n_entries;
       if (listed)
-        walk->entries[position] = entry;
-      walk->unlisted |= !listed;
-      entry_absorb (level->entry, &entry);
+        {
+          gsize start = strlen (tree->path) + 1;
+          entry.path =
+              g_string_chunk_insert_len (tree->names, path->str + start, path->len - start);
+          entry.name = entry.path + (path->len - start - name_length);
+          entry.span = tree->entries->len - position;
+          g_array_index (tree->entries, FileEntry, position) = entry;
+        }
+      tree->has_unlisted |= !listed;
+      entry_add_child (level->entry, &entry);
     }
-  g_string_truncate (walk->path, parent_length);
+  g_string_truncate (path, parent_length);
 }
 
-/* Whether the link at Walk.path stands for something of Pinot's, and not for just anything. */
 static bool
-top_may_be_followed (Walk *walk, Part part)
+has_metadata_file (int directory_fd, User user)
 {
-  if (part == PART_TIER_FILE)
-    return true;
-  g_autofree char *v3 = g_build_filename (walk->path->str, V3_DIRECTORY, METADATA_FILE, NULL);
-  g_autofree char *v1 = g_build_filename (walk->path->str, METADATA_FILE, NULL);
-  return g_file_test (v3, G_FILE_TEST_EXISTS) || g_file_test (v1, G_FILE_TEST_EXISTS);
+  auto_fd int v3 = guarded_open (directory_fd, V3_DIRECTORY "/" METADATA_FILE, O_PATH, &user);
+  auto_fd int v1 = guarded_open (directory_fd, METADATA_FILE, O_PATH, &user);
+  return v3 >= 0 || v1 >= 0;
 }
 
-/* Describes Walk.path, and opens it if it is a directory. FALSE if it does not exist. */
+/* For a top that is no plain directory. Returns false if it does not exist. */
 static bool
-open_top (Walk *walk, const char *table, Top *top, Entry *entry, struct stat *status)
+stat_top (FileTree *tree, WalkKind kind, FileEntry *entry)
 {
-  const char *path = walk->path->str;
-  if (top->part != PART_TIER_FILE)
+  struct stat status;
+  auto_fd int fd = guarded_open (AT_FDCWD, tree->path, O_PATH | O_NOFOLLOW, &tree->user);
+  if (fd < 0 || fstat (fd, &status) < 0)
     {
-      top->fd = fd_open_foreign (AT_FDCWD, path, O_DIRECTORY | O_NOFOLLOW);
-      if (top->fd < 0 && errno == ENOENT)
-        return false;
-      if (top->fd >= 0 && fstat (top->fd, status) == 0)
-        return true;
-      fd_clear (&top->fd);
-    }
-
-  if (lstat (path, status) < 0)
-    {
-      /* In a directory that cannot be searched, only the plain copy is taken to be there. */
-      *status = (struct stat){ .st_mode = S_IFDIR };
+      entry->directory = true;
       entry->error = errno;
-      return top->part == PART_COPY && !errno_is_absence (errno) && errno != ENAMETOOLONG;
+      return !errno_is_absence (errno) && errno != ENAMETOOLONG;
     }
-  if (S_ISLNK (status->st_mode) && table != NULL && top_may_be_followed (walk, top->part))
+
+  if (S_ISLNK (status.st_mode) && kind != WALK_ANYTHING)
     {
-      entry->followed = stat (path, status) == 0;
-      entry->error = entry->followed || errno == ENOENT ? 0 : errno;
+      User user = tree->user;
+      auto_fd int target = guarded_open (AT_FDCWD, tree->path, O_PATH, &user);
+      if (target < 0)
+        tree->link_error = errno;
+      else if ((kind == WALK_FILE || has_metadata_file (target, user))
+               && (entry->followed = fstat (target, &status) == 0))
+        tree->user = user;
+      if (kind == WALK_FILE ? tree->link_error != ENOENT : errno_is_transient (tree->link_error))
+        entry->error = tree->link_error;
     }
-  if (S_ISDIR (status->st_mode) && top->part != PART_TIER_FILE
-      && (top->fd =
-              fd_open_foreign (AT_FDCWD, path, O_DIRECTORY | (entry->followed ? 0 : O_NOFOLLOW)))
-             < 0)
+  tree->is_link = S_ISLNK (status.st_mode);
+  tree->device = status.st_dev;
+  tree->inode = status.st_ino;
+  entry_describe (entry, &status);
+  if (entry->directory && kind != WALK_FILE
+      && (tree->fd = open_entry (tree, AT_FDCWD, tree->path, entry, O_DIRECTORY)) < 0)
     entry->error = errno;
   return entry->error != ENOENT;
 }
 
-/* Whether the listing of its directory would give Walk.path to this name and part. */
-static bool
-top_is_ours (const Walk *walk, const char *table, const Top *top, const Entry *entry,
-             const struct stat *status)
+static void
+identify_directory (FileTree *tree)
 {
-  const char *name = strrchr (walk->path->str, '/') + 1;
-  gsize length;
-  if (table == NULL)
-    return !table_name_is_typed (name, NULL)
-           || !(S_ISDIR (status->st_mode) || S_ISLNK (status->st_mode));
-  return part_of_entry (name, S_ISDIR (status->st_mode) && !entry->followed, &length) == top->part;
+  struct statx status = { 0 };
+  statx (tree->fd, "", AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status);
+  tree->device = makedev (status.stx_dev_major, status.stx_dev_minor);
+  tree->inode = status.stx_ino;
+  /* A device's number may change with a reboot, so it is left out. */
+  tree->id = digest_numbers (0, status.stx_ino, status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
 }
 
 static int
-find_same_top (const Walk *walk, const Top *top)
+open_file (FileTree *tree, const FileEntry *file)
 {
-  for (guint i = 0; i < walk->n_tops && top->inode != 0; i++)
-    if (walk->tops[i].device == top->device && walk->tops[i].inode == top->inode
-        && walk->tops[i].part == top->part)
-      return i;
-  return -1;
+  int fd = open_entry (tree, tree->fd, file->depth > 0 ? file->path : tree->path, file, 0);
+  tree->changed |= fd < 0 && errno == ENOENT;
+  if (fd < 0 && errno_is_transient (errno))
+    tree->transient_error = errno;
+  return fd;
 }
 
-Top *
-walk_add (Walk *walk, ServerDirs *dirs, const Places *places, guint place, const char *table,
-          const char *name, Part part)
+static gssize
+read_file (SegmentFiles *files, const FileEntry *file, char *buffer, GError **error)
 {
-  const char *path = part_path (walk->path, places->roots[place], table, name, part);
-  ServerDirs *excluding =
-      table == NULL || g_atomic_int_get (&dirs->excludes_in_tables) ? dirs : NULL;
-  if ((table == NULL && name_is_ours (name))
-      || (excluding != NULL && server_dirs_excludes (dirs, path)))
+  FileTree *tree = (FileTree *)files;
+  auto_fd int fd = open_file (tree, file);
+  /* Asking for one byte more shows a file that has grown since the walk. */
+  gssize size = file->usage.apparent, length = 0, count = fd;
+  while (fd >= 0 && length < size && (count = read (fd, buffer + length, size + 1 - length)) > 0)
+    length += count;
+  if (count < 0)
+    {
+      if (errno_is_transient (errno))
+        tree->transient_error = errno;
+      g_set_error_literal (error, G_FILE_ERROR, g_file_error_from_errno (errno),
+                           g_strerror (errno));
+      return -1;
+    }
+  tree->changed |= length != size;
+  return length;
+}
+
+static ByteSource *
+open_index_data (SegmentFiles *files, const FileEntry *file, GError **error)
+{
+  FileTree *tree = (FileTree *)files;
+  return uncached_file_new (open_file (tree, file), file->path, tree->gate, tree->gate_data, error);
+}
+
+static bool
+is_unchanged (SegmentFiles *files, const FileEntry *file)
+{
+  FileTree *tree = (FileTree *)files;
+  struct stat status;
+  return tree->transient_error == 0 && fstatat (tree->fd, file->path, &status, 0) == 0
+         && status.st_size == file->usage.apparent
+         && timespec_ns (status.st_ctim) == file->changed_ns;
+}
+
+FileTree *
+file_tree_walk (const char *path, WalkKind kind, ServerDirs *excluding)
+{
+  g_autoptr (FileTree) tree = g_new (FileTree, 1);
+  *tree = (FileTree){ { .read = read_file, .open = open_index_data, .is_unchanged = is_unchanged },
+                      .path = g_strdup (path),
+                      .fd = -1 };
+  FileEntry top = entry_at_depth (0);
+  if (kind != WALK_FILE && (tree->fd = open_entry (tree, AT_FDCWD, path, &top, O_DIRECTORY)) < 0
+      && errno == ENOENT)
+    return NULL;
+  if (tree->fd < 0 && !stat_top (tree, kind, &top))
     return NULL;
 
-  Top *top = &walk->tops[walk->n_tops];
-  *top = (Top){ .place = place, .part = part, .fd = -1 };
-  Entry entry = entry_at_depth (0);
-  struct stat status;
-  if (!open_top (walk, table, top, &entry, &status)
-      || !top_is_ours (walk, table, top, &entry, &status))
+  tree->entries = g_array_set_size (g_array_sized_new (FALSE, FALSE, sizeof (FileEntry), 8), 1);
+  if (tree->fd >= 0)
     {
-      fd_clear (&top->fd);
-      return NULL;
+      g_autoptr (GString) current = g_string_append (g_string_sized_new (NAME_MAX), path);
+      tree->names = g_string_chunk_new (512);
+      identify_directory (tree);
+      descend (&(Level){ tree, kind, excluding, current, -1, NULL }, tree->fd, &top);
     }
-
-  top->device = status.st_dev;
-  top->inode = status.st_ino;
-  top->same_as = find_same_top (walk, top);
-  top->entry = reserve (walk, &entry, walk->path->len, 0);
-  entry_describe (&entry, &status);
-  if (top->fd >= 0 && top->same_as < 0)
-    descend (&(Level){ walk, excluding, table != NULL, walk->path->len, -1, NULL }, top->fd,
-             &entry);
-  entry.end = walk->n_entries;
-  walk->entries[top->entry] = entry;
-  walk->n_tops++;
-  return top;
+  top.span = tree->entries->len;
+  tree->files.top = memcpy (tree->entries->data, &top, sizeof top);
+  tree->files.path = tree->path;
+  if (errno_is_transient (top.error))
+    tree->transient_error = top.error;
+  return g_steal_pointer (&tree);
 }
 
-const Entry *
-walk_find_child (const Walk *walk, const Entry *parent, const char *name)
+void
+file_tree_free (FileTree *tree)
 {
-  WALK_FOREACH_CHILD (child, walk, parent)
-    if (g_str_equal (walk_name (walk, child), name))
-      return child;
-  return NULL;
-}
-
-bool
-walk_is_segment (const Walk *walk, const Top *top)
-{
-  const Entry *entry = walk_top_entry (walk, top);
-  const Entry *v3 = walk_find_child (walk, entry, V3_DIRECTORY);
-  return (v3 != NULL && walk_find_child (walk, v3, METADATA_FILE) != NULL)
-         || walk_find_child (walk, entry, METADATA_FILE) != NULL;
+  fd_clear (&tree->fd);
+  g_clear_pointer (&tree->entries, g_array_unref);
+  g_clear_pointer (&tree->names, g_string_chunk_free);
+  g_free (tree->path);
+  g_free (tree);
 }

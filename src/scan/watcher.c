@@ -1,7 +1,6 @@
 #include "scan/watcher.h"
 
 #include "base/fd.h"
-#include "scan/walk.h"
 
 #include <sys/inotify.h>
 

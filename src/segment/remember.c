@@ -1,5 +1,5 @@
-/* The parts of the refresh rule that need no look. */
-#include "segment/refresh.h"
+/* The parts of the refresh rule that work on records alone, without a copy to read. */
+#include "rule.h"
 
 /* Under one CRC a column's rows never change, so equal sizes and encoding mean an equal index. */
 static bool
@@ -21,6 +21,10 @@ adopt_column (const SegmentStats *stats, ColumnStats *column, const ColumnStats 
       earlier->known.codec != CODEC_UNKNOWN && earlier->known.codec != earlier->key_codec;
   if (from_header || values->codec == CODEC_UNKNOWN)
     values->codec = earlier->known.codec;
+  /* A key counts unless the index was measured in spite of it, as after a change of format. */
+  if (from_header && earlier->known.provenance != PROVENANCE_RECORDED
+      && earlier->key_codec != CODEC_UNKNOWN && column->multi_value)
+    *values = earlier->known;
   if (values->provenance == PROVENANCE_RECORDED || earlier->known.size == UNKNOWN)
     return;
 
@@ -52,14 +56,18 @@ refresh_adopt_values (SegmentStats *stats, const SegmentStats *earlier)
       || earlier->info.data_fingerprint != stats->info.data_fingerprint)
     return;
   stats->info.inspected = true;
-  for (guint i = 0; i < earlier->problems->len; i++)
-    if (((Problem *)earlier->problems->pdata[i])->in_index_data)
+  bool has_findings = problem_array_has_cause (stats->problems, CAUSE_INDEX_DATA);
+  for (guint i = 0; i < earlier->problems->len && !has_findings; i++)
+    if (((Problem *)earlier->problems->pdata[i])->cause == CAUSE_INDEX_DATA)
       g_ptr_array_add (stats->problems, problem_ref (earlier->problems->pdata[i]));
 }
 
-void
-refresh_hold (SegmentStats *stats, const GPtrArray *problems)
+SegmentStats *
+refresh_hold (const SegmentInfo *info, const GPtrArray *problems, const Segment *memory)
 {
+  SegmentStats *stats = memory != NULL ? segment_to_stats (memory) : segment_stats_new ();
+  if (memory == NULL)
+    stats->info = *info;
   for (guint i = 0; i < stats->indexes->len; i++)
     if (segment_stats_index (stats, i)->size != UNKNOWN)
       segment_stats_index (stats, i)->provenance = PROVENANCE_REMEMBERED;
@@ -70,54 +78,90 @@ refresh_hold (SegmentStats *stats, const GPtrArray *problems)
   for (guint i = stats->problems->len; i-- > 0;)
     {
       const Problem *problem = stats->problems->pdata[i];
-      if (problem_kind_severity (problem->kind) == SEVERITY_CRITICAL && !problem->in_index_data)
+      if (problem_kind_severity (problem->kind) == SEVERITY_CRITICAL
+          && problem->cause != CAUSE_INDEX_DATA)
         g_ptr_array_remove_index (stats->problems, i);
     }
   problem_array_extend (stats->problems, problems);
+  if (memory == NULL && stats->problems->len == 0)
+    segment_stats_add_problem (stats, PROBLEM_UNKNOWN_SIZE, NULL, UNKNOWN,
+                               "its .tier file names no copy that could be read");
+
+  /* Nothing can be inspected now. Once the copy can be read, its fingerprint will differ. */
+  stats->info.inspected = true;
+  stats->info.data_fingerprint = 0;
+  return stats;
 }
 
 bool
 refresh_forget (SegmentStats *stats, const char *column, const char *id)
 {
-  IndexStats removed = INDEX_STATS_INIT;
-  removed.column = intern (column);
-  removed.id = intern (id);
-  guint position;
-  if (!g_array_binary_search (stats->indexes, &removed, index_stats_compare, &position)
-      || segment_stats_index (stats, position)->provenance == PROVENANCE_MEASURED)
+  const IndexStats *index = index_list_find (stats->indexes, intern (column), intern (id));
+  if (index == NULL || index->provenance == PROVENANCE_MEASURED)
     return false;
-
-  removed.key = segment_stats_index (stats, position)->key;
-  g_array_remove_index (stats->indexes, position);
-  if (removed.key != UNKNOWN)
-    g_array_sort (g_array_append_val (stats->removed, removed), index_stats_compare);
+  IndexStats removed = index_as_removed (index);
+  g_array_sort (g_array_append_val (stats->removed, removed), index_stats_compare);
+  g_array_remove_index (stats->indexes, index - segment_stats_index (stats, 0));
   return true;
+}
+
+/* Whether the other record's view of an index replaces ours. */
+static bool
+knows_better (const SegmentStats *ours, const SegmentStats *theirs, const IndexPair *pair)
+{
+  const IndexStats *own = pair->a, *other = pair->b;
+  if (other == NULL || other->size == UNKNOWN)
+    return false;
+  if (own != NULL)
+    return own->size == UNKNOWN
+           || (own->provenance == PROVENANCE_RECORDED && !own->packed && own->key == other->key
+               && own->size != other->size);
+  if (index_list_find (ours->removed, other->column, other->id) != NULL
+      || (other->column != NULL && segment_stats_find_column (ours, other->column) == NULL))
+    return false;
+  return ours->info.partial || other->absence == ABSENCE_EVICTED
+         || ours->info.history.directory_id == theirs->info.history.directory_id;
+}
+
+/* Whether we know an index only from a key that the other record saw to be stale. */
+static bool
+is_stale_key (const IndexStats *own, const SegmentStats *theirs)
+{
+  const IndexStats *removed = index_list_find (theirs->removed, own->column, own->id);
+  return own->provenance == PROVENANCE_RECORDED && !own->packed && removed != NULL
+         && removed->absence != ABSENCE_REMOVED_FOR_NOW && removed->key == own->key;
 }
 
 Segment *
 refresh_merge (Segment *ours, const Segment *theirs)
 {
-  g_autoptr (SegmentStats) merged = segment_stats_new ();
-  g_autoptr (SegmentStats) other = segment_stats_new ();
-  segment_unpack (ours, merged);
-  segment_unpack (theirs, other);
-  if (!merged->info.partial || other->info.provisional)
+  if (theirs->info.provisional || theirs->info.rows == UNKNOWN)
     return segment_ref (ours);
+  g_autoptr (SegmentStats) merged = segment_to_stats (ours);
+  g_autoptr (SegmentStats) other = segment_to_stats (theirs);
+  if (ours->info.provisional || ours->info.rows == UNKNOWN)
+    return segment_new (other);
 
-  g_autoptr (GArray) indexes = g_array_new (FALSE, FALSE, sizeof (IndexStats));
+  GArray *indexes = g_array_new (FALSE, FALSE, sizeof (IndexStats));
   for (IndexPair pair = { 0 }; segment_stats_next_pair (merged, other, &pair);)
-    {
-      IndexStats index = *pair.either;
-      if (pair.b != NULL && pair.b->size != UNKNOWN && (pair.a == NULL || pair.a->size == UNKNOWN))
-        {
-          index = *pair.b;
-          index.provenance = PROVENANCE_REMEMBERED;
-          index.remote_size = index.size;
-        }
-      if (index.column == NULL || segment_stats_find_column (merged, index.column) != NULL)
+    if (knows_better (merged, other, &pair))
+      {
+        IndexStats index = *pair.b;
+        index.provenance = PROVENANCE_REMEMBERED;
+        index.remote_size = index.size;
         g_array_append_val (indexes, index);
-    }
-  g_array_append_vals (g_array_set_size (merged->indexes, 0), indexes->data, indexes->len);
+        merged->info.partial = true;
+      }
+    else if (pair.a != NULL && is_stale_key (pair.a, other))
+      {
+        IndexStats removed = index_as_removed (pair.a);
+        g_array_sort (g_array_append_val (merged->removed, removed), index_stats_compare);
+      }
+    else if (pair.a != NULL)
+      g_array_append_vals (indexes, pair.a, 1);
+  g_array_unref (merged->indexes);
+  merged->indexes = indexes;
+
   segment_stats_derive (merged);
   refresh_adopt_values (merged, other);
   g_autoptr (Segment) result = segment_new (merged);

@@ -259,7 +259,7 @@ measure_repeated_ids (guint64 index_bytes)
 {
   g_auto (Column) column = make_encoded_column (8, 1 << 16);
   g_autoptr (GByteArray) head = g_byte_array_new ();
-  RepeatingSource index = { { read_repeating }, head, column.forward };
+  RepeatingSource index = { { .read = read_repeating }, head, column.forward };
   column.layout.rows = index_bytes;
   measure_range (&column, &(ByteRange){ &index.source, 0, index_bytes });
 }
@@ -280,7 +280,7 @@ measure_repeated_chunks (guint64 index_bytes)
   for (guint32 i = 0; i < chunks; i++)
     append_be32 (head, 28 + 4 * chunks + i * column.forward->len);
 
-  RepeatingSource index = { { read_repeating }, head, column.forward };
+  RepeatingSource index = { { .read = read_repeating }, head, column.forward };
   measure_range (&column,
                  &(ByteRange){ &index.source, 0, head->len + chunks * column.forward->len });
 }

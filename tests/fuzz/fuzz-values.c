@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/size.h"
-#include "format/value-size.h"
+#include "column/value-size.h"
 #include "memory-source.h"
 
 enum

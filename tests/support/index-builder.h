@@ -1,7 +1,7 @@
 /* Writes Pinot's index formats, for tests and benchmarks. The caller owns every result. */
 #pragma once
 
-#include "format/value-size.h"
+#include "column/value-size.h"
 
 /* ChunkCompressionType */
 typedef enum

@@ -28,6 +28,6 @@ memory_source_read (ByteSource *source, guint64 offset, void *buffer, gsize leng
 static inline ByteRange
 memory_source_init (MemorySource *memory, const guint8 *data, gsize length)
 {
-  *memory = (MemorySource){ { memory_source_read }, data, length, 0 };
+  *memory = (MemorySource){ { .read = memory_source_read }, data, length, 0 };
   return (ByteRange){ &memory->source, 0, length };
 }

@@ -196,7 +196,7 @@ def test_a_tier_without_its_path_map_is_unreachable(replica, empty_server):
         (Replica.lose_everything, "unknownSize"),
         (lambda r: remove(r.content / "columns.psf"), "partialCopy"),
         (
-            lambda r: set_property(r.metadata, "column.id.indexSizeInBytes.h3_index", 9),
+            lambda r: set_property(r.metadata, "column.id.indexSizeInBytes.text_index", 9),
             "unconfirmed",
         ),
     ],

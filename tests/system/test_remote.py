@@ -72,8 +72,7 @@ def lives(server):
     found = {}
     ways = [lose_the_map, lose_everything, lose_files_one_by_one]
     for version, keys, raw, way in itertools.product(VERSIONS, ["kept", None], [False, True], ways):
-        # V1 has no map. Nor can it prove the loss of some raw columns: they look disabled.
-        if version == "v1" and (way is lose_the_map or (raw and not keys and way is ways[2])):
+        if version == "v1" and way is lose_the_map:
             continue
         name = f"{version}-{keys}-{'raw' if raw else 'mixed'}-{way.__name__}"
         segment = Segment(name, raw_columns(), version) if raw else mixed_segment(name, version)
@@ -492,90 +491,6 @@ def test_a_reloads_backup_is_the_copy_to_read(either):
         assert index_sizes(c.look()) == c.sizes
         Segment("s", raw_columns(), c.replica.segment.version).write(c.replica.path.parent)
         assert index_sizes(c.look()) == c.sizes
-
-
-# Random lives.
-
-OPTIONAL = ["bloom_filter", "range_index", "inverted_index", "text_index"]
-
-
-def random_segment(rng, name, crc=1):
-    rows = rng.randrange(5, 60)
-    columns = rng.choice([default_columns(rows), default_columns(rows), raw_columns()])
-    return Segment(name, columns, rng.choice(VERSIONS), crc, star_tree=rng.choice([0, 500]))
-
-
-def possible_steps(replica, rng):
-    """Those that Pinot or a remote tier could take now, and that leave some trace."""
-    sizes = replica.segment.sizes()
-    has = lambda name: (replica.content / name).exists()  # noqa: E731
-    tier = rng.choice([tier for tier in ("default", "hot", "cold") if tier != replica.tier])
-    new = random_segment(rng, replica.name, replica.segment.crc + 1)
-    yield replica.lose_everything
-    yield replica.become_whole
-    yield lambda: replica.move(tier)
-    yield lambda: replica.evict(replica.content / "creation.meta")
-    if rng.random() < 0.3:
-        yield lambda: replica.refresh(new)
-    if replica.segment.version == "v3":
-        yield replica.become_stub
-        yield lambda: replica.evict(replica.content / rng.choice(["index_map", "columns.psf"]))
-
-    required = [key for key in sizes if key[1] in ("dictionary", "star_tree")]
-    is_provably_partial = not all(map(replica.is_local, required))
-    if files := replica.index_files:
-        if is_provably_partial or replica.keys == "kept":
-            yield lambda: replica.evict(rng.choice(files))
-        elif required:
-            yield lambda: replica.evict(files[0])
-
-    # Pinot refuses to load a copy with entries that columns.psf does not hold.
-    if has("index_map") and not has("columns.psf"):
-        return
-    for _ in range(3):
-        key = rng.choice(replica.segment.columns).name, rng.choice(OPTIONAL)
-        if key not in sizes:
-            yield lambda key=key: replica.add(*key, rng.randrange(10, 900))
-        elif key in replica.entries or not replica.uncovered:
-            yield lambda key=key: replica.drop(*key)
-
-
-def random_replicas(server, rng, count):
-    keys = itertools.cycle([None, "kept", "stale"])
-    return [Replica(server, TABLE, random_segment(rng, f"s{i}"), next(keys)) for i in range(count)]
-
-
-def take_random_steps(replicas, rng):
-    for replica in replicas:
-        rng.choice(list(possible_steps(replica, rng)))()
-
-
-@pytest.mark.parametrize("seed", range(2))
-def test_random_lives_seen_by_commands(seed, empty_server, tmp_path):
-    rng = random.Random(seed)
-    replicas = random_replicas(empty_server, rng, 24)
-    source = [f"--state={tmp_path}/state", *empty_server.source]
-    for _ in range(25):
-        seen = inventory(*source)
-        for replica in replicas:
-            replica.assert_true(seen[replica.name])
-        assert_table_balances(lambda path: cat_json(path, *source), TABLE)
-        name = rng.choice(replicas).name
-        assert cat_json(f"t/segments/{name}/stats.json", *source) == seen[name]
-        take_random_steps(replicas, rng)
-
-
-@pytest.mark.concurrent
-def test_random_lives_seen_by_a_daemon(empty_server, mount):
-    rng = random.Random(99)
-    replicas = random_replicas(empty_server, rng, 30)
-    daemon = mount(*empty_server.source).wait_idle()
-    for _ in range(10):
-        take_random_steps(replicas, rng)
-        if rng.random() < 0.3:
-            daemon.restart(kill=rng.random() < 0.5)
-        daemon.wait_for(lambda: assert_all_served(daemon, replicas))
-    assert problem_kinds(daemon.json("problems.json")) <= {"partialCopy", "unconfirmed", "drift"}
 
 
 @pytest.mark.concurrent

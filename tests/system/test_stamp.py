@@ -14,7 +14,7 @@ import pytest
 from harness.faults import Disk
 from harness.mounting import NOBODY, needs_root
 from harness.programs import SEGSTAT, cat_json, run, segstat
-from harness.segments import Column, Segment, content_dir, drop_index, index_sizes
+from harness.segments import Column, Segment, content_dir, drop_index, index_sizes, set_property
 
 TABLE = "t_OFFLINE"
 VALUE_KEY = re.compile(rb"(?m)^column\..*\.forwardIndex\.\w+ = .*\n")
@@ -79,7 +79,7 @@ def test_adds_keys_and_leaves_every_other_byte(built):
         expected[f"{prefix}{kind}UncompressedValueSizeInBytes"] = str(column.value_bytes)
         if column.raw:
             expected[f"{prefix}rawChunkCompressionType"] = "PASS_THROUGH"
-    assert added == expected
+    assert added == expected | {"segstat.stamped": "1"}
 
 
 def test_second_stamp_changes_nothing(server):
@@ -127,24 +127,37 @@ def test_corrects_wrong_keys_and_clears_those_ruled_out(built):
             "column.gone.forwardIndex.rawUncompressedValueSizeInBytes = 40\n"
             "segment.indexSizeInBytes.text_index = 40\n"
             "# a comment\n"
-            "column.id.indexSizeInBytes.range_index = 55\n"
+            "column.id.indexSizeInBytes.text_index = 55\n"
         )
     assert "updated 2 and cleared 6" in segstat("stamp", path).stdout
     text = metadata(path).read_text()
     assert "# a comment\n" in text and "gone" not in text
-    assert index_sizes(stats(path)) == segment.sizes() | {("id", "range_index"): 55}
+    assert "column.id.indexSizeInBytes.text_index = 55\n" in text
+    assert index_sizes(stats(path)) == segment.sizes()
     assert ratios(stats(path))["city"][1] == segment.columns[1].value_bytes
 
 
 def test_reset_clears_the_keys_of_absent_indexes(built):
+    _, path = built
+    key = "column.url.indexSizeInBytes.text_index"
+    segstat("stamp", path)
+    drop_index(path, "url", "text_index")
+    segstat("stamp", path)
+    assert key in metadata(path).read_text()
+
+    assert "cleared 1" in segstat("stamp", "--reset", path).stdout
+    assert key not in metadata(path).read_text()
+
+
+def test_stamping_again_ends_the_stale_keys_of_release_0_1(built):
     segment, path = built
     segstat("stamp", path)
-    drop_index(path, "id", "bloom_filter")
-    segstat("stamp", path)
-    assert index_sizes(stats(path)) == segment.sizes()
+    set_property(metadata(path), "segstat.stamped", None)
+    drop_index(path, "url", "text_index")
+    assert stats(path)["remoteSizeInBytes"] == segment.sizes()["url", "text_index"]
 
-    segstat("stamp", "--reset", path)
-    assert set(segment.sizes()) - set(index_sizes(stats(path))) == {("id", "bloom_filter")}
+    assert "added 1 keys" in segstat("stamp", path).stdout
+    assert (stats(path)["remoteSizeInBytes"], stats(path)["problems"]) == (0, [])
 
 
 def test_partial_copy_keeps_its_keys(built):
@@ -160,7 +173,7 @@ def test_partial_copy_keeps_its_keys(built):
 def test_dry_run_writes_nothing(built):
     _, path = built
     before = snapshot(path)
-    assert "would add 13 keys" in segstat("stamp", "--dry-run", f"{path}/").stdout
+    assert "would add 14 keys" in segstat("stamp", "--dry-run", f"{path}/").stdout
     assert snapshot(path) == before
 
 

@@ -94,22 +94,22 @@ count_read (gsize length, gpointer user_data)
   return !fixture->cancelled;
 }
 
-static UncachedFile *
+static ByteSource *
 open_file (Fixture *fixture)
 {
   g_autoptr (GError) error = NULL;
-  UncachedFile *file = uncached_file_open (AT_FDCWD, fixture->path, count_read, fixture, &error);
+  ByteSource *file = uncached_file_new (fd_open_foreign (AT_FDCWD, fixture->path, 0), fixture->path,
+                                        count_read, fixture, &error);
   g_assert_no_error (error);
   return file;
 }
 
 /* What is read must be right. */
 static void
-try_read (const Fixture *fixture, UncachedFile *file, guint64 offset, gsize length, GError **error)
+try_read (const Fixture *fixture, ByteSource *file, guint64 offset, gsize length, GError **error)
 {
   g_autofree guint8 *buffer = g_malloc (length);
-  ByteSource *source = uncached_file_source (file);
-  if (source->read (source, offset, buffer, length, error))
+  if (file->read (file, offset, buffer, length, error))
     g_assert_cmpmem (buffer, length, fixture->contents + offset, length);
 }
 
@@ -117,7 +117,7 @@ try_read (const Fixture *fixture, UncachedFile *file, guint64 offset, gsize leng
 static void
 read_through (Fixture *fixture, gsize length, gsize step)
 {
-  g_autoptr (UncachedFile) file = open_file (fixture);
+  g_autoptr (ByteSource) file = open_file (fixture);
   g_autoptr (GError) error = NULL;
   for (gsize offset = 0; offset < fixture->size; offset += step)
     {
@@ -286,7 +286,7 @@ test_gate_is_told_every_byte (Fixture *fixture, G_GNUC_UNUSED gconstpointer size
 static void
 test_any_order (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
-  g_autoptr (UncachedFile) file = open_file (fixture);
+  g_autoptr (ByteSource) file = open_file (fixture);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   g_autoptr (GError) error = NULL;
   for (int i = 0; i < 200; i++)
@@ -307,7 +307,7 @@ test_any_order (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 static void
 test_gate_cancels (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
-  g_autoptr (UncachedFile) file = open_file (fixture);
+  g_autoptr (ByteSource) file = open_file (fixture);
   g_autoptr (GError) error = NULL;
   fixture->cancelled = true;
   try_read (fixture, file, 0, 8, &error);
@@ -320,7 +320,7 @@ test_shrinking (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
   for (int round = 1; round <= 2; round++)
     {
       gsize kept = fixture->size >> round;
-      g_autoptr (UncachedFile) file = open_file (fixture);
+      g_autoptr (ByteSource) file = open_file (fixture);
       g_assert_no_errno (ftruncate (fixture->fd, kept));
       if (round == 2)
         warm (fixture, kept);
@@ -343,7 +343,8 @@ test_only_regular_files (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
   g_autoptr (GError) error = NULL;
   g_assert_no_errno (unlink (fixture->path));
-  g_assert_null (uncached_file_open (AT_FDCWD, fixture->path, NULL, NULL, &error));
+  g_assert_null (uncached_file_new (fd_open_foreign (AT_FDCWD, fixture->path, 0), fixture->path,
+                                    NULL, NULL, &error));
   g_assert_error (error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
 
   g_assert_no_errno (mkfifo (fixture->path, 0600));
@@ -351,7 +352,8 @@ test_only_regular_files (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
   for (gsize i = 0; i < G_N_ELEMENTS (paths); i++)
     {
       g_clear_error (&error);
-      g_assert_null (uncached_file_open (AT_FDCWD, paths[i], NULL, NULL, &error));
+      g_assert_null (uncached_file_new (fd_open_foreign (AT_FDCWD, paths[i], 0), paths[i], NULL,
+                                        NULL, &error));
       g_assert_error (error, SEGSTAT_ERROR, SEGSTAT_ERROR_MALFORMED);
     }
 }

@@ -187,7 +187,7 @@ read_cancelled (G_GNUC_UNUSED ByteSource *source, G_GNUC_UNUSED guint64 offset,
 static void
 test_source_error_is_passed_on (void)
 {
-  ByteSource source = { read_cancelled };
+  ByteSource source = { .read = read_cancelled };
   ValueLayout layout = raw_layout (STORED_STRING, 1);
   g_autoptr (GError) error = NULL;
   gint64 size;

@@ -3,16 +3,22 @@
 The model is `segment`: only a reload or a refresh changes it, whatever becomes of the local bytes.
 """
 
+import contextlib
 import re
 import shutil
+import tempfile
+from pathlib import Path
 
-from harness.disk import files_under, length_of
+from harness.disk import backdate, files_under, length_of
+from harness.programs import segstat
 from harness.segments import (
     add_index,
     content_dir,
     drop_index,
     index_path,
     index_sizes,
+    loading_in_place,
+    mapping_path,
     reloading,
     remove,
     set_property,
@@ -23,7 +29,11 @@ BOOKKEEPING = ["metadata.properties", "creation.meta", "index_map", "star_tree_i
 
 
 class Replica:
-    """`keys` is None, "kept" (reloads maintain the size keys) or "stale" (they leave them be)."""
+    """`keys` is None, "kept" (reloads maintain the size keys), "stale" (they leave them be) or
+    "stamped" (stale too, but marked as segstat's).
+
+    The model also says where the disk cannot tell. Everywhere else, the answer must be exact.
+    """
 
     def __init__(self, server, table, segment, keys=None):
         self.server, self.table, self.segment, self.keys = server, table, segment, keys
@@ -32,7 +42,14 @@ class Replica:
         self.history = []
         # Indexes whose drop left no trace on this disk, with the sizes that they had.
         self.unseen_drops = {}
-        segment.size_keys = keys is not None
+        # Drops that left no trace, and so look like evictions once other files are evicted.
+        self.doubtful_drops = {}
+        # Evictions that look like drops: until the copy is provably partial, or for good.
+        self.doubtful_evictions, self.unseen_evictions = set(), set()
+        self.was_loaded_in_place = False
+        # Undoes a download that was cut short; None if there is none.
+        self.clean_up = None
+        segment.size_keys, segment.stamped = keys is not None, keys == "stamped"
         self.path = segment.write(server.data / table)
 
     def __repr__(self):
@@ -66,6 +83,16 @@ class Replica:
         return self.entries.get(key, 0) > 0 and (self.content / "columns.psf").exists()
 
     @property
+    def is_provably_partial(self):
+        required = [
+            key
+            for key in self.segment.sizes()
+            if key[1] in ("dictionary", "forward_index", "star_tree")
+        ]
+        lacks_map = self.segment.star_tree and not (self.content / "star_tree_index_map").exists()
+        return lacks_map or not all(map(self.is_local, required))
+
+    @property
     def index_files(self):
         """Those that must exist come first, so that the loss of any prefix can be proved."""
         files = [file for file in files_under(self.content) if file.name not in BOOKKEEPING[:2]]
@@ -77,15 +104,81 @@ class Replica:
     def evict(self, *paths):
         for path in paths:
             self.history.append(f"evict {path.name}")
+            self.unseen_drops |= self.doubtful_drops
             remove(path)
             if path.parent != self.content and not any(path.parent.iterdir()):
                 path.parent.rmdir()
+
+    def evict_any(self, path, was_seen=True):
+        """Evicts a file that need not prove anything. `was_seen` says that the copy's present
+        directory has been scanned."""
+        self._let_time_pass()
+        before = set(filter(self._has_remains, self.segment.sizes()))
+        self.evict(path)
+        gone = before - set(filter(self._has_remains, before))
+        if self.is_provably_partial or self.keys == "kept":
+            return
+        if not was_seen or (self.tier != "default" and self.was_loaded_in_place):
+            self.unseen_evictions |= gone
+        elif self.tier == "default":
+            self.doubtful_evictions |= gone
+
+    def _let_time_pass(self):
+        with contextlib.suppress(FileNotFoundError):
+            backdate(self.server.data / self.table / "tmp", minutes=20)
+
+    def _has_remains(self, key):
+        path = index_path(self.path, *key)
+        has_mapping = key[1] == "text_index" and mapping_path(self.path, key[0]).exists()
+        return path is None or path.exists() or has_mapping
+
+    def begin_download(self, rng):
+        """Brings back the first part of one file, until clean_up() is called."""
+        with tempfile.TemporaryDirectory() as directory:
+            whole = content_dir(self.segment.write(Path(directory) / self.table))
+            packed = ["index_map", "columns.psf"]
+            skipped = packed if any((self.content / name).exists() for name in packed) else []
+            absent = {
+                self.content / file.relative_to(whole): file.read_bytes()
+                for file in sorted(files_under(whole))
+                if not (self.content / file.relative_to(whole)).exists()
+                and file.name not in skipped
+                and file.suffix != ".mapping"
+                and (file.parent == whole or not self._is_in_doubt(file.parent))
+                and not self._is_in_doubt(file)
+            }
+        path = rng.choice([self.metadata, *absent])
+        content = absent.get(path) or self.metadata.read_bytes()
+        length = rng.randrange(len(content))
+        if path == self.metadata:
+            # Just after a restart, or within the last key, a cut looks like Pinot's own edit.
+            self._let_time_pass()
+            length = min(length, len(content) - 128)
+        if rng.random() < 0.5:
+            length = content.rfind(b"\n", 0, length) + 1
+        self.history.append(f"download {length} bytes of {path.name}")
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content[:length])
+
+        def clean_up():
+            self.clean_up = None
+            self.history.append("clean up")
+            if path == self.metadata:
+                path.write_bytes(content)
+            else:
+                self.evict(path)
+
+        self.clean_up = clean_up
+
+    def _is_in_doubt(self, file):
+        return any(index_path(self.path, *key).name == file.name for key in self.unseen_evictions)
 
     def lose_map(self):
         self.evict(self.content / "index_map")
 
     def lose_everything(self):
         self.history.append("lose everything")
+        self.unseen_drops |= self.doubtful_drops
         for path in list(self.content.iterdir()):
             if path.name not in BOOKKEEPING[:2]:
                 remove(path)
@@ -106,10 +199,26 @@ class Replica:
             shutil.rmtree(self.path)
             self.segment.write(self.path.parent)
             self.metadata.write_bytes(metadata)
+        self._note_load()
+        self.unseen_evictions.clear()
         if self.keys != "stale":
             self.unseen_drops.clear()
 
     # What Pinot does to the segment.
+
+    def _note_load(self, in_place=False):
+        """Call it before the load changes anything."""
+        if not self.is_provably_partial:
+            self.unseen_evictions |= self.doubtful_evictions
+        self.doubtful_evictions, self.was_loaded_in_place = set(), in_place
+        if not in_place:
+            self.doubtful_drops = {}
+
+    def stamp(self):
+        self.history.append("stamp")
+        # A daemon may have a file open just now, and the stamp is then refused.
+        if segstat("stamp", self.path, status=None).returncode == 0:
+            self.keys = "stamped"
 
     def _column(self, name):
         return next(column for column in self.segment.columns if column.name == name)
@@ -123,26 +232,49 @@ class Replica:
         self.history.append(f"add {column}.{index} {length}")
         self._column(column).indexes[index] = length
         self.unseen_drops.pop((column, index), None)
+        self._note_load()
         with reloading(self.path):
             add_index(self.path, column, index, length)
             self._keep_key(column, index)
 
-    def drop(self, column, index):
-        self.history.append(f"drop {column}.{index}")
+    def drop(self, column, index, by="reload"):
+        """`by` is "reload", or one of the loads in place: "restart" or "reset"."""
+        self.history.append(f"drop {column}.{index} by {by}")
         key, path = (column, index), index_path(self.path, column, index)
         sizes = self.segment.sizes()
-        looks_whole = all(map(self.is_local, sizes)) and self.keys is None
+        looks_whole = all(map(self.is_local, sizes)) and self.keys in (None, "stamped")
+        looks_whole &= not self.is_provably_partial and not self.unseen_drops
+        looks_whole &= not (by == "reset" and self.tier != "default")
+        self._note_load(in_place=by != "reload")
         if not (self.keys == "kept" or key in self.entries or looks_whole):
             self.unseen_drops[key] = sizes[key]
+        elif by == "reset" and key not in self.entries:
+            self.doubtful_drops[key] = sizes[key]
+        self.unseen_evictions.discard(key)
         del self._column(column).indexes[index]
-        with reloading(self.path):
+        with self._loading(by):
             if key in self.entries or (path and path.exists()):
                 drop_index(self.path, column, index)
+            elif index == "text_index":
+                remove(mapping_path(self.path, column))
             self._keep_key(column, index)
+
+    def _loading(self, by):
+        if by == "reload":
+            return reloading(self.path)
+        return loading_in_place(self.server.data / self.table, self.name, restart=by == "restart")
+
+    def load(self, by):
+        """A load that has nothing to change."""
+        self.history.append(by)
+        self._note_load(in_place=by != "reload")
+        with self._loading(by):
+            pass
 
     def move(self, tier):
         """A reload that ends on another tier, in a directory of that name."""
         self.history.append(f"move to {tier}")
+        self._note_load()
         tier_file = self.server.data / self.table / f"{self.name}.tier"
         root = self.server.data if tier == "default" else self.server.root / tier
         with reloading(self.path):
@@ -158,8 +290,9 @@ class Replica:
     def refresh(self, segment):
         """A new push under the same name."""
         self.history.append(f"refresh to {segment.crc}")
-        segment.size_keys = self.keys is not None
-        self.segment, self.unseen_drops = segment, {}
+        segment.size_keys, segment.stamped = self.keys is not None, self.keys == "stamped"
+        self._note_load()
+        self.segment, self.unseen_drops, self.unseen_evictions = segment, {}, set()
         shutil.rmtree(self.path)
         segment.write(self.path.parent)
 
@@ -170,7 +303,11 @@ class Replica:
         truth = self.segment.sizes()
         shown = index_sizes(stats)
         lingering = {key: size for key, size in self.unseen_drops.items() if key in shown}
-        assert shown == truth | lingering, self
+        hidden = self.unseen_evictions | (
+            set() if self.is_provably_partial else self.doubtful_evictions
+        )
+        expected = {key: size for key, size in truth.items() if key in shown or key not in hidden}
+        assert shown == expected | lingering, str(self)
         assert (stats["tier"], stats["crc"]) == (self.tier, str(self.segment.crc)), self
 
         measured = {
@@ -180,9 +317,13 @@ class Replica:
         }
         assert measured == set(filter(self.is_local, truth)), self
         bookkeeping = sum(length_of(self.content / name) for name in BOOKKEEPING)
-        assert stats["diskSizeInBytes"] == length_of(self.content), self
-        whole_size = stats["diskSizeInBytes"] + stats["remoteSizeInBytes"]
-        assert whole_size == sum(shown.values()) + bookkeeping, self
+        bookkeeping += sum(map(length_of, self.content.glob("*.mapping")))
+        if self.clean_up is None:
+            assert stats["diskSizeInBytes"] == length_of(self.content), self
+            whole_size = stats["diskSizeInBytes"] + stats["remoteSizeInBytes"]
+            assert whole_size == sum(shown.values()) + bookkeeping, self
+        else:
+            assert "damaged" not in problem_kinds(stats), self
         if with_values:
             raw = {row["column"]: row["rawIngestSizeInBytes"] for row in stats["columns"]}
             assert raw == {c.name: c.value_bytes for c in self.segment.columns}, self

@@ -136,7 +136,10 @@ def default_columns(rows=100):
 
 @dataclass
 class Segment:
-    """`star_tree` is that index's length. `size_keys` adds the indexSizeInBytes keys."""
+    """`star_tree` is that index's length. `size_keys` adds the indexSizeInBytes keys.
+
+    `stamped` marks those keys as segstat's. `mappings` gives each text index its mapping file.
+    """
 
     name: str
     columns: list = field(default_factory=default_columns)
@@ -145,6 +148,8 @@ class Segment:
     created_millis: int = 1_700_000_000_000
     star_tree: int = 0
     size_keys: bool = False
+    stamped: bool = False
+    mappings: bool = False
 
     def sizes(self):
         """The right answer for each (column, index), to compare with index_sizes()."""
@@ -167,6 +172,8 @@ class Segment:
                 yield f"column.{column.name}.{key}", value
         if self.star_tree:
             yield "startree.v2.count", 1
+        if self.stamped:
+            yield "segstat.stamped", 1
         for (column, index), size in self.sizes().items() if self.size_keys else []:
             owner = "segment" if column is None else f"column.{column}"
             yield f"{owner}.indexSizeInBytes.{index}", size
@@ -179,6 +186,8 @@ class Segment:
         for column in self.columns:
             for index, data in column.contents().items():
                 _write_index(content, column.name, index, data, column.forward_suffix)
+            if self.mappings and "text_index" in column.indexes:
+                mapping_path(path, column.name).write_bytes(bytes(4 * len(column.values)))
         if self.star_tree:
             (content / "star_tree_index").write_bytes(bytes(self.star_tree))
             entry = [("0.null.STAR_TREE.OFFSET", 0), ("0.null.STAR_TREE.SIZE", self.star_tree)]
@@ -249,6 +258,10 @@ def index_path(segment_dir, column, index):
     return content / (column + _V1_SUFFIXES[index])
 
 
+def mapping_path(segment_dir, column):
+    return content_dir(segment_dir) / f"{column}.lucene.mapping"
+
+
 def remove(path):
     """Removes a file or a directory, if it is there."""
     if path.is_dir():
@@ -261,6 +274,8 @@ def drop_index(segment_dir, column, index):
     """Removes an optional index, and compacts the packed files if it was in them."""
     if path := index_path(segment_dir, column, index):
         assert path.exists()
+        if index == "text_index":
+            remove(mapping_path(segment_dir, column))
         remove(path)
     else:
         _compact(content_dir(segment_dir), _escape_key(f"{column}.{index}"))
@@ -295,3 +310,20 @@ def reloading(segment_dir):
     shutil.copytree(backup, segment_dir)
     yield segment_dir
     shutil.rmtree(backup.rename(f"{segment_dir}.segment.tmp"))
+
+
+@contextlib.contextmanager
+def loading_in_place(table_dir, name, restart):
+    """A server restart or a segment reset: the body changes the copy itself, with no backup."""
+    tier_file = table_dir / f"{name}.tier"
+
+    def rewrite_tier_file():
+        if tier_file.exists():
+            tier_file.write_bytes(tier_file.read_bytes())
+
+    if restart:
+        remove(table_dir / "tmp")
+        (table_dir / "tmp").mkdir()
+    rewrite_tier_file()
+    yield
+    rewrite_tier_file()

@@ -1,7 +1,7 @@
 /* Forward indexes that hold dictionary ids (ForwardIndexReaderFactory). */
 #pragma once
 
-#include "format/value-size.h"
+#include "column/value-size.h"
 #include "length-table.h"
 
 /* The sum of the lengths of all values. @layout knows its rows and, if multi-value, its entries. */

@@ -1,4 +1,4 @@
-#include "format/value-size.h"
+#include "column/value-size.h"
 
 #include "base/error.h"
 #include "base/size.h"

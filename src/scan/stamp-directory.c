@@ -1,13 +1,15 @@
-#include "scan/replace.h"
+#include "scan/stamp-directory.h"
 
 #include "base/error.h"
 #include "base/fd.h"
 #include "scan/listing.h"
+#include "walk.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/statfs.h>
 
 /* A name that is no mark of Pinot's, so that one left by a kill unsettles nothing. */
@@ -26,9 +28,9 @@ fail_in_use (GError **error, const char *what)
 /* The kernel grants a write lease only on a file that nobody else has open or mapped. Unlike /proc,
  * that sees other users' processes and other containers. */
 static gboolean
-check_unused (int directory_fd, const char *path, GError **error)
+check_unused (FileTree *tree, const char *path, GError **error)
 {
-  auto_fd int fd = fd_open_foreign (directory_fd, path, 0);
+  auto_fd int fd = guarded_open (tree->fd, path, 0, &tree->user);
   /* Should someone open it in this instant, the signal must not end us. */
   if (fd < 0 || fcntl (fd, F_SETSIG, SIGURG) < 0)
     return fail_errno (error, "cannot open %s", path);
@@ -66,15 +68,15 @@ is_mapped_through_overlay (int directory_fd)
   return false;
 }
 
-gboolean
-copy_check_unused (const Scanner *scanner, GError **error)
+/* Fails if a process has a file of the copy open or mapped, or if that cannot be told. */
+static bool
+check_tree_unused (FileTree *tree, GError **error)
 {
-  const Entry *top = walk_top_entry (scanner->walk, scanner->copy);
-  for (const Entry *entry = top; entry < scanner->walk->entries + top->end; entry++)
-    if (entry->regular
-        && !check_unused (scanner->copy->fd, walk_path (scanner->walk, entry), error))
-      return FALSE;
-  return !is_mapped_through_overlay (scanner->copy->fd) || fail_in_use (error, "one of its files");
+  const FileEntry *top = tree->files.top;
+  for (const FileEntry *entry = top; entry < top + top->span; entry++)
+    if (entry->regular && !check_unused (tree, entry->path, error))
+      return false;
+  return !is_mapped_through_overlay (tree->fd) || fail_in_use (error, "one of its files");
 }
 
 static bool
@@ -100,14 +102,15 @@ write_new (int directory_fd, const char *name, const GString *text, const struct
          && (named || linkat (AT_FDCWD, unnamed, directory_fd, name, AT_SYMLINK_FOLLOW) == 0);
 }
 
-gboolean
-copy_replace_file (const Scanner *scanner, const Entry *entry, const GString *text, GError **error)
+/* Replaces @entry in one step, with the same owner and mode, unless it has changed since the walk.
+ */
+static bool
+replace_file (const FileTree *tree, const FileEntry *entry, const GString *text, GError **error)
 {
-  const char *path = walk_path (scanner->walk, entry), *name = walk_name (scanner->walk, entry);
+  const char *path = entry->path, *name = entry->name;
   g_autofree char *directory = g_path_get_dirname (path);
   g_autofree char *new_name = g_strconcat (name, NEW_SUFFIX, NULL);
-  auto_fd int directory_fd =
-      fd_open_foreign (scanner->copy->fd, directory, O_DIRECTORY | O_NOFOLLOW);
+  auto_fd int directory_fd = fd_open_foreign (tree->fd, directory, O_DIRECTORY | O_NOFOLLOW);
   struct stat status;
   if (directory_fd < 0 || fstatat (directory_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
     return fail_errno (error, "cannot replace %s", path);
@@ -121,7 +124,7 @@ copy_replace_file (const Scanner *scanner, const Entry *entry, const GString *te
     }
 
   bool unchanged = fstatat (directory_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0
-                   && file_fingerprint (&status) == entry->stamp;
+                   && file_fingerprint (&status) == entry->fingerprint;
   if (unchanged && renameat (directory_fd, new_name, directory_fd, name) == 0)
     return fsync (directory_fd) == 0 || fail_errno (error, "cannot sync %s", path);
 
@@ -131,4 +134,67 @@ copy_replace_file (const Scanner *scanner, const Entry *entry, const GString *te
     fail (error, SEGSTAT_ERROR_FAILED, "it is not settled: %s changed meanwhile", path);
   unlinkat (directory_fd, new_name, 0);
   return FALSE;
+}
+
+static FileTree *
+walk_segment (const char *segment_dir, GError **error)
+{
+  g_autofree char *real = realpath (segment_dir, NULL);
+  if (real == NULL)
+    {
+      fail_errno (error, "cannot find it");
+      return NULL;
+    }
+
+  /* Its v3 directory also stands for a segment, but the marks of work on it are above that. The
+   * walk takes the path as it was given, so that it sees whose links are in it. */
+  bool is_v3 = g_str_has_suffix (real, "/" V3_DIRECTORY);
+  if (is_v3)
+    *strrchr (real, '/') = '\0';
+  g_autofree char *path = g_build_filename (segment_dir, is_v3 ? ".." : ".", NULL);
+  g_autoptr (FileTree) tree = file_tree_walk (path, WALK_SEGMENT, NULL);
+  g_autofree char *backup = g_strconcat (real, ".segment.bak", NULL);
+  const FileEntry *top = tree != NULL ? tree->files.top : NULL;
+  gsize length;
+  if (top == NULL || suffix_of_entry (real, true, &length) != SUFFIX_NONE
+      || (!file_is_segment (top) && top->error == 0))
+    fail (error, SEGSTAT_ERROR_FAILED,
+          "it is not a segment directory, which has v3/" METADATA_FILE " or " METADATA_FILE
+          " and is no reload's backup");
+  else if (top->error != 0 && top->span == 1)
+    fail (error, SEGSTAT_ERROR_FAILED, "it is unreadable%s: %s",
+          tree->user.uid != 0 ? " for the owner of a link in its path" : "",
+          file_describe_error (top->error));
+  else if (g_file_test (backup, G_FILE_TEST_EXISTS))
+    fail (error, SEGSTAT_ERROR_FAILED, "it is not settled: a reload's backup is beside it");
+  else
+    return g_steal_pointer (&tree);
+  return NULL;
+}
+
+bool
+stamp_directory (SegmentReader *reader, const char *segment_dir, StampOptions options,
+                 KeyCounts *out_counts, GError **error)
+{
+  g_autoptr (FileTree) tree = walk_segment (segment_dir, error);
+  if (tree == NULL)
+    return false;
+  g_autoptr (Observation) observation = segment_observe (reader, &tree->files, &SEGMENT_INFO_INIT);
+  if (observation->metadata != NULL && !check_tree_unused (tree, error))
+    return false;
+  g_autoptr (GString) text = stamp_metadata (observation, options.reset, out_counts, error);
+  if (text == NULL)
+    return false;
+  if (tree->changed)
+    return fail (error, SEGSTAT_ERROR_FAILED, "it is not settled: it changed while it was read");
+  if (options.dry_run || out_counts->added + out_counts->updated + out_counts->cleared == 0)
+    return true;
+
+  if (!check_tree_unused (tree, error))
+    return false;
+  if (!user_begin (tree->user))
+    return fail_errno (error, "cannot act as the owner of a link in its path");
+  bool replaced = replace_file (tree, observation->single[ROLE_METADATA], text, error);
+  user_end (tree->user);
+  return replaced;
 }

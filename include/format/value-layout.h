@@ -1,10 +1,7 @@
-/* Pinot's "uncompressed value size" of a column, worked out exactly or not at all. Any thread may
- * call these. */
+/* How a column stores its values, as far as metadata.properties says. */
 #pragma once
 
-#include "format/byte-source.h"
-#include "format/codec.h"
-
+#include <glib.h>
 #include <stdbool.h>
 
 /* A dataType by how its values are stored (FieldSpec.DataType). */
@@ -43,16 +40,3 @@ typedef struct
   bool dictionary_encoded;
   bool percent_padding; /* strings of a fixed-width dictionary are padded with '%', not NUL */
 } ValueLayout;
-
-/* The value size where the metadata alone gives it, else UNKNOWN. */
-gint64 value_size_from_metadata (const ValueLayout *layout);
-
-/* The value size by the cheapest exact method. @dictionary is NULL if there is none to read. Fails
- * with SEGSTAT_ERROR_MALFORMED for damage, UNSUPPORTED or LIMIT where no exact answer can be had,
- * and otherwise with the source's own error. */
-gboolean value_size_measure (const ValueLayout *layout, const ByteRange *forward,
-                             const ByteRange *dictionary, gint64 *out_size, GError **error);
-
-/* The codec that Pinot would record for a raw forward index, from its header. Fails as above. */
-gboolean raw_index_read_codec (const ValueLayout *layout, const ByteRange *forward,
-                               Codec *out_codec, GError **error);

@@ -34,6 +34,12 @@ packed_ids_init (PackedIds *ids, const ByteRange *bytes, guint64 count, gint64 b
   return TRUE;
 }
 
+guint64
+packed_ids_chunk_table_length (guint64 rows, guint64 count)
+{
+  return 4 * divide_up (rows, divide_up (MULTI_VALUE_CHUNK_IDS, count / rows));
+}
+
 gboolean
 packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRange *index,
                              guint64 rows, guint64 count, gint64 bits, GError **error)
@@ -41,7 +47,7 @@ packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRa
   if (rows == 0 || count < rows)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "it has fewer values than rows");
 
-  guint64 bitmap_start = 4 * divide_up (rows, divide_up (MULTI_VALUE_CHUNK_IDS, count / rows));
+  guint64 bitmap_start = packed_ids_chunk_table_length (rows, count);
   guint64 ids_start = bitmap_start + divide_up (count, 8);
   ByteRange bitmap, packed;
   return range_slice (index, bitmap_start, ids_start - bitmap_start, &bitmap, error)

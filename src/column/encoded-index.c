@@ -1,6 +1,7 @@
 #include "encoded-index.h"
 
 #include "base/error.h"
+#include "base/size.h"
 #include "packed-ids.h"
 
 #define ENTRY_DICTIONARY_MAGIC 0xFFABCDEF
@@ -140,4 +141,27 @@ encoded_index_measure (const ValueLayout *layout, const ByteRange *index, Length
   PackedIds ids;
   return packed_ids_init (&ids, index, layout->rows, layout->bits_per_id, error)
          && packed_ids_sum_lengths (&ids, lengths, out_size, error);
+}
+
+gint64
+forward_index_ids_length (const ValueLayout *layout)
+{
+  if (layout->single_value && layout->sorted)
+    return layout->cardinality != UNKNOWN ? layout->cardinality * 8 : UNKNOWN;
+  gint64 count = layout->single_value ? layout->rows : layout->entries;
+  if (layout->bits_per_id == UNKNOWN || layout->rows <= 0 || count < layout->rows)
+    return UNKNOWN;
+  gint64 length = divide_up (count * layout->bits_per_id, 8);
+  if (!layout->single_value)
+    length += packed_ids_chunk_table_length (layout->rows, count) + divide_up (count, 8);
+  return length;
+}
+
+bool
+forward_index_holds_ids (const ValueLayout *layout, gint64 length, const ByteRange *index)
+{
+  guint8 magic[4];
+  return length == forward_index_ids_length (layout)
+         || (index != NULL && range_read_head (index, magic, sizeof magic, NULL)
+             && load_be32 (magic) == ENTRY_DICTIONARY_MAGIC);
 }

@@ -1,7 +1,7 @@
 /* The lengths of a dictionary's entries (SegmentDictionaryCreator). */
 #pragma once
 
-#include "format/value-size.h"
+#include "column/value-size.h"
 #include "length-table.h"
 
 /* For a column of a variable-width type. Where every entry has one length, @table may hold just

@@ -51,3 +51,6 @@ gboolean id_reader_add_lengths (IdReader *reader, guint64 count, const LengthTab
 
 /* Sets @error for an id that a dictionary of @count entries lacks, and returns FALSE. */
 gboolean fail_unknown_id (GError **error, guint32 count);
+
+/* The bytes that start a multi-value index of @count ids in @rows rows, where 0 < rows <= count. */
+guint64 packed_ids_chunk_table_length (guint64 rows, guint64 count);

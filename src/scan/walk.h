@@ -1,0 +1,47 @@
+/* The files at and under one path on disk, as `du` would find them. A file tree is also the
+ * SegmentFiles of a segment directory. One thread at a time may use it. */
+#pragma once
+
+#include "link-guard.h"
+#include "scan/server-dirs.h"
+#include "scan/uncached-file.h"
+#include "segment/files.h"
+
+/* What is expected at the path. Symbolic links are followed only where they stand for that. */
+typedef enum
+{
+  WALK_ANYTHING,
+  WALK_SEGMENT,
+  WALK_FILE,
+} WalkKind;
+
+typedef struct
+{
+  SegmentFiles files;
+  char *path;
+  int fd; /* open if it is a directory */
+  dev_t device;
+  ino_t inode;
+  guint64 id;        /* differs for each new directory, even if the inode is used again */
+  bool is_link;      /* the path itself is a symbolic link that was not followed */
+  int link_error;    /* why the target of that link cannot be reached, or 0 */
+  bool has_unlisted; /* some entries count only in the totals */
+  User user;         /* see guarded_open() */
+
+  /* The caller may set these, to pace the reading of index data. */
+  ReadGate gate;
+  gpointer gate_data;
+
+  /* Reading its files sets these. */
+  bool changed;        /* a file is no longer as the walk found it */
+  int transient_error; /* see errno_is_transient() */
+
+  GArray *entries;
+  GStringChunk *names;
+} FileTree;
+
+/* Returns NULL if nothing is at @path. What @excluding excludes is left out. It may be NULL. */
+FileTree *file_tree_walk (const char *path, WalkKind kind, ServerDirs *excluding);
+void file_tree_free (FileTree *tree);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (FileTree, file_tree_free)
