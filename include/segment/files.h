@@ -60,6 +60,11 @@ struct SegmentFiles
   bool (*is_unchanged) (SegmentFiles *files, const FileEntry *file);
 };
 
+/* These help an implementation to build its entries. The first returns one that is still empty. */
+FileEntry file_entry_at_depth (guint depth);
+void file_entry_fail (FileEntry *entry, int error);
+void file_entry_add_child (FileEntry *parent, const FileEntry *child);
+
 /* Returns NULL if there is no such child. */
 const FileEntry *file_find_child (const FileEntry *parent, const char *name);
 

@@ -254,7 +254,7 @@ check_reachable (const Search *search, const SegmentInfo *last)
     add_problem (search,
                  errno_is_absence (top->tree->link_error) ? PROBLEM_TIER_UNREACHABLE
                                                           : PROBLEM_UNREADABLE,
-                 top->tree->path, "it is a link that cannot be followed: %s",
+                 top->tree->path, "a link to its files cannot be followed: %s",
                  g_strerror (top->tree->link_error));
   else if (path_is_dangling_link (table))
     add_problem (search, PROBLEM_TIER_UNREACHABLE, table, "%s", DANGLING_TABLE_DETAIL);

@@ -26,18 +26,6 @@ typedef struct
   FileEntry *entry;
 } Level;
 
-static FileEntry
-entry_at_depth (guint depth)
-{
-  return (FileEntry){ .path = "",
-                      .name = "",
-                      .depth = depth,
-                      .role = ROLE_OTHER,
-                      .changed_ns = NO_TIME,
-                      .modified_ns = NO_TIME,
-                      .directory_modified_ns = NO_TIME };
-}
-
 static void
 entry_describe (FileEntry *entry, const struct stat *status)
 {
@@ -55,24 +43,6 @@ entry_describe (FileEntry *entry, const struct stat *status)
     }
 }
 
-static void
-entry_fail (FileEntry *entry, int error)
-{
-  if (entry->error == 0 || errno_is_transient (error))
-    entry->error = error;
-}
-
-static void
-entry_add_child (FileEntry *parent, const FileEntry *child)
-{
-  usage_add (&parent->usage, &child->usage);
-  parent->changed_ns = MAX (parent->changed_ns, child->changed_ns);
-  parent->modified_ns = MAX (parent->modified_ns, child->modified_ns);
-  parent->directory_modified_ns = MAX (parent->directory_modified_ns, child->directory_modified_ns);
-  if (child->error != 0)
-    entry_fail (parent, child->error);
-}
-
 static void visit (const char *name, guint8 type, gpointer user_data);
 
 /* A directory is described after its entries are read, so that its ctime shows any change in
@@ -83,9 +53,9 @@ descend (const Level *above, int fd, FileEntry *entry)
   struct stat status;
   Level level = { above->tree, above->kind, above->excluding, above->path, fd, entry };
   if (!directory_foreach (fd, visit, &level) && errno != ENOENT)
-    entry_fail (entry, errno);
+    file_entry_fail (entry, errno);
   if (fstat (fd, &status) < 0)
-    entry_fail (entry, errno);
+    file_entry_fail (entry, errno);
   else
     entry_describe (entry, &status);
 }
@@ -93,6 +63,9 @@ descend (const Level *above, int fd, FileEntry *entry)
 static int
 open_entry (FileTree *tree, int directory_fd, const char *path, const FileEntry *entry, int flags)
 {
+  /* A whole path passes through its links again, and what lies before them is ours to enter. */
+  if (directory_fd < 0)
+    tree->user = (User){ 0 };
   return guarded_open (directory_fd, path, flags | (entry->followed ? 0 : O_NOFOLLOW), &tree->user);
 }
 
@@ -102,14 +75,14 @@ enter (const Level *level, const char *name, FileEntry *entry)
   entry->directory = true;
   if (entry->depth >= FILES_MAX_DEPTH)
     {
-      entry_fail (entry, FILE_ERROR_TOO_DEEP);
+      file_entry_fail (entry, FILE_ERROR_TOO_DEEP);
       return;
     }
   auto_fd int fd = open_entry (level->tree, level->fd, name, entry, O_DIRECTORY);
   if (fd >= 0)
     descend (level, fd, entry);
   else if (errno != ENOENT)
-    entry_fail (entry, errno);
+    file_entry_fail (entry, errno);
 }
 
 static bool
@@ -134,7 +107,7 @@ stat_entry (const Level *level, const char *name, FileEntry *entry, struct stat 
   struct stat target;
   auto_fd int fd = guarded_open (level->fd, name, O_PATH, &level->tree->user);
   if (fd < 0 || fstat (fd, &target) < 0)
-    return errno == ENOENT;
+    return (level->tree->link_error = errno) == ENOENT;
   if ((entry->followed = may_be_followed (name, entry, S_ISDIR (target.st_mode))))
     *status = target;
   return true;
@@ -149,7 +122,7 @@ visit (const char *name, guint8 type, gpointer user_data)
   gsize parent_length = path->len, name_length = strlen (name);
   text_append (g_string_append_c (path, '/'), name, name_length);
 
-  FileEntry entry = entry_at_depth (level->entry->depth + 1);
+  FileEntry entry = file_entry_at_depth (level->entry->depth + 1);
   if (entry.depth <= SEGMENT_FILE_DEPTH)
     entry.role = file_role (name, &entry.kind);
   struct stat status = { .st_mode = S_IFDIR };
@@ -157,7 +130,7 @@ visit (const char *name, guint8 type, gpointer user_data)
   if (exists && type != DT_DIR && !stat_entry (level, name, &entry, &status))
     {
       exists = errno != ENOENT;
-      entry_fail (&entry, errno);
+      file_entry_fail (&entry, errno);
     }
 
   if (exists)
@@ -180,7 +153,7 @@ visit (const char *name, guint8 type, gpointer user_data)
           g_array_index (tree->entries, FileEntry, position) = entry;
         }
       tree->has_unlisted |= !listed;
-      entry_add_child (level->entry, &entry);
+      file_entry_add_child (level->entry, &entry);
     }
   g_string_truncate (path, parent_length);
 }
@@ -198,7 +171,7 @@ static bool
 stat_top (FileTree *tree, WalkKind kind, FileEntry *entry)
 {
   struct stat status;
-  auto_fd int fd = guarded_open (AT_FDCWD, tree->path, O_PATH | O_NOFOLLOW, &tree->user);
+  auto_fd int fd = open_entry (tree, AT_FDCWD, tree->path, entry, O_PATH);
   if (fd < 0 || fstat (fd, &status) < 0)
     {
       entry->directory = true;
@@ -208,13 +181,12 @@ stat_top (FileTree *tree, WalkKind kind, FileEntry *entry)
 
   if (S_ISLNK (status.st_mode) && kind != WALK_ANYTHING)
     {
-      User user = tree->user;
+      User user = { 0 };
       auto_fd int target = guarded_open (AT_FDCWD, tree->path, O_PATH, &user);
       if (target < 0)
         tree->link_error = errno;
-      else if ((kind == WALK_FILE || has_metadata_file (target, user))
-               && (entry->followed = fstat (target, &status) == 0))
-        tree->user = user;
+      else if (kind == WALK_FILE || has_metadata_file (target, user))
+        entry->followed = fstat (target, &status) == 0;
       if (kind == WALK_FILE ? tree->link_error != ENOENT : errno_is_transient (tree->link_error))
         entry->error = tree->link_error;
     }
@@ -294,7 +266,7 @@ file_tree_walk (const char *path, WalkKind kind, ServerDirs *excluding)
   *tree = (FileTree){ { .read = read_file, .open = open_index_data, .is_unchanged = is_unchanged },
                       .path = g_strdup (path),
                       .fd = -1 };
-  FileEntry top = entry_at_depth (0);
+  FileEntry top = file_entry_at_depth (0);
   if (kind != WALK_FILE && (tree->fd = open_entry (tree, AT_FDCWD, path, &top, O_DIRECTORY)) < 0
       && errno == ENOENT)
     return NULL;

@@ -24,7 +24,7 @@ typedef struct
   ino_t inode;
   guint64 id;        /* differs for each new directory, even if the inode is used again */
   bool is_link;      /* the path itself is a symbolic link that was not followed */
-  int link_error;    /* why the target of that link cannot be reached, or 0 */
+  int link_error;    /* why the target of that link, or of one inside, cannot be reached; or 0 */
   bool has_unlisted; /* some entries count only in the totals */
   User user;         /* see guarded_open() */
 

@@ -139,11 +139,11 @@ judge_begun_load (const CopyEvents *events)
 }
 
 Absence
-events_judge_absence (const CopyEvents *events, Absence was, bool proven, bool was_seen)
+events_judge_absence (const CopyEvents *events, Absence was, bool has_remains, bool was_seen)
 {
   const LoadSigns *signs = events->signs;
   bool on_tier = signs->tier_written_ns != 0;
-  if (proven || (was == ABSENCE_EVICTED && !events->downloaded))
+  if (has_remains || (was == ABSENCE_EVICTED && !events->downloaded))
     return ABSENCE_EVICTED;
   if (was == ABSENCE_LOAD_BEGUN && !events->downloaded)
     return judge_begun_load (events);

@@ -1,7 +1,38 @@
 #include "segment/files.h"
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "format/metadata-file.h"
+
+FileEntry
+file_entry_at_depth (guint depth)
+{
+  return (FileEntry){ .path = "",
+                      .name = "",
+                      .depth = depth,
+                      .role = ROLE_OTHER,
+                      .changed_ns = NO_TIME,
+                      .modified_ns = NO_TIME,
+                      .directory_modified_ns = NO_TIME };
+}
+
+void
+file_entry_fail (FileEntry *entry, int error)
+{
+  if (entry->error == 0 || errno_is_transient (error))
+    entry->error = error;
+}
+
+void
+file_entry_add_child (FileEntry *parent, const FileEntry *child)
+{
+  usage_add (&parent->usage, &child->usage);
+  parent->changed_ns = MAX (parent->changed_ns, child->changed_ns);
+  parent->modified_ns = MAX (parent->modified_ns, child->modified_ns);
+  parent->directory_modified_ns = MAX (parent->directory_modified_ns, child->directory_modified_ns);
+  if (child->error != 0)
+    file_entry_fail (parent, child->error);
+}
 
 const FileEntry *
 file_find_child (const FileEntry *parent, const char *name)

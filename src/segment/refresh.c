@@ -22,7 +22,7 @@ report_gaps (const Rule *rule, SegmentStats *stats)
 
   const char *path = rule->observation->files->path;
   gint64 size = unknown == NULL && forward_known ? sum_to_size (remote) : UNKNOWN;
-  if (evicted != NULL && rule->looks_whole)
+  if (evicted != NULL && observation_looks_whole (rule->observation))
     segment_stats_add_problem (stats, PROBLEM_PARTIAL_COPY, path, size, "%s of %s was evicted",
                                evicted->id, evicted->column ?: "the segment");
   else if (rule_is_partial (rule))

@@ -144,6 +144,11 @@ judge_absence (Rule *rule, const Evidence *index)
 {
   const IndexStats *known = index->known;
   Absence was = known != NULL ? known->absence : ABSENCE_NONE;
+  if (is_v1_value_index (rule, index))
+    {
+      rule->looks_whole = false;
+      return ABSENCE_EVICTED;
+    }
   if (!rule->looks_whole)
     return (was == ABSENCE_EVICTED || was == ABSENCE_LOAD_BEGUN) && !rule->events.downloaded
                ? ABSENCE_EVICTED
@@ -155,7 +160,7 @@ judge_absence (Rule *rule, const Evidence *index)
                       || known->remote_size == 0);
   Absence absence =
       events_judge_absence (&rule->events, was == ABSENCE_REMOVED_FOR_NOW ? ABSENCE_NONE : was,
-                            index->found->has_remains || is_v1_value_index (rule, index), was_seen);
+                            index->found->has_remains, was_seen);
   bool is_in_doubt =
       absence == ABSENCE_REMOVED_FOR_NOW || (absence == ABSENCE_REMOVED && known == NULL);
   if (is_in_doubt && rule_is_partial (rule))
@@ -332,7 +337,7 @@ rule_decide_indexes (Rule *rule, SegmentStats *stats)
     return;
   decide_all (rule, stats);
   /* What one index shows about the copy changes the result for the indexes before it. */
-  if (rule->looks_whole && rule_is_partial (rule))
+  if (observation_looks_whole (rule->observation) && rule_is_partial (rule))
     decide_all (rule, stats);
   subtract_uncovered (rule->observation->uncovered, stats);
 }

@@ -22,8 +22,9 @@ CopyEvents events_find (const Observation *observation, const LoadSigns *signs,
                         const SegmentInfo *last);
 
 /* Decides why an index is absent from a copy that otherwise looks whole. @was is the last such
- * decision. @proven says that Pinot cannot have removed it. */
-Absence events_judge_absence (const CopyEvents *events, Absence was, bool proven, bool was_seen);
+ * decision. @has_remains says that files stayed which Pinot would have removed with it. */
+Absence events_judge_absence (const CopyEvents *events, Absence was, bool has_remains,
+                              bool was_seen);
 
 /* Whether an index that was removed for now may still turn out to be evicted. */
 bool events_allow_return (const CopyEvents *events);
@@ -33,7 +34,7 @@ typedef struct
   const Observation *observation;
   const SegmentStats *memory; /* or NULL */
   CopyEvents events;
-  bool looks_whole;
+  bool looks_whole; /* nothing that every copy must have is missing */
   bool has_forward_key;
 
   /* What the indexes turned out to show. Either makes the copy partial. */

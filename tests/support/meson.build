@@ -4,6 +4,7 @@ support_dependency = declare_dependency(
     'support',
     'metadata-reading.c',
     'index-builder.c',
+    'memory-files.c',
     'value-checks.c',
     dependencies: segstat_dependency,
   ),

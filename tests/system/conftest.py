@@ -121,8 +121,9 @@ def shared_cluster(request, shared):
 
 @pytest.fixture(scope="session")
 def recordings(unpack):
-    """A directory for each recording, to read only."""
-    return unpack(CHECKOUT / "tests/data/recordings.tar.xz") / "recordings"
+    """Each recording's directory by name, to read only."""
+    sets = (unpack(CHECKOUT / f"tests/data/{n}.tar.xz") / n for n in ("recordings", "loads"))
+    return {path.name: path for directory in sets for path in directory.iterdir()}
 
 
 @pytest.fixture
@@ -132,7 +133,7 @@ def recording(recordings, tmp_path, cleanup):
 
     def begin(name):
         root = tmp_path / f"{name}-{next(numbers)}"
-        return cleanup.enter_context(contextlib.closing(Recording(recordings / name, root)))
+        return cleanup.enter_context(contextlib.closing(Recording(recordings[name], root)))
 
     return begin
 

@@ -7,9 +7,8 @@ import pytest
 from harness.disk import assert_usage_adds_up, fingerprints
 from harness.mounting import repeating
 from harness.programs import cat_json, inventory, parse_json, segstat
-from harness.recordings import RECORDINGS, RELOADS, TABLE
+from harness.recordings import RECORDINGS, RELOADS, TABLE, assert_matches_pinot, served_segments
 from harness.replica import assert_table_balances
-from harness.segments import index_sizes
 
 # Longer than the daemon takes to look at a segment after an event.
 PAUSE_SECONDS = 0.04
@@ -22,31 +21,6 @@ def subject_of(recording):
     names = recording.before.keys() | recording.after.keys()
     (name,) = (n for n in names if recording.before.get(n) != recording.after.get(n))
     return name
-
-
-def assert_matches_pinot(segments, answers):
-    """Pinot gives the sizes of packed indexes only."""
-    assert segments.keys() == answers.keys()
-    for name, answer in answers.items():
-        stats = segments[name]
-        assert stats["diskSizeInBytes"] == answer["diskSizeInBytes"]
-        assert stats["tier"] == (answer["tier"] or "default")
-        assert (stats["partialCopy"], stats["problems"]) == (False, [])
-        packed = {
-            key: size
-            for key, size in index_sizes(stats).items()
-            if stats["version"] == "v3" and key[1] not in ("text_index", "star_tree")
-        }
-        assert packed == {
-            (column, index): size
-            for column, sizes in answer["indexSizeMap"].items()
-            for index, size in sizes.items()
-        }
-
-
-def served_segments(daemon):
-    directory = daemon.tables / TABLE / "segments"
-    return {path.name: daemon.stats(TABLE, path.name) for path in directory.iterdir()}
 
 
 def figures_at_the_end(recording, paths):

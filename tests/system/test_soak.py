@@ -94,7 +94,7 @@ def test_soak(mount, empty_server, recordings, tmp_path):
 
     def churn(seconds):
         with (
-            repeating(lambda _: replay(recordings / next(names), server)),
+            repeating(lambda _: replay(recordings[next(names)], server)),
             repeating(lambda _: stream(server.data / "s_REALTIME", next(streamed)), pause=0.05),
             repeating(refresh, pause=0.05),
             repeating(lambda _: read_everything(daemon.tables), pause=0.2),
@@ -105,7 +105,7 @@ def test_soak(mount, empty_server, recordings, tmp_path):
 
     def catch_up():
         """Every measure is taken with the same on disk."""
-        replay(recordings / "tier-move", server)
+        replay(recordings["tier-move"], server)
         on_disk = all_stats(export(tmp_path / "export", "--no-state", *server.source))
         daemon.wait_until(lambda: all_stats(daemon.tables) == on_disk, "the tree to catch up")
         # The tier's directories are new, and only a sweep finds that out.

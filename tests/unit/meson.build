@@ -6,6 +6,7 @@ unit_tests = [
   'json-writer',
   'metadata',
   'properties',
+  'refresh',
   'settings',
   'table',
   'text',

@@ -1,0 +1,24 @@
+/* A segment directory in memory, with times that the test chooses. */
+#pragma once
+
+#include "segment/files.h"
+
+typedef struct MemoryFiles MemoryFiles;
+
+MemoryFiles *memory_files_new (void);
+void memory_files_free (MemoryFiles *memory);
+
+/* Makes or replaces a file, and the directories above it. With a NULL @bytes, it is all zeros. */
+void memory_files_put (MemoryFiles *memory, const char *path, const void *bytes, gsize length,
+                       gint64 now_ns);
+
+/* Removes a file, or a directory with all that is in it. It must exist. */
+void memory_files_remove (MemoryFiles *memory, const char *path, gint64 now_ns);
+
+/* Returns NULL if there is no such file. */
+const GString *memory_files_get (MemoryFiles *memory, const char *path);
+
+/* The result is valid until the next change. */
+SegmentFiles *memory_files_list (MemoryFiles *memory);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (MemoryFiles, memory_files_free)
