@@ -12,7 +12,7 @@ typedef struct Daemon Daemon;
 typedef void (*PublishFunc) (Edition *edition, gpointer user_data);
 
 /* Checks the directory and takes the ledger's lock, so it fails if another daemon has it. It starts
- * no thread, but leaves the ledger open: a process that forks does so first. @settings must outlive
+ * the ledger's thread, so a process forks and blocks its signals first. @settings must outlive
  * the daemon. */
 Daemon *daemon_new (const char *data_dir, const Settings *settings, GError **error);
 

@@ -8,9 +8,9 @@
 typedef struct
 {
   Tracker *tracker;
-  GHashTable *served; /* by table name: what its files show */
-  Dating top_dating;  /* of @top, or at first of the last run's */
-  Snapshot *top;      /* these three are NULL until there is one */
+  GHashTable *served;     /* by table name: what its files show */
+  MtimeRecord top_record; /* of @top, or at first of the last run's */
+  Snapshot *top;          /* these three are NULL until there is one */
   Snapshot *tables;
   Snapshot *segments;
   guint unpublished; /* changed segments that some file does not show yet */
@@ -21,11 +21,8 @@ typedef struct
 Publisher *publisher_new (Tracker *tracker);
 void publisher_free (Publisher *publisher);
 
-/* Brings the snapshots as far up to date as the clock allows, once the ledger has what they show.
- * Returns whether there are new ones. */
+/* Brings the snapshots as far up to date as the clock allows. Returns whether there are new ones.
+ * They must not be served before the ledger is flushed. */
 bool publisher_update (Publisher *publisher);
-
-/* Writes what the ledger lacks. */
-void publisher_save (Publisher *publisher);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Publisher, publisher_free)

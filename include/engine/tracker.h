@@ -9,7 +9,8 @@
 /* From an event to the look, so that one look serves a burst of them. */
 #define EVENT_DELAY_NS (25 * MILLISECOND_NS)
 
-/* The ledger's scope for the dating of the files at the top of the tree. A table's is its name. */
+/* The ledger's scope for the mtime record of the files at the top of the tree. A table's is its
+ * name. */
 #define TOP_SCOPE "/top"
 
 typedef struct
@@ -53,8 +54,18 @@ Tracker *tracker_new (const char *data_dir, const Settings *settings, const char
                       const Needs *needs, LedgerUse use, GError **error);
 void tracker_free (Tracker *tracker);
 
-/* Reads the ledger, and begins the first scan. */
+/* Takes in what the ledger remembers, and begins the first scan. */
 void tracker_start (Tracker *tracker);
+
+/* For a command: starts the tracker, and runs it until it has caught up. As survey_data_dir(). */
+Snapshot *tracker_survey (Tracker *tracker, ProgressFunc progress, gpointer user_data,
+                          GError **error);
+
+/* Takes in what the ledger has gained from a merge. */
+void tracker_take_merged (Tracker *tracker);
+
+/* Has the ledger drop what has expired, and what it holds of tables and tiers that are gone. */
+void tracker_expire_ledger (Tracker *tracker);
 
 /* Takes in finished work, and hands out what is due. */
 void tracker_step (Tracker *tracker);
@@ -88,6 +99,10 @@ gint64 tracker_take_result (Tracker *tracker, Slot *slot, const Look *look);
 
 /* Gives a slot that is not busy and may change another segment, and tells the ledger. */
 void tracker_amend (Tracker *tracker, Slot *slot, Segment *segment);
+
+/* The same for any slot, with a segment that must then be checked against the disk. It does
+ * nothing if the slot cannot take it now. */
+void tracker_correct (Tracker *tracker, Slot *slot, Segment *segment);
 
 /* Has a place listed soon, unless nothing in it has changed. */
 void tracker_list (Tracker *tracker, Shelf *shelf, guint place);

@@ -1,16 +1,17 @@
-/* What is remembered of a server's segments from one run to the next.
+/* What is remembered of a server's segments from one run to the next. doc/ledger.md describes it.
  *
- * Everything given to it is held in memory until it has been written, so a ledger that cannot be
- * written, or has no files at all, loses nothing while the process lives. One thread owns it; any
- * may call ledger_recall(). */
+ * The ledger is held in memory, and one thread of its own reads and writes its files. Any thread
+ * may call these functions. None of them touches the disk or waits for it, unless it says so. */
 #pragma once
 
-#include "ledger/store.h"
+#include "model/access.h"
 #include "model/change.h"
+#include "model/needs.h"
 #include "scan/trace.h"
 
-/* How long a segment that is gone is remembered. */
-#define LEDGER_KEEPS_GONE_SECONDS (7 * 24 * 3600)
+#define LEDGER_FILE "ledger.db"
+
+typedef struct Ledger Ledger;
 
 typedef enum
 {
@@ -19,100 +20,99 @@ typedef enum
   LEDGER_WRITE,
 } LedgerUse;
 
-/* When some files last changed, and a digest of what they showed. */
+/* The strings are interned. */
+typedef struct
+{
+  const char *path;  /* NULL without a directory */
+  const char *error; /* why it cannot be read, or is not being written; or NULL */
+  const char *note;  /* what damage was repaired; or NULL */
+  bool is_writer;
+} LedgerStatus;
+
+/* When some files of the tree last changed, and a digest of what they showed. */
 typedef struct
 {
   guint64 digest;
   gint64 mtime;
-} Dating;
+} MtimeRecord;
 
-/* What `segstat forget` asks of the daemon. */
+/* What `segstat forget` asks of the daemon. The strings that the ledger gives are interned. */
 typedef struct
 {
-  gint64 number;
   const char *table;
-  const char *column;
+  const char *column; /* or NULL */
   const char *id;
 } ForgetRequest;
 
-typedef struct Ledger Ledger;
-
-/* True until the next call on the ledger. */
-typedef struct
-{
-  const char *path;    /* NULL without a directory */
-  const char *trouble; /* why it cannot be read, or is not being written; or NULL */
-  const char *note;    /* what was set aside; or NULL */
-  bool writer;
-  guint unwritten_rows;
-} LedgerStanding;
-
-/* @directory may be NULL. It fails only for a writer: if another has the lock, if a symbolic link
- * is in the way, or if the ledger is there but cannot be read. @site must outlive the ledger. */
+/* Waits until the files are read, or their disk hangs. @directory may be NULL. It fails only for a
+ * writer: if another has the lock, if a symbolic link is in the way, or if the ledger is there but
+ * cannot be opened. @site must outlive the ledger. */
 Ledger *ledger_open (const char *directory, LedgerUse use, const Site *site, CompressionMode mode,
-                     GError **error);
-void ledger_close (Ledger *ledger);
+                     const Needs *needs, GError **error);
 
-/* Lets another process have it, for one that cannot close it. Only ledger_recall() may follow. */
-void ledger_abandon (Ledger *ledger);
+/* Waits until all is written and the files are closed. Returns false if their disk hangs: the
+ * ledger and its site must then never be freed. */
+bool ledger_close (Ledger *ledger);
 
-LedgerStanding ledger_standing (const Ledger *ledger);
+/* The ledger must be closed. */
+void ledger_free (Ledger *ledger);
 
-/* Lets those read it who may read the tree. */
+LedgerStatus ledger_status (Ledger *ledger);
+
+/* Starts to write all that was put. */
+void ledger_flush (Ledger *ledger);
+
+/* Whether all that was put before the last flush would survive a kill. It is also true when that
+ * is not worth waiting for, because the disk fails or hangs. */
+bool ledger_is_flushed (Ledger *ledger);
+
+/* Flushes, and waits for ledger_is_flushed(). */
+void ledger_flush_and_wait (Ledger *ledger);
+
+/* Lets those read the files who may read the tree, and who can reach the data directory. */
 void ledger_share (Ledger *ledger, const Access *access);
 
-/* Whether it has lost its rows since the last call, so that every segment must be put again. */
-bool ledger_take_emptied (Ledger *ledger);
-
-/* Takes over @segment and @trace, which may be NULL. */
+/* Takes over @segment and @trace, which may be NULL. It must not call the ledger. */
 typedef void (*LedgerFunc) (Segment *segment, Trace *trace, gpointer user_data);
 
-/* Reads the tier directories and datings, and with @with_changes the changes. */
-void ledger_load_history (Ledger *ledger, bool with_changes);
-
-/* Calls @func for each segment that is not gone: of @table, a raw or typed name, and called @name.
- * Either may be NULL for all. */
-void ledger_load_segments (Ledger *ledger, const char *table, const char *name, LedgerFunc func,
-                           gpointer user_data);
+/* Calls @func for each needed segment that is not gone. Call it once, before anything is put. */
+void ledger_load_segments (Ledger *ledger, LedgerFunc func, gpointer user_data);
 
 /* Returns: (transfer full) (nullable): a segment that is gone; the latest, if @crc is UNKNOWN. */
 Segment *ledger_recall (Ledger *ledger, const char *table, const char *name, gint64 crc);
 
-/* @trace may be NULL. */
+/* @trace may be NULL. If the ledger knows something of the segment that the caller was never given,
+ * it merges the two, and ledger_list_merged() has the result. */
 void ledger_put (Ledger *ledger, Segment *segment, Trace *trace);
 void ledger_put_gone (Ledger *ledger, Segment *segment);
-void ledger_put_dating (Ledger *ledger, const char *scope, Dating dating);
 
-/* Returns whether it is new. */
+/* Returns: (transfer full): the segments that know more than their last put did, as after a
+ * restore. Each is listed until it is put, and must then be read from disk again. */
+GPtrArray *ledger_list_merged (Ledger *ledger);
+
+/* @spelled is an interned path, as Pinot spells it. Returns whether it is new. */
 bool ledger_put_tier_directory (Ledger *ledger, const char *spelled);
+
+/* Returns: (transfer container): those paths. A merge may add some. */
+GPtrArray *ledger_list_tier_directories (Ledger *ledger);
+
+/* @scope is a table's name, or starts with a slash. An absent record is all zero. */
+void ledger_put_mtime (Ledger *ledger, const char *scope, MtimeRecord record);
+MtimeRecord ledger_get_mtime (Ledger *ledger, const char *scope);
 
 /* As changes_between(). */
 void ledger_log_changes (Ledger *ledger, const Segment *before, const Segment *after);
 
 /* Returns: (transfer full) (nullable): the changes, oldest first; NULL if no record is kept. */
-GPtrArray *ledger_list_changes (const Ledger *ledger);
+GPtrArray *ledger_list_changes (Ledger *ledger);
 
-/* Returns: (transfer container): interned paths, as Pinot spells them. */
-GPtrArray *ledger_list_tier_directories (const Ledger *ledger);
+/* Drops the segments that have been gone for too long. Also drops the tables and tier directories
+ * that have no segment left, unless their interned name or root is in the set @in_use. */
+void ledger_expire (Ledger *ledger, GHashTable *in_use);
 
-/* All zero if there is none. */
-Dating ledger_dating (const Ledger *ledger, const char *scope);
+/* For a command: leaves @request on disk, and waits until the daemon has finished it. */
+bool ledger_send_request (Ledger *ledger, const ForgetRequest *request, GError **error);
 
-/* Writes what was put, so that it survives a kill. After a failure it tries again only every few
- * seconds. */
-void ledger_flush (Ledger *ledger);
-
-/* Starts to make what was written survive a power cut, on another thread. */
-void ledger_sync (Ledger *ledger);
-
-/* Has the next flush drop what has been gone for too long. */
-void ledger_tidy (Ledger *ledger);
-
-/* Leaves @request for the daemon that has the ledger, and gives it its number. */
-gboolean ledger_send_request (Ledger *ledger, ForgetRequest *request, GError **error);
-
-/* The oldest request, if there is one. */
+/* For the daemon: the oldest request, if there is one. It stays the same until it is finished. */
 bool ledger_peek_request (Ledger *ledger, ForgetRequest *out);
-void ledger_finish_request (Ledger *ledger, const ForgetRequest *request);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Ledger, ledger_close)
+void ledger_finish_request (Ledger *ledger);

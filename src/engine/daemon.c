@@ -14,8 +14,8 @@
 #include <sys/eventfd.h>
 
 #define HEARTBEAT_SECONDS 15
-#define SYNC_SECONDS 5
-#define TIDY_SECONDS (24 * 3600)
+#define TRIM_SECONDS 5
+#define EXPIRY_SECONDS 3600
 
 /* How long the first edition waits for segments that are changing as the daemon starts. */
 #define START_PATIENCE_NS (2 * SECOND_NS)
@@ -27,8 +27,8 @@
 /* Making editions takes at most a share of the time, whatever the size of the tables. */
 #define REST_PER_EDITION 3
 
-/* Rows that make a transaction worth its while, during the first scan. */
-#define ROWS_PER_FLUSH 500
+/* How often an edition that waits for the ledger asks again. */
+#define LEDGER_POLL_NS MILLISECOND_NS
 
 struct Daemon
 {
@@ -46,7 +46,8 @@ struct Daemon
   _Atomic bool stopping;
   bool ended;
 
-  Status status; /* as last published */
+  Status status;      /* as last published */
+  bool awaits_ledger; /* the publisher has snapshots that the ledger has yet to write */
   gint64 ticked_at;
   guint ticks;
   gint64 published_ns;
@@ -92,7 +93,7 @@ static void
 describe (Daemon *daemon, Status *status)
 {
   Tracker *tracker = daemon->tracker;
-  const LedgerStanding ledger = ledger_standing (tracker->context.ledger);
+  const LedgerStatus ledger = ledger_status (tracker->context.ledger);
   *status = daemon->status;
   status->server = tracker->context.site->server;
   status->data_dir = tracker->context.site->data_dir;
@@ -111,11 +112,11 @@ describe (Daemon *daemon, Status *status)
   status->event_overflows = daemon->vigil.overflows;
   watcher_count (tracker->context.watcher, &status->watches, &status->watch_failures);
 
-  status->ledger_state = ledger.path == NULL      ? LEDGER_OFF
-                         : ledger.trouble != NULL ? LEDGER_NOT_WRITING
-                                                  : LEDGER_OK;
-  status->ledger_path = intern (ledger.path);
-  status->ledger_detail = intern (ledger.trouble ?: ledger.note);
+  status->ledger_state = ledger.path == NULL    ? LEDGER_OFF
+                         : ledger.error != NULL ? LEDGER_NOT_WRITING
+                                                : LEDGER_OK;
+  status->ledger_path = ledger.path;
+  status->ledger_detail = ledger.error ?: ledger.note;
 }
 
 /* Returns whether the status has a new version. Like any file, it gets one a second at most. */
@@ -141,12 +142,23 @@ static void
 publish_if_due (Daemon *daemon)
 {
   Publisher *publisher = daemon->publisher;
+  Ledger *ledger = daemon->tracker->context.ledger;
   gint64 started_ns = clock_steady_ns ();
-  if (started_ns < daemon->next_edition_ns)
+  if (!daemon->awaits_ledger && started_ns < daemon->next_edition_ns)
     return;
-  bool is_new = publisher_update (publisher);
-  if (publisher->top == NULL)
+  if (!daemon->awaits_ledger && publisher_update (publisher))
+    {
+      ledger_flush (ledger);
+      daemon->awaits_ledger = true;
+      gint64 now_ns = clock_steady_ns ();
+      daemon->next_edition_ns =
+          now_ns + MIN (REST_PER_EDITION * (now_ns - started_ns), SECOND_NS / 2);
+    }
+  /* A size is written before it is served. */
+  bool is_new = daemon->awaits_ledger;
+  if (publisher->top == NULL || (is_new && !ledger_is_flushed (ledger)))
     return;
+  daemon->awaits_ledger = false;
   is_new |= update_status (daemon);
   if (!is_new && started_ns - daemon->published_ns < HEARTBEAT_SECONDS * SECOND_NS)
     return;
@@ -157,9 +169,6 @@ publish_if_due (Daemon *daemon)
   if (!daemon->stopping)
     daemon->publish (edition, daemon->user_data);
   daemon->published_ns = clock_steady_ns ();
-  daemon->next_edition_ns =
-      daemon->published_ns
-      + MIN (REST_PER_EDITION * (daemon->published_ns - started_ns), SECOND_NS / 2);
 }
 
 /* Sleeps until there is work, or the next second begins. */
@@ -169,7 +178,9 @@ rest (Daemon *daemon)
   Tracker *tracker = daemon->tracker;
   gint64 now_ns = clock_steady_ns ();
   gint64 rest_ns = MIN (tracker_rest_ns (tracker), clock_until_next_second_ns ());
-  if (tracker->changed && daemon->publisher->top != NULL)
+  if (daemon->awaits_ledger)
+    rest_ns = MIN (rest_ns, LEDGER_POLL_NS);
+  else if (tracker->changed && daemon->publisher->top != NULL)
     rest_ns = MIN (rest_ns, MAX (daemon->next_edition_ns - now_ns, 0));
   bool listening = now_ns >= daemon->next_events_ns;
   if (!listening)
@@ -198,19 +209,18 @@ scan_first (Daemon *daemon)
   gint64 deadline_ns = NEVER;
   for (tracker_step (tracker); !daemon->stopping; tracker_step (tracker))
     {
-      if (ledger_standing (tracker->context.ledger).unwritten_rows >= ROWS_PER_FLUSH)
-        publisher_save (daemon->publisher);
       if (deadline_ns == NEVER && tracker_has_caught_up (tracker, true))
         deadline_ns = clock_steady_ns () + START_PATIENCE_NS;
-      if (tracker_has_caught_up (tracker, false) || clock_steady_ns () >= deadline_ns)
+      if (daemon->awaits_ledger || tracker_has_caught_up (tracker, false)
+          || clock_steady_ns () >= deadline_ns)
         publish_if_due (daemon);
-      if (daemon->publisher->top != NULL)
+      if (daemon->published_ns != 0)
         break;
       rest (daemon);
     }
 
   tracker->patience = PATIENCE_FULL;
-  tracker->logs_changes = ledger_standing (tracker->context.ledger).writer;
+  tracker->logs_changes = ledger_status (tracker->context.ledger).is_writer;
   daemon->ticked_at = time (NULL);
   vigil_begin (&daemon->vigil);
 }
@@ -222,7 +232,7 @@ give_back_memory (Daemon *daemon)
   const guint burst = 1000;
   Tracker *tracker = daemon->tracker;
   if (tracker->updates - daemon->trimmed_at < burst
-      || (tracker->pending > 0 && daemon->ticks % SYNC_SECONDS != 0))
+      || (tracker->pending > 0 && daemon->ticks % TRIM_SECONDS != 0))
     return;
   daemon->trimmed_at = tracker->updates;
   malloc_trim (0);
@@ -231,17 +241,14 @@ give_back_memory (Daemon *daemon)
 static void
 tick (Daemon *daemon)
 {
-  Ledger *ledger = daemon->tracker->context.ledger;
   daemon->ticked_at = time (NULL);
+  tracker_take_merged (daemon->tracker);
   vigil_sweep (&daemon->vigil);
   backfill_deliver (daemon->backfill);
   forget_serve (daemon->tracker, &daemon->forget_progress);
 
-  if (++daemon->ticks % TIDY_SECONDS == 0)
-    ledger_tidy (ledger);
-  publisher_save (daemon->publisher);
-  if (daemon->ticks % SYNC_SECONDS == 1)
-    ledger_sync (ledger);
+  if (daemon->ticks++ % EXPIRY_SECONDS == 0)
+    tracker_expire_ledger (daemon->tracker);
   give_back_memory (daemon);
 }
 
@@ -258,7 +265,6 @@ run (gpointer user_data)
       publish_if_due (daemon);
     }
 
-  publisher_save (daemon->publisher);
   g_clear_pointer (&daemon->publisher, publisher_free);
   g_clear_pointer (&daemon->tracker, tracker_free);
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&daemon->lock);

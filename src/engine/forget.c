@@ -5,8 +5,6 @@
 #include "model/table-name.h"
 #include "scan/data-dir.h"
 
-#define DAEMON_PATIENCE_SECONDS 30
-
 /* Seconds with nothing left to do, by which the tree shows all of it. */
 #define SETTLED_TICKS 2
 
@@ -19,11 +17,11 @@ without_index (const Segment *segment, const ForgetRequest *request)
   return refresh_forget (figures, request->column, request->id) ? segment_new (figures) : NULL;
 }
 
-/* Returns whether anything was left to do. */
-static bool
-forget_in_shelf (Tracker *tracker, const Shelf *shelf, const ForgetRequest *request)
+/* Returns how many segments have the index unseen. With @apply, those that can lose it now do. */
+static guint
+forget_in_shelf (Tracker *tracker, const Shelf *shelf, const ForgetRequest *request, bool apply)
 {
-  bool any = false;
+  guint found = 0;
   GHashTableIter iterator;
   g_hash_table_iter_init (&iterator, shelf->slots);
   for (gpointer value; g_hash_table_iter_next (&iterator, NULL, &value);)
@@ -31,15 +29,24 @@ forget_in_shelf (Tracker *tracker, const Shelf *shelf, const ForgetRequest *requ
       Slot *slot = value;
       g_autoptr (Segment) segment =
           slot->segment != NULL ? without_index (slot->segment, request) : NULL;
-      any |= segment != NULL;
-      if (segment == NULL || slot->busy || !tracker_may_change (tracker, slot))
-        continue;
-      /* The look that follows puts its problems right. */
-      slot->stale_trace = true;
-      tracker_amend (tracker, slot, segment);
-      tracker_touch (tracker, slot, 0);
+      found += segment != NULL;
+      if (segment != NULL && apply)
+        tracker_correct (tracker, slot, segment);
     }
-  return any;
+  return found;
+}
+
+static guint
+forget_in_tables (Tracker *tracker, const ForgetRequest *request, bool apply)
+{
+  guint found = 0;
+  for (guint i = 0; i < tracker->shelves->len; i++)
+    {
+      const Shelf *shelf = tracker->shelves->pdata[i];
+      if (table_name_covers (request->table, shelf->table))
+        found += forget_in_shelf (tracker, shelf, request, apply);
+    }
+  return found;
 }
 
 void
@@ -49,78 +56,21 @@ forget_serve (Tracker *tracker, guint *progress)
   if (!ledger_peek_request (tracker->context.ledger, &request))
     return;
 
-  (*progress)++;
-  for (guint i = 0; i < tracker->shelves->len; i++)
+  *progress = forget_in_tables (tracker, &request, true) > 0 ? 0 : *progress + 1;
+  if (*progress >= SETTLED_TICKS)
     {
-      const Shelf *shelf = tracker->shelves->pdata[i];
-      if (shelf->table != NULL && table_name_covers (request.table, shelf->table)
-          && forget_in_shelf (tracker, shelf, &request))
-        *progress = 0;
-    }
-  if (*progress >= SETTLED_TICKS && ledger_standing (tracker->context.ledger).trouble == NULL)
-    {
-      ledger_finish_request (tracker->context.ledger, &request);
+      ledger_finish_request (tracker->context.ledger);
       *progress = 0;
     }
 }
 
-typedef struct
+static bool
+check_ledger (Ledger *ledger, GError **error)
 {
-  ForgetRequest request;
-  GPtrArray *before; /* the segments that have the index unseen */
-  guint n_segments;
-} Search;
-
-static void
-consider (Segment *segment, Trace *trace, gpointer user_data)
-{
-  Search *search = user_data;
-  g_clear_pointer (&trace, trace_unref);
-  g_autoptr (Segment) after = without_index (segment, &search->request);
-  search->n_segments++;
-  if (after != NULL)
-    g_ptr_array_add (search->before, segment);
-  else
-    segment_unref (segment);
-}
-
-static gboolean
-forget_here (Ledger *ledger, const Search *search, GError **error)
-{
-  for (guint i = 0; i < search->before->len; i++)
-    {
-      const Segment *before = search->before->pdata[i];
-      g_autoptr (Segment) after = without_index (before, &search->request);
-      after->mtime = time (NULL);
-      ledger_put (ledger, after, NULL);
-      ledger_log_changes (ledger, before, after);
-    }
-  ledger_flush (ledger);
-  const LedgerStanding state = ledger_standing (ledger);
-  return state.trouble == NULL
-         || fail (error, SEGSTAT_ERROR_FAILED, "cannot write the ledger %s: %s", state.path,
-                  state.trouble);
-}
-
-static gboolean
-ask_daemon (Ledger *ledger, ForgetRequest *request, GError **error)
-{
-  if (!ledger_send_request (ledger, request, error))
-    {
-      g_prefix_error (error, "cannot write the ledger %s: ", ledger_standing (ledger).path);
-      return FALSE;
-    }
-  for (gint64 until_ns = clock_steady_ns () + DAEMON_PATIENCE_SECONDS * SECOND_NS;
-       clock_steady_ns () < until_ns; g_usleep (50 * G_TIME_SPAN_MILLISECOND))
-    {
-      ForgetRequest oldest;
-      if (!ledger_peek_request (ledger, &oldest) || oldest.number > request->number)
-        return TRUE;
-    }
-  return fail (
-      error, SEGSTAT_ERROR_FAILED,
-      "the daemon has not answered in %d seconds; the request stays in the ledger until it does",
-      DAEMON_PATIENCE_SECONDS);
+  const LedgerStatus status = ledger_status (ledger);
+  return status.error == NULL
+         || fail (error, SEGSTAT_ERROR_FAILED, "cannot use the ledger %s: %s", status.path,
+                  status.error);
 }
 
 gboolean
@@ -137,32 +87,23 @@ forget_index (const char *data_dir, const Settings *settings, const char *table,
     return fail (error, SEGSTAT_ERROR_FAILED, "there is no ledger%s%s; a daemon makes it",
                  path != NULL ? " at " : "", path ?: "");
 
+  g_autoptr (Tracker) tracker =
+      tracker_new (real, settings, NULL, &(Needs){ .table = table }, LEDGER_WRITE_IF_FREE, error);
+  if (tracker == NULL || !check_ledger (tracker->context.ledger, error))
+    return FALSE;
   /* With no daemon running, the ledger may not have seen the index's bytes go. */
-  Settings writing = *settings;
-  writing.state_dir = state_dir;
-  g_autoptr (Snapshot) present =
-      survey_data_dir (real, &writing, NULL, &(Needs){ .table = table }, NULL, NULL, error);
+  g_autoptr (Snapshot) present = tracker_survey (tracker, NULL, NULL, error);
   if (present == NULL)
     return FALSE;
-
-  g_autoptr (Site) site = site_new (real, "", settings->default_tier, settings->path_maps);
-  g_autoptr (Ledger) ledger =
-      ledger_open (state_dir, LEDGER_WRITE_IF_FREE, site, settings->compression, error);
-  if (ledger == NULL)
-    return FALSE;
-
-  g_autoptr (GPtrArray) before = g_ptr_array_new_with_free_func ((GDestroyNotify)segment_unref);
-  Search search = { { 0, table, column, id }, before, 0 };
-  ledger_load_segments (ledger, table, NULL, consider, &search);
-  const LedgerStanding state = ledger_standing (ledger);
-  if (state.trouble != NULL)
-    return fail (error, SEGSTAT_ERROR_FAILED, "cannot use the ledger %s: %s", path, state.trouble);
-  if (search.n_segments == 0)
+  if (present->tables->len == 0)
     return fail (error, SEGSTAT_ERROR_FAILED, "the ledger %s has no segment of table %s", path,
                  table);
 
-  *out_segments = before->len;
-  return before->len == 0
-         || (state.writer ? forget_here (ledger, &search, error)
-                          : ask_daemon (ledger, &search.request, error));
+  Ledger *ledger = tracker->context.ledger;
+  const ForgetRequest request = { table, column, id };
+  bool is_writer = tracker->logs_changes = ledger_status (ledger).is_writer;
+  *out_segments = forget_in_tables (tracker, &request, is_writer);
+  ledger_flush_and_wait (ledger);
+  return check_ledger (ledger, error)
+         && (is_writer || *out_segments == 0 || ledger_send_request (ledger, &request, error));
 }

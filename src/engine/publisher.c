@@ -8,7 +8,7 @@
 typedef struct
 {
   Table *table; /* NULL if it has not been served in this run, or has gone */
-  Dating dating;
+  MtimeRecord record;
 } Served;
 
 static void
@@ -25,7 +25,7 @@ publisher_new (Tracker *tracker)
   publisher->tracker = tracker;
   publisher->served =
       g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify)served_free);
-  publisher->top_dating = ledger_dating (tracker->context.ledger, TOP_SCOPE);
+  publisher->top_record = ledger_get_mtime (tracker->context.ledger, TOP_SCOPE);
   return publisher;
 }
 
@@ -46,7 +46,7 @@ find_served (Publisher *publisher, const char *table)
   if (served == NULL)
     {
       served = g_new0 (Served, 1);
-      served->dating = ledger_dating (publisher->tracker->context.ledger, table);
+      served->record = ledger_get_mtime (publisher->tracker->context.ledger, table);
       g_hash_table_insert (publisher->served, (gpointer)table, served);
     }
   return served;
@@ -71,8 +71,8 @@ last_mtime_of_halves (Publisher *publisher, const char *table, gint64 now)
     {
       g_autofree char *half = table_name_typed (raw, type);
       const Served *served = g_hash_table_lookup (publisher->served, half);
-      if (served != NULL && served->dating.mtime <= now)
-        last = MAX (last, served->dating.mtime);
+      if (served != NULL && served->record.mtime <= now)
+        last = MAX (last, served->record.mtime);
     }
   return last;
 }
@@ -83,9 +83,9 @@ finish_table (Publisher *publisher, Shelf *shelf, gint64 now)
   TableDraft *draft = g_steal_pointer (&shelf->draft) ?: table_draft_new (shelf->table, NULL);
   Table *table = table_draft_finish (draft);
   const Served *served = find_served (publisher, shelf->table);
-  if (table->digest == served->dating.digest && served->dating.mtime != 0
-      && served->dating.mtime <= now)
-    table->mtime = served->dating.mtime;
+  if (table->digest == served->record.digest && served->record.mtime != 0
+      && served->record.mtime <= now)
+    table->mtime = served->record.mtime;
   else
     table->mtime = next_mtime (publisher, last_mtime_of_halves (publisher, shelf->table, now), now);
   g_clear_pointer (&shelf->latest, table_unref);
@@ -143,9 +143,9 @@ serve_table (Publisher *publisher, Shelf *shelf, gint64 now)
   if (table == NULL)
     return;
   served->table = table_ref (table);
-  served->dating = (Dating){ table->digest, table->mtime };
+  served->record = (MtimeRecord){ table->digest, table->mtime };
   if (publisher->tracker->needs.segment == NULL)
-    ledger_put_dating (publisher->tracker->context.ledger, table->name, served->dating);
+    ledger_put_mtime (publisher->tracker->context.ledger, table->name, served->record);
 }
 
 static guint64
@@ -194,7 +194,7 @@ make_top (const Publisher *publisher)
 static void
 update_top (Publisher *publisher, gint64 now)
 {
-  gint64 mtime = next_mtime (publisher, publisher->top_dating.mtime, now);
+  gint64 mtime = next_mtime (publisher, publisher->top_record.mtime, now);
   if (mtime > now && publisher->top != NULL)
     {
       publisher->is_behind = true;
@@ -202,50 +202,29 @@ update_top (Publisher *publisher, gint64 now)
     }
 
   g_autoptr (Snapshot) top = make_top (publisher);
-  Dating dating = { digest_top (top), mtime };
-  if (dating.digest == publisher->top_dating.digest && publisher->top_dating.mtime != 0)
-    dating.mtime = MIN (publisher->top_dating.mtime, now);
-  if ((publisher->is_behind |= dating.mtime > now) && publisher->top == NULL)
+  MtimeRecord record = { digest_top (top), mtime };
+  if (record.digest == publisher->top_record.digest && publisher->top_record.mtime != 0)
+    record.mtime = MIN (publisher->top_record.mtime, now);
+  if ((publisher->is_behind |= record.mtime > now) && publisher->top == NULL)
     return;
 
-  top->mtime = dating.mtime;
-  publisher->top_dating = dating;
+  top->mtime = record.mtime;
+  publisher->top_record = record;
   g_clear_pointer (&publisher->top, snapshot_unref);
   publisher->top = g_steal_pointer (&top);
   if (publisher->tracker->needs.table == NULL)
-    ledger_put_dating (publisher->tracker->context.ledger, TOP_SCOPE, dating);
+    ledger_put_mtime (publisher->tracker->context.ledger, TOP_SCOPE, record);
 }
 
-static void
-refill_ledger (Tracker *tracker)
+/* A record from this second stays, since the table's files must not get that mtime again. */
+static gboolean
+is_dropped (gpointer name, gpointer value, gpointer user_data)
 {
-  for (guint i = 0; i < tracker->shelves->len; i++)
-    {
-      GHashTableIter iterator;
-      g_hash_table_iter_init (&iterator, ((Shelf *)tracker->shelves->pdata[i])->slots);
-      for (gpointer value; g_hash_table_iter_next (&iterator, NULL, &value);)
-        {
-          Slot *slot = value;
-          if (slot->segment != NULL)
-            ledger_put (tracker->context.ledger, slot->segment,
-                        slot->stale_trace ? NULL : slot->trace);
-        }
-    }
-}
-
-void
-publisher_save (Publisher *publisher)
-{
-  Ledger *ledger = publisher->tracker->context.ledger;
-  ledger_flush (ledger);
-  if (ledger_take_emptied (ledger))
-    {
-      refill_ledger (publisher->tracker);
-      ledger_flush (ledger);
-    }
-
-  if (publisher->tables != NULL)
-    ledger_share (ledger, &publisher->tables->access);
+  const Publisher *publisher = user_data;
+  const Served *served = value;
+  const Shelf *shelf = g_hash_table_lookup (publisher->tracker->tables, name);
+  return (shelf == NULL || !shelf_is_table (shelf))
+         && served->record.mtime != publisher->updated_at;
 }
 
 bool
@@ -291,6 +270,7 @@ publisher_update (Publisher *publisher)
   update_top (publisher, now);
   if (!publisher->is_behind)
     publisher->unpublished = 0;
-  publisher_save (publisher);
+  g_hash_table_foreach_remove (publisher->served, is_dropped, publisher);
+  ledger_share (tracker->context.ledger, &access);
   return publisher->top != NULL;
 }

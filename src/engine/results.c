@@ -99,6 +99,16 @@ tracker_amend (Tracker *tracker, Slot *slot, Segment *segment)
   update (tracker, slot, segment, slot->trace);
 }
 
+void
+tracker_correct (Tracker *tracker, Slot *slot, Segment *segment)
+{
+  if (slot->busy || !tracker_may_change (tracker, slot))
+    return;
+  slot->stale_trace = true;
+  tracker_amend (tracker, slot, segment);
+  tracker_touch (tracker, slot, 0);
+}
+
 /* The look may have numbered a new place otherwise than the shelf now does. */
 static void
 take_presence (Tracker *tracker, Slot *slot, const Look *look)

@@ -30,22 +30,10 @@ warn_of_unlisted (const Tracker *tracker)
 }
 
 Snapshot *
-survey_data_dir (const char *data_dir, const Settings *settings, const char *server,
-                 const Needs *needs, ProgressFunc progress, gpointer user_data, GError **error)
+tracker_survey (Tracker *tracker, ProgressFunc progress, gpointer user_data, GError **error)
 {
-  g_autofree char *real = data_dir_check (data_dir, error);
-  if (real == NULL)
-    return NULL;
-  g_autoptr (Tracker) tracker =
-      tracker_new (real, settings, server, needs,
-                   settings->state_dir != NULL ? LEDGER_WRITE_IF_FREE : LEDGER_READ_ONLY, error);
-  if (tracker == NULL)
-    return NULL;
-
   Ledger *ledger = tracker->context.ledger;
-  tracker->needs.changes |= ledger_standing (ledger).writer;
-  tracker->context.inspect_at_once =
-      needs->value_sizes && settings->compression == COMPRESSION_FULL;
+  tracker->needs.changes |= ledger_status (ledger).is_writer;
   tracker_start (tracker);
 
   g_autoptr (Publisher) publisher = publisher_new (tracker);
@@ -60,15 +48,35 @@ survey_data_dir (const char *data_dir, const Settings *settings, const char *ser
   if (tracker->shortage != 0)
     {
       errno = tracker->shortage;
-      fail_errno (error, "cannot read the data directory %s", data_dir);
+      fail_errno (error, "cannot read the data directory %s", tracker->context.site->data_dir);
       return NULL;
     }
 
+  if (tracker->needs.table == NULL && ledger_status (ledger).is_writer)
+    tracker_expire_ledger (tracker);
   tracker->changed = true;
   publisher_update (publisher);
   warn_of_unlisted (tracker);
-  const LedgerStanding state = ledger_standing (ledger);
-  if (state.trouble != NULL || state.note != NULL)
-    g_message ("ledger %s: %s", state.path, state.trouble ?: state.note);
+  ledger_flush_and_wait (ledger);
+  const LedgerStatus status = ledger_status (ledger);
+  if (status.error != NULL || status.note != NULL)
+    g_message ("ledger %s: %s", status.path, status.error ?: status.note);
   return snapshot_ref (publisher->top);
+}
+
+Snapshot *
+survey_data_dir (const char *data_dir, const Settings *settings, const char *server,
+                 const Needs *needs, ProgressFunc progress, gpointer user_data, GError **error)
+{
+  g_autofree char *real = data_dir_check (data_dir, error);
+  if (real == NULL)
+    return NULL;
+  g_autoptr (Tracker) tracker =
+      tracker_new (real, settings, server, needs,
+                   settings->state_dir != NULL ? LEDGER_WRITE_IF_FREE : LEDGER_READ_ONLY, error);
+  if (tracker == NULL)
+    return NULL;
+  tracker->context.inspect_at_once =
+      needs->value_sizes && settings->compression == COMPRESSION_FULL;
+  return tracker_survey (tracker, progress, user_data, error);
 }

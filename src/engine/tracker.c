@@ -1,4 +1,4 @@
-/* The tracker's start and end. */
+/* The tracker's start and end, and what it takes from the ledger. */
 #include "engine/tracker.h"
 
 #include "base/digest.h"
@@ -12,7 +12,7 @@ tracker_new (const char *data_dir, const Settings *settings, const char *server,
   Site *site = site_new (data_dir, settings->server ?: server ?: g_get_host_name (),
                          settings->default_tier, settings->path_maps);
   g_autofree char *state_dir = settings_state_dir (settings, data_dir);
-  Ledger *ledger = ledger_open (state_dir, use, site, settings->compression, error);
+  Ledger *ledger = ledger_open (state_dir, use, site, settings->compression, needs, error);
   if (ledger == NULL)
     {
       site_free (site);
@@ -37,11 +37,10 @@ tracker_new (const char *data_dir, const Settings *settings, const char *server,
 void
 tracker_free (Tracker *tracker)
 {
-  if (!pool_free (tracker->pool))
+  bool has_stopped = pool_free (tracker->pool);
+  if (!ledger_close (tracker->context.ledger) || !has_stopped)
     {
-      /* A thread that waits on a hung disk may yet wake, so all stays until the process ends. That
-       * may have to wait for the disk too, which the next daemon must not. */
-      ledger_abandon (tracker->context.ledger);
+      /* A thread that waits on a hung disk may yet wake, so all stays until the process ends. */
       static GSList *abandoned;
       abandoned = g_slist_prepend (abandoned, tracker);
       return;
@@ -54,7 +53,7 @@ tracker_free (Tracker *tracker)
   g_clear_pointer (&tracker->to_inspect, g_ptr_array_unref);
   g_clear_pointer (&tracker->context.watcher, watcher_free);
   g_mutex_clear (&tracker->context.throttle.lock);
-  ledger_close (tracker->context.ledger);
+  ledger_free (tracker->context.ledger);
   site_free (tracker->context.site);
   g_free (tracker);
 }
@@ -74,33 +73,72 @@ take_record (Segment *segment, Trace *trace, gpointer user_data)
   Tracker *tracker = user_data;
   Slot *slot =
       tracker_slot (tracker, tracker_table (tracker, segment->info.table), segment->info.name);
-  segment->mtime = CLAMP (segment->mtime, 1, time (NULL));
   g_clear_pointer (&slot->segment, segment_unref);
   g_clear_pointer (&slot->trace, trace_unref);
   slot->segment = segment;
   slot->trace = trace;
 }
 
+static void
+add_tier_directories (Tracker *tracker)
+{
+  g_autoptr (GPtrArray) spelled = ledger_list_tier_directories (tracker->context.ledger);
+  for (guint i = 0; i < spelled->len; i++)
+    tracker_root (tracker, site_root (tracker->context.site, spelled->pdata[i]));
+}
+
 void
 tracker_start (Tracker *tracker)
 {
   Ledger *ledger = tracker->context.ledger;
-  Site *site = tracker->context.site;
-  ledger_load_history (ledger, tracker->needs.changes);
-
-  Dating settings = ledger_dating (ledger, SETTINGS_SCOPE);
+  MtimeRecord settings = ledger_get_mtime (ledger, SETTINGS_SCOPE);
   tracker->logs_changes =
-      ledger_standing (ledger).writer && ledger_dating (ledger, TOP_SCOPE).mtime != 0;
+      ledger_status (ledger).is_writer && ledger_get_mtime (ledger, TOP_SCOPE).mtime != 0;
   if (settings.digest != digest_settings (&tracker->context) || settings.mtime > time (NULL))
-    settings = (Dating){ digest_settings (&tracker->context), time (NULL) };
-  ledger_put_dating (ledger, SETTINGS_SCOPE, settings);
+    settings = (MtimeRecord){ digest_settings (&tracker->context), time (NULL) };
+  ledger_put_mtime (ledger, SETTINGS_SCOPE, settings);
   tracker->epoch = settings.mtime;
 
-  tracker_root (tracker, site->data_dir);
-  g_autoptr (GPtrArray) tier_directories = ledger_list_tier_directories (ledger);
-  for (guint i = 0; i < tier_directories->len; i++)
-    tracker_root (tracker, site_root (site, tier_directories->pdata[i]));
+  tracker_root (tracker, tracker->context.site->data_dir);
+  add_tier_directories (tracker);
   tracker_submit_listings (tracker);
+  ledger_load_segments (ledger, take_record, tracker);
+}
 
-  ledger_load_segments (ledger, tracker->needs.table, tracker->needs.segment, take_record, tracker);
+void
+tracker_take_merged (Tracker *tracker)
+{
+  add_tier_directories (tracker);
+
+  /* To learn a size is no change to the segment. */
+  bool logs_changes = tracker->logs_changes;
+  tracker->logs_changes = false;
+  g_autoptr (GPtrArray) segments = ledger_list_merged (tracker->context.ledger);
+  for (guint i = 0; i < segments->len; i++)
+    {
+      Segment *segment = segments->pdata[i];
+      Slot *slot = tracker_find_slot (tracker, segment->info.table, segment->info.name);
+      if (slot != NULL)
+        tracker_correct (tracker, slot, segment);
+    }
+  tracker->logs_changes = logs_changes;
+}
+
+void
+tracker_expire_ledger (Tracker *tracker)
+{
+  g_autoptr (GHashTable) in_use = g_hash_table_new (NULL, NULL);
+  for (guint i = 0; i < tracker->shelves->len; i++)
+    {
+      const Shelf *shelf = tracker->shelves->pdata[i];
+      if (shelf_is_table (shelf))
+        g_hash_table_add (in_use, (gpointer)shelf->table);
+      /* A tier's directory is in use while it holds a table's directory, or anything else. */
+      bool is_empty_root = shelf->table == NULL && g_hash_table_size (shelf->slots) == 0
+                           && shelf->states[0].listed_ns != 0;
+      for (guint place = 0; place < shelf->places.n && !is_empty_root; place++)
+        if (!errno_is_absence (shelf->states[place].error))
+          g_hash_table_add (in_use, (gpointer)shelf->places.roots[place]);
+    }
+  ledger_expire (tracker->context.ledger, in_use);
 }

@@ -1,279 +1,485 @@
+/* The ledger's interface, and the thread that keeps its files in step with its memory. That thread
+ * never holds the lock while it waits on the disk. */
 #include "base/clock.h"
 #include "base/error.h"
-#include "rows.h"
+#include "requests.h"
+#include "store.h"
 
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+/* How often the thread writes what nobody waits for, and looks at the files. */
+#define ROUND_NS SECOND_NS
+
+/* How long the files must have been still, after a failure, before they are tried again. Making
+ * them again at once would trip whoever is removing or restoring them. */
 #define RETRY_NS (2 * SECOND_NS)
 
-static guint
-hash_row (gconstpointer row)
+/* Tries that keep failing take at most this share of a processor. */
+#define REST_PER_TRY 20
+
+#define HUNG_SECONDS 5
+
+/* So many rows make a transaction worth its while. */
+#define ROWS_PER_BATCH 500
+
+struct Ledger
 {
-  return g_str_hash (((const Row *)row)->segment->info.name);
+  const char *directory; /* interned, or NULL */
+  LedgerUse use;
+  const Site *site;
+  CompressionMode mode;
+  Needs needs;
+  pthread_t thread;
+  bool has_thread;
+
+  GMutex lock; /* guards the rest */
+  GCond change;
+  Contents *contents;
+  Batch *unwritten; /* NULL if the next batch must be all of the contents */
+  LedgerStatus status;
+  GError *open_error;
+  bool has_files;
+  Access access; /* its mode is 0 until ledger_share() */
+
+  /* Batches are numbered from 1. */
+  guint64 last_begun;
+  guint64 last_written;
+  guint64 last_wanted;
+
+  bool has_read;    /* the thread has tried to read the files */
+  bool is_open;     /* ledger_open() has stopped waiting for that */
+  bool was_flushed; /* until then, a sync would hold up the first scan */
+  bool is_closing;
+  bool has_ended;
+
+  ForgetRequest request;
+  char *request_name; /* NULL if there is no request */
+  bool is_request_finished;
+
+  /* The thread uses the processor at least once a round, unless it waits on the disk. */
+  clockid_t thread_clock;
+  gint64 thread_time_ns;
+  gint64 checked_ns;
+  gint64 stalled_ns;
+};
+
+#define HOLD_LOCK(ledger)                                                                          \
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&(ledger)->lock)
+
+static void
+drop_unwritten (Ledger *ledger)
+{
+  g_clear_pointer (&ledger->unwritten, batch_free);
 }
 
-static gboolean
-rows_equal (gconstpointer a, gconstpointer b)
+static guint32
+new_origin (void)
 {
-  const SegmentInfo *x = &((const Row *)a)->segment->info, *y = &((const Row *)b)->segment->info;
-  return x->table == y->table && x->crc == y->crc && g_str_equal (x->name, y->name);
+  return g_random_int () | 1;
+}
+
+/* The ledger's thread. */
+
+/* Takes over @theirs if nobody has used the ledger yet, and returns whether it did. */
+static bool
+adopt (Ledger *ledger, Contents **theirs)
+{
+  HOLD_LOCK (ledger);
+  ledger->has_files = true;
+  if (ledger->is_open || ledger->has_read)
+    return false;
+  contents_free (ledger->contents);
+  ledger->contents = g_steal_pointer (theirs);
+  ledger->contents->origin = ledger->contents->origin ?: new_origin ();
+  return true;
 }
 
 static void
-row_clear (Row *row)
+merge (Ledger *ledger, const Contents *theirs)
 {
-  g_clear_pointer (&row->segment, segment_unref);
-  g_clear_pointer (&row->trace, trace_unref);
+  /* The lock is taken for each row, so that a large merge holds nobody up. */
+  const GPtrArray *rows = row_set_list (theirs->rows);
+  for (guint i = 0; i < rows->len; i++)
+    {
+      HOLD_LOCK (ledger);
+      row_set_merge (ledger->contents->rows, rows->pdata[i],
+                     theirs->origin == ledger->contents->origin);
+    }
+  HOLD_LOCK (ledger);
+  history_merge (&ledger->contents->history, &theirs->history);
 }
 
-static void
-row_free (Row *row)
-{
-  row_clear (row);
-  g_free (row);
-}
-
-void
-ledger_fail (Ledger *ledger, const GError *error)
-{
-  g_free (ledger->trouble);
-  ledger->trouble = g_strdup (error->message);
-  ledger->corrupt |= g_error_matches (error, STORE_ERROR, STORE_ERROR_CORRUPT);
-}
-
-static void
-join_syncer (Ledger *ledger)
-{
-  if (ledger->syncer != NULL
-      && !GPOINTER_TO_INT (g_thread_join (g_steal_pointer (&ledger->syncer))))
-    ledger->has_unsynced = true;
-}
-
-static void
-close_database (Ledger *ledger)
-{
-  join_syncer (ledger);
-  g_clear_pointer (&ledger->db, sqlite3_close_v2);
-  ledger->writable = false;
-}
-
-static void
-add_unwritten (Ledger *ledger, Row row)
-{
-  Row *kept = g_memdup2 (&row, sizeof row);
-  g_ptr_array_add (ledger->unwritten_in_order, kept);
-  g_hash_table_add (ledger->unwritten, kept);
-}
-
-static void
-rescue_row (Ledger *ledger, Row row)
-{
-  if (g_hash_table_contains (ledger->unwritten, &row))
-    row_clear (&row);
-  else
-    add_unwritten (ledger, row);
-}
-
-/* Before the database is given up. Only it knows the segments that are gone. */
-static void
-mark_all_unwritten (Ledger *ledger)
-{
-  if (ledger->db != NULL)
-    ledger_read_all_gone (ledger, rescue_row);
-
-  GHashTableIter iterator;
-  g_hash_table_iter_init (&iterator, ledger->datings);
-  for (gpointer scope; g_hash_table_iter_next (&iterator, &scope, NULL);)
-    g_hash_table_add (ledger->unwritten_scopes, scope);
-  ledger->unwritten_changes = ledger->changes.length;
-  ledger->has_unwritten_directories = ledger->was_emptied = true;
-  ledger->shared.mode = 0;
-}
-
-static gboolean
-set_aside (Ledger *ledger, GError **error)
-{
-  mark_all_unwritten (ledger);
-  /* Closing must not fold the log into what is to be kept as it is. */
-  if (ledger->db != NULL)
-    sqlite3_db_config (ledger->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-  close_database (ledger);
-  g_autofree char *path = store_set_aside (ledger->store, error);
-  if (path == NULL)
-    return FALSE;
-  g_free (ledger->note);
-  ledger->note =
-      g_strdup_printf ("a corrupt ledger (%s) was set aside as %s", ledger->trouble, path);
-  ledger->corrupt = false;
-  return TRUE;
-}
-
-static gboolean
-open_to_write (Ledger *ledger, bool patient, GError **error)
-{
-  if (ledger->store->inode != 0 && !store_is_in_place (ledger->store))
-    mark_all_unwritten (ledger);
-  if (!store_lock (ledger->store, patient, error)
-      || (ledger->corrupt && !set_aside (ledger, error)))
-    return FALSE;
-  close_database (ledger);
-  ledger->db = store_open_to_write (ledger->store, error);
-  return ledger->writable = ledger->db != NULL;
-}
-
-/* FALSE if there is a ledger that might be readable another time. */
-static gboolean
-open_to_read (Ledger *ledger, GError **error)
+/* Locks the files and takes in what they hold. Returns whether they may now be written. */
+static bool
+take_files (Ledger *ledger, Store *store, bool is_first, GError **error)
 {
   g_autoptr (GError) cause = NULL;
-  if (ledger->db == NULL)
-    ledger->db = store_open_to_read (ledger->store, &cause);
-  if (cause == NULL || cause->code == STORE_ERROR_ABSENT)
-    return TRUE;
-  if (ledger->trouble == NULL)
-    ledger_fail (ledger, cause);
-  return cause->code != STORE_ERROR_FAILED
-         || !g_file_test (ledger->store->path, G_FILE_TEST_IS_REGULAR)
-         || fail (error, SEGSTAT_ERROR_FAILED, "cannot read the ledger %s: %s", ledger->store->path,
-                  cause->message);
+  bool is_writer = ledger->use != LEDGER_READ_ONLY;
+  if (is_writer
+      && !state_dir_lock (store_dir (store), is_first && ledger->use == LEDGER_WRITE, &cause)
+      && cause->code == STORE_ERROR_LOCKED)
+    {
+      if (ledger->use == LEDGER_WRITE || !is_first)
+        return store_fail (error, cause->code, "%s", cause->message);
+      g_clear_error (&cause);
+      HOLD_LOCK (ledger);
+      is_writer = ledger->status.is_writer = false;
+    }
+
+  /* Files that cannot be locked, as on a read-only disk, may still be read. */
+  g_autoptr (Contents) theirs = NULL;
+  bool is_read = store_read (store, is_writer ? NULL : &ledger->needs, &theirs, error);
+  if (theirs != NULL && !adopt (ledger, &theirs))
+    merge (ledger, theirs);
+  else if (is_first && is_writer && cause == NULL)
+    store_resume (store);
+  return is_read && (cause == NULL || store_fail (error, cause->code, "%s", cause->message));
+}
+
+static bool
+write_batch (Ledger *ledger, Store *store, GError **error)
+{
+  g_mutex_lock (&ledger->lock);
+  if (!store_is_open (store)
+      || store_is_wasteful (store, row_set_list (ledger->contents->rows)->len))
+    drop_unwritten (ledger);
+  bool is_whole = ledger->unwritten == NULL;
+  g_autoptr (Batch) batch = ledger->unwritten ?: contents_to_batch (ledger->contents);
+  ledger->unwritten = batch_new (ledger->contents->origin);
+  ledger->last_begun++;
+  Access access = ledger->access;
+  g_mutex_unlock (&ledger->lock);
+
+  store_share (store, &access);
+  if (!(is_whole ? store_rewrite : store_append) (store, batch, error))
+    return false;
+
+  HOLD_LOCK (ledger);
+  ledger->last_written = ledger->last_begun;
+  ledger->status.error = NULL;
+  ledger->status.note = store_note (store);
+  g_cond_broadcast (&ledger->change);
+  return true;
+}
+
+/* @finished_name is a request whose effects have been written, or NULL. */
+static void
+update_request (Ledger *ledger, Store *store, const char *finished_name)
+{
+  if (finished_name != NULL)
+    unlinkat (state_dir_fd (store_dir (store)), finished_name, 0);
+  ForgetRequest request;
+  g_autofree char *name = requests_find (store_dir (store), &request);
+
+  HOLD_LOCK (ledger);
+  if (finished_name != NULL)
+    g_clear_pointer (&ledger->request_name, g_free);
+  if (ledger->request_name != NULL || name == NULL)
+    return;
+  ledger->request = request;
+  ledger->request_name = g_steal_pointer (&name);
+  ledger->is_request_finished = false;
+}
+
+/* With the lock held. */
+static bool
+has_work (const Ledger *ledger)
+{
+  return ledger->is_closing
+         || (ledger->status.error == NULL
+             && (ledger->last_wanted > ledger->last_begun || ledger->unwritten == NULL
+                 || ledger->unwritten->rows->len >= ROWS_PER_BATCH));
+}
+
+static void
+report_failure (Ledger *ledger, Store *store, const GError *error)
+{
+  state_dir_is_still (store_dir (store));
+  HOLD_LOCK (ledger);
+  ledger->status.error = intern (error->message);
+  drop_unwritten (ledger);
+  g_cond_broadcast (&ledger->change);
+}
+
+static bool
+write_and_sync (Ledger *ledger, Store *store, bool may_sync, GError **error)
+{
+  g_autoptr (GError) cause = NULL;
+  if (!write_batch (ledger, store, &cause))
+    return cause->code == STORE_ERROR_CORRUPT
+               ? write_batch (ledger, store, error)
+               : store_fail (error, cause->code, "%s", cause->message);
+  return !may_sync || store_sync_if_due (store, error);
+}
+
+/* Whether it is time to try the files again after a failure. The last try does not wait for them to
+ * be still, but it leaves a ledger that was removed alone. */
+static bool
+may_retry (Ledger *ledger, Store *store, bool is_due, bool is_last)
+{
+  if (is_last)
+    return g_file_test (ledger->status.path, G_FILE_TEST_EXISTS);
+  return is_due && state_dir_is_still (store_dir (store));
+}
+
+static void
+write_until_closed (Ledger *ledger, Store *store, bool may_write)
+{
+  gint64 due_ns = clock_steady_ns () + (may_write ? ROUND_NS : RETRY_NS);
+  for (bool is_last = false; !is_last;)
+    {
+      g_mutex_lock (&ledger->lock);
+      gint64 wake_ns = MIN (due_ns, clock_steady_ns () + ROUND_NS);
+      while (!has_work (ledger)
+             && g_cond_wait_until (&ledger->change, &ledger->lock, wake_ns / 1000 + 1))
+        continue;
+      is_last = ledger->is_closing;
+      bool may_sync = ledger->was_flushed;
+      const char *finished_name = ledger->is_request_finished ? ledger->request_name : NULL;
+      g_mutex_unlock (&ledger->lock);
+
+      g_autoptr (GError) error = NULL;
+      gint64 used_ns = clock_thread_ns ();
+      bool is_due = clock_steady_ns () >= due_ns;
+      if (store_is_open (store))
+        may_write = store_check (store, &error);
+      if (!may_write && may_retry (ledger, store, is_due && error == NULL, is_last))
+        {
+          g_clear_error (&error);
+          may_write = take_files (ledger, store, false, &error);
+        }
+      may_write = may_write && write_and_sync (ledger, store, may_sync, &error);
+
+      if (error != NULL)
+        report_failure (ledger, store, error);
+      if (may_write && is_due)
+        update_request (ledger, store, finished_name);
+      if (is_due || error != NULL)
+        due_ns = clock_steady_ns ()
+                 + (may_write ? ROUND_NS
+                              : MAX (RETRY_NS, REST_PER_TRY * (clock_thread_ns () - used_ns)));
+    }
+}
+
+static gpointer
+run (gpointer user_data)
+{
+  Ledger *ledger = user_data;
+  pthread_setname_np (pthread_self (), "ledger");
+  Store *store = store_new (ledger->directory, ledger->site, ledger->mode);
+  g_autoptr (GError) error = NULL;
+  bool may_write = take_files (ledger, store, true, &error);
+  if (error != NULL)
+    report_failure (ledger, store, error);
+
+  g_mutex_lock (&ledger->lock);
+  /* A daemon that went on without the ledger's memory would serve nulls. */
+  if (error != NULL && ledger->status.is_writer && !ledger->is_open)
+    {
+      if (error->code == STORE_ERROR_CANNOT_OPEN)
+        g_prefix_error (&error, "cannot read the ledger %s: ", ledger->status.path);
+      if (error->code == STORE_ERROR_CANNOT_OPEN || error->code == STORE_ERROR_LINK
+          || error->code == STORE_ERROR_LOCKED)
+        ledger->open_error = g_steal_pointer (&error);
+    }
+  if (store_is_open (store) && !ledger->is_open)
+    ledger->unwritten = batch_new (ledger->contents->origin);
+  bool is_writer = ledger->status.is_writer && ledger->open_error == NULL;
+  ledger->has_read = true;
+  g_cond_broadcast (&ledger->change);
+  g_mutex_unlock (&ledger->lock);
+
+  if (is_writer)
+    write_until_closed (ledger, store, may_write);
+  store_free (store);
+
+  HOLD_LOCK (ledger);
+  ledger->has_ended = true;
+  g_cond_broadcast (&ledger->change);
+  return NULL;
+}
+
+/* The other threads. */
+
+/* With the lock held. */
+static bool
+is_hung (Ledger *ledger)
+{
+  struct timespec used;
+  if (ledger->has_ended || clock_gettime (ledger->thread_clock, &used) < 0)
+    return false;
+  /* Time in which this process did not run at all is not the disk's fault. */
+  gint64 now_ns = clock_steady_ns (), elapsed_ns = MIN (now_ns - ledger->checked_ns, SECOND_NS);
+  ledger->stalled_ns =
+      timespec_ns (used) == ledger->thread_time_ns ? ledger->stalled_ns + elapsed_ns : 0;
+  ledger->thread_time_ns = timespec_ns (used);
+  ledger->checked_ns = now_ns;
+  return ledger->stalled_ns >= HUNG_SECONDS * SECOND_NS;
+}
+
+/* With the lock held: waits a moment for the thread. Returns false if its disk hangs. */
+static bool
+wait_for_thread (Ledger *ledger)
+{
+  if (is_hung (ledger))
+    return false;
+  g_cond_wait_until (&ledger->change, &ledger->lock, (clock_steady_ns () + SECOND_NS / 10) / 1000);
+  return true;
 }
 
 Ledger *
 ledger_open (const char *directory, LedgerUse use, const Site *site, CompressionMode mode,
-             GError **error)
+             const Needs *needs, GError **error)
 {
-  g_autoptr (Ledger) ledger = g_new0 (Ledger, 1);
-  ledger->site = site;
-  ledger->mode = mode;
+  g_autofree char *path =
+      directory != NULL ? g_build_filename (directory, LEDGER_FILE, NULL) : NULL;
+  Ledger *ledger = g_new (Ledger, 1);
+  *ledger = (Ledger){
+    .directory = intern (directory),
+    .use = use,
+    .site = site,
+    .mode = mode,
+    .needs = { intern (needs->table), intern (needs->segment), .changes = needs->changes },
+    .contents = contents_new (),
+    .status = { intern (path), .is_writer = directory != NULL && use != LEDGER_READ_ONLY },
+    .has_ended = directory == NULL,
+  };
+  ledger->contents->origin = new_origin ();
   g_mutex_init (&ledger->lock);
-  ledger->unwritten = g_hash_table_new (hash_row, rows_equal);
-  ledger->unwritten_in_order = g_ptr_array_new_with_free_func ((GDestroyNotify)row_free);
-  ledger->tier_directories = g_hash_table_new (NULL, NULL);
-  ledger->datings = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  ledger->unwritten_scopes = g_hash_table_new (NULL, NULL);
+  g_cond_init (&ledger->change);
   if (directory == NULL)
-    return g_steal_pointer (&ledger);
+    return ledger;
 
-  g_autoptr (GError) cause = NULL;
-  ledger->store = store_new (directory);
-  ledger->writer = use != LEDGER_READ_ONLY;
-  if (ledger->writer && !open_to_write (ledger, use == LEDGER_WRITE, &cause))
-    {
-      if (cause->code == STORE_ERROR_LINK
-          || (cause->code == STORE_ERROR_LOCKED && use == LEDGER_WRITE))
-        {
-          g_propagate_error (error, g_steal_pointer (&cause));
-          return NULL;
-        }
-      if ((ledger->writer = cause->code != STORE_ERROR_LOCKED))
-        ledger_fail (ledger, cause);
-    }
+  g_mutex_lock (&ledger->lock);
+  if ((errno = pthread_create (&ledger->thread, NULL, run, ledger)) != 0)
+    fail_errno (&ledger->open_error, "cannot start a thread");
+  else
+    ledger->has_thread = pthread_getcpuclockid (ledger->thread, &ledger->thread_clock) == 0;
+  while (ledger->has_thread && !ledger->has_read && wait_for_thread (ledger))
+    continue;
+  ledger->is_open = true;
+  GError *cause = g_steal_pointer (&ledger->open_error);
+  g_mutex_unlock (&ledger->lock);
+  if (cause == NULL)
+    return ledger;
 
-  /* A writer that went on without its memory would later overwrite it. */
-  if (!open_to_read (ledger, ledger->writer ? error : NULL) && ledger->writer)
-    return NULL;
-  return g_steal_pointer (&ledger);
+  g_propagate_error (error, cause);
+  ledger_free (ledger);
+  return NULL;
 }
 
-LedgerStanding
-ledger_standing (const Ledger *ledger)
+bool
+ledger_close (Ledger *ledger)
 {
-  return (LedgerStanding){ .path = ledger->store != NULL ? ledger->store->path : NULL,
-                           .trouble = ledger->trouble,
-                           .note = ledger->note,
-                           .writer = ledger->writer,
-                           .unwritten_rows = ledger->unwritten_in_order->len };
+  HOLD_LOCK (ledger);
+  ledger->is_closing = true;
+  g_cond_broadcast (&ledger->change);
+  while (!ledger->has_ended && wait_for_thread (ledger))
+    continue;
+  return ledger->has_ended;
+}
+
+void
+ledger_free (Ledger *ledger)
+{
+  if (ledger->has_thread)
+    pthread_join (ledger->thread, NULL);
+  drop_unwritten (ledger);
+  contents_free (ledger->contents);
+  g_free (ledger->request_name);
+  g_cond_clear (&ledger->change);
+  g_mutex_clear (&ledger->lock);
+  g_free (ledger);
+}
+
+LedgerStatus
+ledger_status (Ledger *ledger)
+{
+  HOLD_LOCK (ledger);
+  LedgerStatus status = ledger->status;
+  if (is_hung (ledger))
+    status.error = intern ("its disk has not answered for " G_STRINGIFY (HUNG_SECONDS) " seconds");
+  return status;
+}
+
+void
+ledger_flush (Ledger *ledger)
+{
+  HOLD_LOCK (ledger);
+  ledger->was_flushed = true;
+  ledger->last_wanted =
+      ledger->last_begun + (ledger->unwritten == NULL || !batch_is_empty (ledger->unwritten));
+  if (has_work (ledger))
+    g_cond_broadcast (&ledger->change);
+}
+
+/* With the lock held. */
+static bool
+is_writing_wanted_batch (const Ledger *ledger)
+{
+  return ledger->status.is_writer && ledger->status.error == NULL
+         && ledger->last_written < ledger->last_wanted;
+}
+
+bool
+ledger_is_flushed (Ledger *ledger)
+{
+  HOLD_LOCK (ledger);
+  return !is_writing_wanted_batch (ledger) || is_hung (ledger);
+}
+
+void
+ledger_flush_and_wait (Ledger *ledger)
+{
+  ledger_flush (ledger);
+  HOLD_LOCK (ledger);
+  while (is_writing_wanted_batch (ledger) && wait_for_thread (ledger))
+    continue;
 }
 
 void
 ledger_share (Ledger *ledger, const Access *access)
 {
-  if (!ledger->writable || access_equal (&ledger->shared, access))
-    return;
-  store_share (ledger->store, access);
-  ledger->shared = *access;
-}
-
-bool
-ledger_take_emptied (Ledger *ledger)
-{
-  bool was_emptied = ledger->was_emptied;
-  ledger->was_emptied = false;
-  return was_emptied;
+  HOLD_LOCK (ledger);
+  ledger->access = *access;
 }
 
 void
-ledger_abandon (Ledger *ledger)
+ledger_load_segments (Ledger *ledger, LedgerFunc func, gpointer user_data)
 {
-  g_mutex_lock (&ledger->lock);
-  close_database (ledger);
-  g_clear_pointer (&ledger->store, store_free);
-  g_mutex_unlock (&ledger->lock);
-}
-
-void
-ledger_close (Ledger *ledger)
-{
-  ledger_abandon (ledger);
-  g_mutex_clear (&ledger->lock);
-  g_hash_table_unref (ledger->unwritten);
-  g_ptr_array_unref (ledger->unwritten_in_order);
-  g_hash_table_unref (ledger->tier_directories);
-  g_hash_table_unref (ledger->datings);
-  g_hash_table_unref (ledger->unwritten_scopes);
-  g_queue_clear_full (&ledger->changes, (GDestroyNotify)change_unref);
-  g_free (ledger->trouble);
-  g_free (ledger->note);
-  g_free (ledger);
-}
-
-static const Row *
-find_unwritten (const Ledger *ledger, const char *table, const char *name, gint64 crc)
-{
-  const Row *found = NULL;
-  if (crc != UNKNOWN)
-    {
-      Segment wanted = { .info = { .table = table, .name = name, .crc = crc } };
-      found = g_hash_table_lookup (ledger->unwritten, &(Row){ .segment = &wanted });
-    }
-  for (guint i = 0; crc == UNKNOWN && i < ledger->unwritten_in_order->len; i++)
-    {
-      const Row *row = ledger->unwritten_in_order->pdata[i];
-      if (row->segment->info.table == table && (found == NULL || row->gone_at >= found->gone_at)
-          && g_str_equal (row->segment->info.name, name))
-        found = row;
-    }
-  return found != NULL && found->gone_at != 0 ? found : NULL;
+  HOLD_LOCK (ledger);
+  row_set_load_segments (ledger->contents->rows, &ledger->needs, func, user_data);
 }
 
 Segment *
 ledger_recall (Ledger *ledger, const char *table, const char *name, gint64 crc)
 {
-  if (!g_atomic_int_get (&ledger->has_gone))
-    return NULL;
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
-  const Row *row = find_unwritten (ledger, table, name, crc);
-  if (row != NULL)
-    return segment_ref (row->segment);
-  return ledger->db != NULL ? ledger_read_gone (ledger, table, name, crc) : NULL;
+  HOLD_LOCK (ledger);
+  return row_set_recall (ledger->contents->rows, table, name, crc);
 }
 
 static void
-put_row (Ledger *ledger, Row row)
+put_row (Ledger *ledger, Segment *segment, Trace *trace, bool is_gone)
 {
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
-  Row *kept = g_hash_table_lookup (ledger->unwritten, &row);
-  if (kept == NULL && !ledger->writer && row.gone_at == 0)
+  HOLD_LOCK (ledger);
+  RowSet *rows = ledger->contents->rows;
+  const SegmentInfo *info = &segment->info;
+  /* What will never be written is needed only to be recalled. */
+  if (!ledger->status.is_writer && !is_gone
+      && row_set_find (rows, info->table, info->name, info->crc) == NULL)
     return;
 
-  segment_ref (row.segment);
-  if (row.trace != NULL)
-    trace_ref (row.trace);
-  if (kept == NULL)
-    {
-      add_unwritten (ledger, row);
-      return;
-    }
-  row_clear (kept);
-  *kept = row;
+  const Row *row = row_set_put (rows, segment, trace, is_gone);
+  if (ledger->unwritten == NULL)
+    return;
+  batch_add_row (ledger->unwritten, row);
+  if (ledger->unwritten->rows->len == ROWS_PER_BATCH)
+    g_cond_broadcast (&ledger->change);
+  /* While the disk hangs, the batch must not grow without bound. */
+  if (ledger->unwritten->rows->len > row_set_list (rows)->len + ROWS_PER_BATCH)
+    drop_unwritten (ledger);
 }
 
 void
@@ -281,62 +487,63 @@ ledger_put (Ledger *ledger, Segment *segment, Trace *trace)
 {
   /* A record has no room for the rest, and such names are few enough to read again. */
   bool lasting = trace != NULL && trace->expires_ns == NEVER && trace->problems == NULL;
-  put_row (ledger, (Row){ segment, lasting ? trace : NULL, 0 });
+  put_row (ledger, segment, lasting ? trace : NULL, false);
 }
 
 void
 ledger_put_gone (Ledger *ledger, Segment *segment)
 {
-  put_row (ledger, (Row){ segment, NULL, time (NULL) });
-  g_atomic_int_set (&ledger->has_gone, TRUE);
+  put_row (ledger, segment, NULL, true);
+}
+
+GPtrArray *
+ledger_list_merged (Ledger *ledger)
+{
+  HOLD_LOCK (ledger);
+  return row_set_list_merged (ledger->contents->rows);
 }
 
 bool
 ledger_put_tier_directory (Ledger *ledger, const char *spelled)
 {
-  bool is_new = g_hash_table_add (ledger->tier_directories, (gpointer)spelled);
-  ledger->has_unwritten_directories |= is_new;
+  HOLD_LOCK (ledger);
+  bool is_new = g_hash_table_add (ledger->contents->history.tier_directories, (gpointer)spelled);
+  if (is_new && ledger->unwritten != NULL)
+    g_hash_table_add (ledger->unwritten->history.tier_directories, (gpointer)spelled);
   return is_new;
 }
 
 GPtrArray *
-ledger_list_tier_directories (const Ledger *ledger)
+ledger_list_tier_directories (Ledger *ledger)
 {
+  HOLD_LOCK (ledger);
   GPtrArray *directories = g_ptr_array_new ();
   GHashTableIter iterator;
-  g_hash_table_iter_init (&iterator, ledger->tier_directories);
+  g_hash_table_iter_init (&iterator, ledger->contents->history.tier_directories);
   for (gpointer spelled; g_hash_table_iter_next (&iterator, &spelled, NULL);)
     g_ptr_array_add (directories, spelled);
   return directories;
 }
 
-GPtrArray *
-ledger_list_changes (const Ledger *ledger)
+MtimeRecord
+ledger_get_mtime (Ledger *ledger, const char *scope)
 {
-  if (ledger->db == NULL && !ledger->writer)
-    return NULL;
-  GPtrArray *changes = g_ptr_array_new_full (ledger->changes.length, (GDestroyNotify)change_unref);
-  for (const GList *link = ledger->changes.head; link != NULL; link = link->next)
-    g_ptr_array_add (changes, change_ref (link->data));
-  return changes;
+  HOLD_LOCK (ledger);
+  const MtimeRecord *record =
+      g_hash_table_lookup (ledger->contents->history.mtimes, intern (scope));
+  return record != NULL ? *record : (MtimeRecord){ 0, 0 };
 }
 
 void
-ledger_put_dating (Ledger *ledger, const char *scope, Dating dating)
+ledger_put_mtime (Ledger *ledger, const char *scope, MtimeRecord record)
 {
-  Dating old = ledger_dating (ledger, scope);
-  if (old.digest == dating.digest && old.mtime == dating.mtime)
+  MtimeRecord old = ledger_get_mtime (ledger, scope);
+  if (old.digest == record.digest && old.mtime == record.mtime)
     return;
-  scope = intern (scope);
-  g_hash_table_insert (ledger->datings, (gpointer)scope, g_memdup2 (&dating, sizeof dating));
-  g_hash_table_add (ledger->unwritten_scopes, (gpointer)scope);
-}
-
-Dating
-ledger_dating (const Ledger *ledger, const char *scope)
-{
-  const Dating *dating = g_hash_table_lookup (ledger->datings, intern (scope));
-  return dating != NULL ? *dating : (Dating){ 0, 0 };
+  HOLD_LOCK (ledger);
+  history_put_mtime (&ledger->contents->history, scope, record);
+  if (ledger->unwritten != NULL)
+    history_put_mtime (&ledger->unwritten->history, scope, record);
 }
 
 void
@@ -344,106 +551,53 @@ ledger_log_changes (Ledger *ledger, const Segment *before, const Segment *after)
 {
   g_autoptr (GPtrArray) changes = g_ptr_array_new ();
   changes_between (before, after, g_get_real_time () / 1000, changes);
+  HOLD_LOCK (ledger);
   for (guint i = 0; i < changes->len; i++)
-    g_queue_push_tail (&ledger->changes, changes->pdata[i]);
-  while (ledger->changes.length > CHANGES_KEPT)
-    change_unref (g_queue_pop_head (&ledger->changes));
-  ledger->unwritten_changes = MIN (ledger->unwritten_changes + changes->len, CHANGES_KEPT);
-}
-
-static bool
-has_unwritten (const Ledger *ledger)
-{
-  return ledger->unwritten_in_order->len > 0 || ledger->has_unwritten_directories
-         || g_hash_table_size (ledger->unwritten_scopes) > 0 || ledger->unwritten_changes > 0
-         || ledger->is_untidy || ledger->trouble != NULL || !store_is_in_place (ledger->store);
-}
-
-static gboolean
-try_to_write (Ledger *ledger, GError **error)
-{
-  if (ledger->trouble == NULL && !store_is_in_place (ledger->store))
     {
-      /* Not made again at once, which would trip whoever is removing the data directory. */
-      g_set_error_literal (error, STORE_ERROR, STORE_ERROR_ABSENT, "it was removed or replaced");
-      return FALSE;
+      if (ledger->unwritten != NULL)
+        history_add_change (&ledger->unwritten->history, change_ref (changes->pdata[i]));
+      history_add_change (&ledger->contents->history, changes->pdata[i]);
     }
-  /* Reopening also folds the log into the database, which frees its room on a full disk. */
-  return (ledger->trouble == NULL || open_to_write (ledger, false, error))
-         && ledger_write (ledger, error);
+}
+
+GPtrArray *
+ledger_list_changes (Ledger *ledger)
+{
+  HOLD_LOCK (ledger);
+  if (!ledger->has_files && !ledger->status.is_writer)
+    return NULL;
+  const GQueue *kept = &ledger->contents->history.changes;
+  GPtrArray *changes = g_ptr_array_new_full (kept->length, (GDestroyNotify)change_unref);
+  for (const GList *link = kept->head; link != NULL; link = link->next)
+    g_ptr_array_add (changes, change_ref (link->data));
+  return changes;
 }
 
 void
-ledger_flush (Ledger *ledger)
+ledger_expire (Ledger *ledger, GHashTable *in_use)
 {
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
-  if (!ledger->writer || !has_unwritten (ledger) || clock_steady_ns () < ledger->retry_ns)
-    return;
-
-  g_autoptr (GError) error = NULL;
-  if (!try_to_write (ledger, &error))
-    {
-      bool was_corrupt = ledger->corrupt;
-      ledger_fail (ledger, error);
-      open_to_read (ledger, NULL);
-      ledger->retry_ns = ledger->corrupt && !was_corrupt ? 0 : clock_steady_ns () + RETRY_NS;
-      return;
-    }
-
-  g_clear_pointer (&ledger->trouble, g_free);
-  g_hash_table_remove_all (ledger->unwritten);
-  g_ptr_array_set_size (ledger->unwritten_in_order, 0);
-  g_hash_table_remove_all (ledger->unwritten_scopes);
-  ledger->unwritten_changes = 0;
-  ledger->has_unwritten_directories = ledger->is_untidy = false;
-  ledger->has_unsynced = true;
+  HOLD_LOCK (ledger);
+  if (contents_expire (ledger->contents, ledger->site, in_use))
+    drop_unwritten (ledger);
 }
 
-/* Returns whether all is synced, which any reader can prevent. */
-static gpointer
-checkpoint (gpointer user_data)
+bool
+ledger_send_request (Ledger *ledger, const ForgetRequest *request, GError **error)
 {
-  Ledger *ledger = user_data;
-  g_autoptr (Store) store = store_new (ledger->store->directory);
-  g_autoptr (sqlite3) db = store_open_to_write (store, NULL);
-  bool synced = false;
-  /* The first does the slow part without holding up the writer. */
-  if (db != NULL)
-    {
-      sqlite3_busy_timeout (db, 0);
-      if (sqlite3_wal_checkpoint_v2 (db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL) == SQLITE_OK)
-        synced = sqlite3_wal_checkpoint_v2 (db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL)
-                 == SQLITE_OK;
-    }
-  g_atomic_int_set (&ledger->syncing, FALSE);
-  return GINT_TO_POINTER (synced);
+  return requests_send (ledger->directory, request, error);
+}
+
+bool
+ledger_peek_request (Ledger *ledger, ForgetRequest *out)
+{
+  HOLD_LOCK (ledger);
+  *out = ledger->request;
+  return ledger->request_name != NULL && !ledger->is_request_finished;
 }
 
 void
-ledger_sync (Ledger *ledger)
+ledger_finish_request (Ledger *ledger)
 {
-  if (g_atomic_int_get (&ledger->syncing))
-    return;
-  join_syncer (ledger);
-  if (!ledger->has_unsynced || ledger->trouble != NULL || !store_is_in_place (ledger->store))
-    return;
-  ledger->syncing = TRUE;
-  ledger->syncer = g_thread_try_new ("ledger-sync", checkpoint, ledger, NULL);
-  ledger->has_unsynced = ledger->syncer == NULL;
-  if (ledger->syncer == NULL)
-    ledger->syncing = FALSE;
-}
-
-void
-ledger_tidy (Ledger *ledger)
-{
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&ledger->lock);
-  gint64 expired_at = time (NULL) - LEDGER_KEEPS_GONE_SECONDS;
-  for (guint i = ledger->unwritten_in_order->len; i-- > 0 && !ledger->writer;)
-    {
-      Row *row = ledger->unwritten_in_order->pdata[i];
-      if (row->gone_at < expired_at && g_hash_table_remove (ledger->unwritten, row))
-        g_ptr_array_remove_index_fast (ledger->unwritten_in_order, i);
-    }
-  ledger->is_untidy = ledger->writer;
+  HOLD_LOCK (ledger);
+  ledger->is_request_finished = true;
 }

@@ -1,452 +1,401 @@
-#include "ledger/store.h"
+#include "store.h"
 
+#include "base/clock.h"
 #include "base/fd.h"
-#include "ledger/blank-log.h"
-#include "scan/data-dir.h"
+#include "database.h"
+#include "mirror.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
+#include <sys/statvfs.h>
 
-#define LOG_FILE LEDGER_FILE "-wal"
-#define LOG_INDEX_FILE LEDGER_FILE "-shm"
-#define LOCK_FILE "lock"
-#define LOCK_PATIENCE_MS 1000
-#define BUSY_TIMEOUT_MS 2000
+#define SYNC_NS (5 * SECOND_NS)
 
-/* "SGST" */
-#define APPLICATION_ID 0x53475354
+/* A larger log is emptied at once. If a reader prevents that, the files are rewritten. */
+#define MAX_LOG_SIZE (3 << 20)
+#define READER_PATIENCE_MS 500
 
-/* A row of `segments` with a gone_at is kept in case the segment comes back. Its record is
- * described in record.c; its shape and layout are rows of `shared`. A row of `dates` holds the
- * mtime of a table's files, or of others, and a digest of what they showed. */
-static const char schema[] =
-    "CREATE TABLE segments (table_name TEXT NOT NULL, name TEXT NOT NULL, crc INTEGER NOT NULL,"
-    "  gone_at INTEGER, shape INTEGER NOT NULL, layout INTEGER, record BLOB NOT NULL,"
-    "  PRIMARY KEY (table_name, name, crc));"
-    "CREATE TABLE shared (hash INTEGER PRIMARY KEY, bytes BLOB NOT NULL);"
-    "CREATE TABLE tier_directories (path TEXT PRIMARY KEY);"
-    "CREATE TABLE dates (scope TEXT PRIMARY KEY, digest INTEGER NOT NULL, mtime INTEGER NOT NULL);"
-    "CREATE TABLE changes (id INTEGER PRIMARY KEY, time_ms INTEGER NOT NULL, kind INTEGER NOT NULL,"
-    "  table_name TEXT NOT NULL, segment TEXT NOT NULL, tier TEXT NOT NULL, old_tier TEXT,"
-    "  column_name TEXT, index_id TEXT, old_size INTEGER NOT NULL, new_size INTEGER NOT NULL);"
-    "CREATE TABLE requests (id INTEGER PRIMARY KEY AUTOINCREMENT, table_name TEXT NOT NULL,"
-    "  column_name TEXT, index_id TEXT NOT NULL);"
-    "PRAGMA application_id = " G_STRINGIFY (APPLICATION_ID) ";"
-                                                            "PRAGMA user_version = " G_STRINGIFY (
-                                                                LEDGER_FORMAT_VERSION) ";";
+/* The mirror may hold half as many dead rows as live ones, and this many more. */
+#define SPARE_DEAD_ROWS 256
 
-static const char *const files[] = { LEDGER_FILE, LOG_FILE, LOG_INDEX_FILE };
+#define MAX_READS 3
 
-GQuark
-store_error_quark (void)
+struct Store
 {
-  return g_quark_from_static_string ("segstat_store_error");
+  const Site *site;
+  CompressionMode mode;
+  StateDir *dir;
+  Access access; /* its mode is 0 until the files are shared */
+  const char *note;
+
+  /* Of the last read. */
+  bool is_read;       /* the files, as they were noted, have been read without a failure */
+  bool is_in_step;    /* both are in the current format, and hold the same rows */
+  const char *damage; /* interned, or NULL */
+  bool is_torn;       /* the damage comes from a copy that was made while they were in use */
+  Mirror *mirror;
+
+  /* While it is open. */
+  sqlite3 *db;
+  int mirror_fd;
+  gint64 sync_ns; /* when the next sync is due, or NEVER */
+  bool is_log_held;
+};
+
+/* SQLite maps the log's index into memory. A restore by `cp` first cuts that file short, and to
+ * touch the map at that moment raises SIGBUS. So a store's thread then gets a page of zeros in its
+ * place, and treats the files as replaced. */
+static _Thread_local volatile sig_atomic_t is_store_thread, has_lost_map;
+static struct sigaction usual_bus_action;
+
+static void
+on_bus_error (int number, siginfo_t *info, void *context G_GNUC_UNUSED)
+{
+  gsize page_size = getpagesize ();
+  has_lost_map = is_store_thread && info->si_code == BUS_ADRERR
+                 && mmap ((void *)((guintptr)info->si_addr & -page_size), page_size,
+                          PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0)
+                        != MAP_FAILED;
+  if (!has_lost_map && sigaction (number, &usual_bus_action, NULL) == 0)
+    raise (number);
 }
 
 Store *
-store_new (const char *directory)
+store_new (const char *directory, const Site *site, CompressionMode mode)
 {
+  static gint has_handler;
+  is_store_thread = true;
+  if (g_atomic_int_compare_and_exchange (&has_handler, FALSE, TRUE))
+    sigaction (SIGBUS, &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO },
+               &usual_bus_action);
+
   Store *store = g_new (Store, 1);
-  *store =
-      (Store){ g_strdup (directory), g_build_filename (directory, LEDGER_FILE, NULL), -1, -1, 0 };
+  *store = (Store){ site, mode, state_dir_new (directory), .mirror_fd = -1 };
   return store;
 }
 
-void
-store_free (Store *store)
+StateDir *
+store_dir (const Store *store)
 {
-  fd_clear (&store->directory_fd);
-  fd_clear (&store->lock_fd);
-  g_free (store->directory);
-  g_free (store->path);
-  g_free (store);
-}
-
-static bool
-is_in_data_dir (const Store *store)
-{
-  return g_str_has_suffix (store->directory, "/" STATE_DIR_NAME);
-}
-
-static gboolean
-fail_on_file (GError **error, const char *directory, const char *name)
-{
-  int cause = errno;
-  g_autofree char *path = g_build_filename (directory, name, NULL);
-  if (g_file_test (path, G_FILE_TEST_IS_SYMLINK))
-    g_set_error (error, STORE_ERROR, STORE_ERROR_LINK,
-                 "%s is a symbolic link, which is not followed; use state=DIR to keep the ledger "
-                 "elsewhere",
-                 path);
-  else
-    g_set_error (error, STORE_ERROR, cause == ENOENT ? STORE_ERROR_ABSENT : STORE_ERROR_FAILED,
-                 "%s: %s", path, g_strerror (cause));
-  return FALSE;
-}
-
-/* Whoever owns the data directory could point a link at anything that root may write. */
-static gboolean
-open_directory (Store *store, GError **error)
-{
-  fd_clear (&store->directory_fd);
-  store->directory_fd = open (store->directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  if (store->directory_fd < 0)
-    return fail_on_file (error, store->directory, NULL);
-
-  for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
-    {
-      struct stat status;
-      if (fstatat (store->directory_fd, files[i], &status, AT_SYMLINK_NOFOLLOW) == 0
-          && !S_ISREG (status.st_mode))
-        {
-          errno = EINVAL;
-          return fail_on_file (error, store->directory, files[i]);
-        }
-    }
-  return TRUE;
-}
-
-static bool
-has_file (const Store *store, const char *name)
-{
-  return faccessat (store->directory_fd, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
-}
-
-/* SQLite reports a read that fails in one of these ways as a malformed database. */
-static int
-failed_read (sqlite3 *db)
-{
-  const int pointers[] = { SQLITE_FCNTL_FILE_POINTER, SQLITE_FCNTL_JOURNAL_POINTER };
-  for (gsize i = 0; i < G_N_ELEMENTS (pointers); i++)
-    {
-      sqlite3_file *file = NULL;
-      int cause = 0;
-      sqlite3_file_control (db, NULL, pointers[i], (void *)&file);
-      if (file != NULL && file->pMethods != NULL)
-        file->pMethods->xFileControl (file, SQLITE_FCNTL_LAST_ERRNO, &cause);
-      if (cause == EIO || cause == ENXIO || cause == ERANGE)
-        return cause;
-    }
-  return 0;
-}
-
-/* Sets @error from @db's last failure, and returns FALSE. */
-static gboolean
-store_fail (sqlite3 *db, GError **error)
-{
-  /* Our statements fail with a plain error only on a schema that is not ours. */
-  int code = sqlite3_errcode (db) & 0xff, cause = sqlite3_system_errno (db);
-  bool corrupt = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR;
-  int read_error = corrupt ? failed_read (db) : 0;
-  if (read_error != 0)
-    {
-      g_set_error_literal (error, STORE_ERROR, STORE_ERROR_FAILED, g_strerror (read_error));
-      return FALSE;
-    }
-
-  bool has_cause = cause != 0 && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN);
-  g_set_error (error, STORE_ERROR, corrupt ? STORE_ERROR_CORRUPT : STORE_ERROR_FAILED, "%s%s%s",
-               sqlite3_errmsg (db), has_cause ? ": " : "", has_cause ? g_strerror (cause) : "");
-  return FALSE;
-}
-
-gboolean
-store_execute (sqlite3 *db, const char *sql, GError **error)
-{
-  return sqlite3_exec (db, sql, NULL, NULL, NULL) == SQLITE_OK || store_fail (db, error);
-}
-
-sqlite3_stmt *
-store_prepare (sqlite3 *db, const char *sql, GError **error)
-{
-  sqlite3_stmt *statement = NULL;
-  if (sqlite3_prepare_v2 (db, sql, -1, &statement, NULL) != SQLITE_OK)
-    store_fail (db, error);
-  return statement;
-}
-
-void
-store_bind (sqlite3_stmt *statement, const char *types, ...)
-{
-  va_list arguments;
-  va_start (arguments, types);
-  sqlite3_reset (statement);
-  for (int i = 0; types[i] != '\0'; i++)
-    if (types[i] == 's')
-      sqlite3_bind_text (statement, i + 1, va_arg (arguments, const char *), -1, SQLITE_STATIC);
-    else if (types[i] == 'i')
-      sqlite3_bind_int64 (statement, i + 1, va_arg (arguments, gint64));
-    else
-      {
-        const void *bytes = va_arg (arguments, const void *);
-        sqlite3_bind_blob64 (statement, i + 1, bytes, va_arg (arguments, gsize), SQLITE_STATIC);
-      }
-  va_end (arguments);
+  return store->dir;
 }
 
 bool
-store_next_row (sqlite3_stmt *statement, GError **error)
+store_is_open (const Store *store)
 {
-  int result = sqlite3_step (statement);
-  if (result != SQLITE_ROW && result != SQLITE_DONE)
-    store_fail (sqlite3_db_handle (statement), error);
-  return result == SQLITE_ROW;
+  return store->db != NULL;
 }
 
-gboolean
-store_run (sqlite3_stmt *statement, GError **error)
+const char *
+store_note (const Store *store)
 {
-  return sqlite3_step (statement) == SQLITE_DONE
-         || store_fail (sqlite3_db_handle (statement), error);
+  return store->note;
 }
 
-static gboolean
-read_number (sqlite3 *db, const char *sql, int *out, GError **error)
+/* Returns false, for a caller that has failed. */
+static bool
+close_files (Store *store)
 {
-  g_autoptr (sqlite3_stmt) row = store_prepare (db, sql, error);
-  if (row == NULL || !store_next_row (row, error))
-    return FALSE;
-  *out = sqlite3_column_int (row, 0);
-  return TRUE;
+  g_clear_pointer (&store->db, sqlite3_close_v2);
+  fd_clear (&store->mirror_fd);
+  has_lost_map = store->is_log_held = false;
+  return false;
 }
 
-/* STORE_ERROR_ABSENT for a database that has nothing in it yet. */
-static gboolean
-check_format (sqlite3 *db, GError **error)
+bool
+store_check (Store *store, GError **error)
 {
-  int id, found, schema_changes;
-  if (!read_number (db, "PRAGMA schema_version", &schema_changes, error)
-      || !read_number (db, "PRAGMA application_id", &id, error)
-      || !read_number (db, "PRAGMA user_version", &found, error))
-    return FALSE;
-
-  if (found > LEDGER_FORMAT_VERSION)
-    g_set_error (error, STORE_ERROR, STORE_ERROR_NEWER,
-                 "it is from a newer release (format version %d), and is left as it is", found);
-  else if (schema_changes == 0)
-    g_set_error_literal (error, STORE_ERROR, STORE_ERROR_ABSENT, "it is empty");
-  else if (found < 1 || id != APPLICATION_ID)
-    g_set_error_literal (error, STORE_ERROR, STORE_ERROR_CORRUPT, "it is not a ledger");
-  else
-    return TRUE;
-  return FALSE;
+  if (!has_lost_map && state_dir_is_unchanged (store->dir, NULL))
+    return true;
+  /* Our log would hide the pages of a database that was restored without one. */
+  if (store_is_open (store) && !state_dir_is_unchanged (store->dir, LEDGER_FILE)
+      && state_dir_file_size (store->dir, LOG_FILE) > 0
+      && state_dir_is_unchanged (store->dir, LOG_FILE))
+    unlinkat (state_dir_fd (store->dir), LOG_FILE, 0);
+  store->is_read = close_files (store);
+  return store_fail (error, STORE_ERROR_FAILED, "it was removed or replaced");
 }
 
-static sqlite3 *
-open_database (const Store *store, const char *parameters, int flags, GError **error)
+static Contents *
+read_files (Store *store, const Needs *needs, GError **error)
 {
-  /* SQLite refuses a link anywhere in the path, and those above the directory are the user's. */
-  g_autofree char *parent = g_path_get_dirname (store->directory);
-  g_autofree char *name = g_path_get_basename (store->directory);
-  g_autofree char *real_parent = realpath (parent, NULL);
-  g_autofree char *path = g_build_filename (real_parent ?: parent, name, LEDGER_FILE, NULL);
-  g_autofree char *escaped = g_uri_escape_string (path, "/", FALSE);
-  g_autofree char *uri = g_strconcat ("file:", escaped, parameters, NULL);
+  g_auto (Loader) loader = loader_new (store->site, store->mode, needs);
+  g_clear_pointer (&store->mirror, mirror_free);
+  store->mirror = mirror_new ();
+  if (!state_dir_is_unchanged (store->dir, NULL))
+    store->damage = NULL;
+  state_dir_note (store->dir, NULL);
 
-  g_autoptr (sqlite3) db = NULL;
-  if (sqlite3_open_v2 (uri, &db,
-                       flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOFOLLOW | SQLITE_OPEN_NOMUTEX, NULL)
-      != SQLITE_OK)
+  /* The mirror is written first and read last, so that it has all that the database has. */
+  bool is_current;
+  store->is_read = database_read (store->dir, &loader, &is_current, error);
+  guint n_rows = row_set_list (loader.contents->rows)->len;
+  store->is_read &= mirror_read (store->mirror, store->dir, &loader, store->is_read ? error : NULL);
+
+  Contents *contents = loader_finish (&loader);
+  /* What a failed read left out may have looked like damage. */
+  if (store->is_read && loader.damage != NULL)
+    store->damage = loader.damage;
+  store->is_torn = mirror_is_intact (store->mirror) && state_dir_is_live_copy (store->dir);
+  store->is_in_step =
+      is_current && store->damage == NULL && !store->is_torn
+      && mirror_size (store->mirror) == state_dir_file_size (store->dir, MIRROR_FILE)
+      && loader.n_replaced == 0 && loader.n_equal == n_rows
+      && row_set_list (contents->rows)->len == n_rows && (contents->origin != 0 || n_rows == 0);
+  return contents;
+}
+
+static bool
+read_to_write (Store *store, Contents **out, GError **error)
+{
+  if (store->is_read && state_dir_is_unchanged (store->dir, NULL))
+    return true;
+  *out = read_files (store, &(Needs){ .changes = true }, error);
+  if (!store->is_read)
+    return false;
+  /* A restore that has paused would go on to fill a file that a rewrite has taken away. */
+  store->is_read =
+      !state_dir_is_being_written (store->dir, MIRROR_FILE)
+      && (store->damage == NULL || !state_dir_is_being_written (store->dir, LEDGER_FILE));
+  return store->is_read || store_fail (error, STORE_ERROR_FAILED, "another program is writing it");
+}
+
+static bool
+read_only (Store *store, const Needs *needs, Contents **out, GError **error)
+{
+  if (state_dir_file_size (store->dir, LEDGER_FILE) < 0 && errno == ENOENT
+      && state_dir_file_size (store->dir, MIRROR_FILE) < 0)
+    return true;
+  /* During a daemon's rewrite, a reader may open the old database with the new one's log. */
+  for (int reads = 1;; reads++)
     {
-      store_fail (db, error);
-      return NULL;
+      g_autoptr (GError) cause = NULL;
+      g_clear_pointer (out, contents_free);
+      *out = read_files (store, needs, &cause);
+      if (cause == NULL && store->damage == NULL)
+        return true;
+      if (reads == MAX_READS || state_dir_is_unchanged (store->dir, NULL))
+        return store_fail (error, STORE_ERROR_FAILED, "%s",
+                           cause != NULL ? cause->message : store->damage);
     }
-  sqlite3_db_config (db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
-  sqlite3_db_config (db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-  sqlite3_db_config (db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-  sqlite3_db_config (db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-  sqlite3_busy_timeout (db, BUSY_TIMEOUT_MS);
-  return g_steal_pointer (&db);
 }
 
-static sqlite3 *
-open_read_only (const Store *store, GError **error)
+bool
+store_read (Store *store, const Needs *needs, Contents **out, GError **error)
 {
-  /* A writer keeps its log beside the database, so without one there is no writer. */
-  if (has_file (store, LOG_FILE))
-    {
-      /* A log that was restored without its index can be read only by making that again. */
-      if (!has_file (store, LOG_INDEX_FILE))
-        return open_database (store, "", SQLITE_OPEN_READONLY, error);
-
-      sqlite3 *db = open_database (store, "?readonly_shm=1", SQLITE_OPEN_READONLY, error);
-      if (db == NULL || !blank_log_would_stall (db, store->directory_fd, LOG_FILE))
-        return db;
-      sqlite3_close_v2 (db);
-    }
-  return open_database (store, "?immutable=1", SQLITE_OPEN_READONLY, error);
-}
-
-sqlite3 *
-store_open_to_read (Store *store, GError **error)
-{
-  if (!open_directory (store, error))
-    return NULL;
-  if (!has_file (store, LEDGER_FILE))
-    {
-      fail_on_file (error, store->directory, LEDGER_FILE);
-      return NULL;
-    }
-
-  g_autoptr (sqlite3) db = open_read_only (store, error);
-  return db != NULL && check_format (db, error) ? g_steal_pointer (&db) : NULL;
-}
-
-gboolean
-store_lock (Store *store, bool patient, GError **error)
-{
-  struct stat status;
-  if (store->lock_fd >= 0 && fstat (store->lock_fd, &status) == 0 && status.st_nlink > 0
-      && store_is_in_place (store))
-    return TRUE;
-
-  fd_clear (&store->lock_fd);
-  /* A data directory that has gone is not ours to make again. */
-  if ((is_in_data_dir (store) ? mkdir (store->directory, 0755)
-                              : g_mkdir_with_parents (store->directory, 0755))
-          < 0
-      && errno != EEXIST)
-    return fail_on_file (error, store->directory, NULL);
-  if (!open_directory (store, error))
-    return FALSE;
-
-  /* Only its owner can open it, and so hold it against a daemon. */
-  auto_fd int fd = openat (store->directory_fd, LOCK_FILE,
-                           O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
-  if (fd < 0)
-    return fail_on_file (error, store->directory, LOCK_FILE);
-  for (int waited_ms = 0; flock (fd, LOCK_EX | LOCK_NB) < 0; waited_ms += 10)
-    {
-      if (errno != EWOULDBLOCK)
-        return fail_on_file (error, store->directory, LOCK_FILE);
-      if (!patient || waited_ms >= LOCK_PATIENCE_MS)
-        {
-          g_set_error (
-              error, STORE_ERROR, STORE_ERROR_LOCKED,
-              "another segstat daemon is using the ledger in %s; stop it, or give this one "
-              "its own with state=DIR",
-              store->directory);
-          return FALSE;
-        }
-      g_usleep (10 * G_TIME_SPAN_MILLISECOND);
-    }
-  store->lock_fd = fd;
-  fd = -1;
-  return TRUE;
-}
-
-/* The log and its index stay when the writer goes, for readers who may not make them. A commit is
- * not synced: that survives a kill, and a checkpoint syncs it soon after. */
-static gboolean
-configure (sqlite3 *db, GError **error)
-{
-  sqlite3_file_control (db, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){ 1 });
-  return store_execute (db,
-                        "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL;"
-                        "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0;"
-                        "PRAGMA journal_size_limit = 1000000; PRAGMA temp_store = MEMORY;"
-                        "PRAGMA secure_delete = OFF",
-                        error);
-}
-
-sqlite3 *
-store_open_to_write (Store *store, GError **error)
-{
-  /* Even closing a writable connection changes the files, so their format is checked before. */
   g_autoptr (GError) cause = NULL;
-  sqlite3_close_v2 (store_open_to_read (store, &cause));
-  if (cause != NULL && cause->code != STORE_ERROR_ABSENT && cause->code != STORE_ERROR_FAILED)
-    {
-      g_propagate_error (error, g_steal_pointer (&cause));
-      return NULL;
-    }
-
-  struct stat status;
-  if ((mknodat (store->directory_fd, LEDGER_FILE, S_IFREG | 0600, 0) < 0
-       && !has_file (store, LEDGER_FILE))
-      || fstatat (store->directory_fd, LEDGER_FILE, &status, AT_SYMLINK_NOFOLLOW) < 0
-      || faccessat (store->directory_fd, LEDGER_FILE, W_OK, AT_EACCESS) < 0)
-    {
-      fail_on_file (error, store->directory, LEDGER_FILE);
-      return NULL;
-    }
-
-  g_autoptr (sqlite3) db = open_database (store, "", SQLITE_OPEN_READWRITE, error);
-  if (db == NULL)
-    return NULL;
-  g_clear_error (&cause);
-  bool is_new = !check_format (db, &cause);
-  if (is_new && cause->code != STORE_ERROR_ABSENT)
-    {
-      g_propagate_error (error, g_steal_pointer (&cause));
-      return NULL;
-    }
-  if ((is_new && !store_execute (db, "PRAGMA synchronous = OFF", error)) || !configure (db, error)
-      || (is_new
-          && !(store_execute (db, "BEGIN", error) && store_execute (db, schema, error)
-               && store_execute (db, "COMMIT", error))))
-    return NULL;
-  store->inode = status.st_ino;
-  return g_steal_pointer (&db);
-}
-
-bool
-store_is_in_place (const Store *store)
-{
-  struct stat status;
-  return lstat (store->path, &status) == 0 && status.st_ino == store->inode;
-}
-
-char *
-store_set_aside (Store *store, GError **error)
-{
-  g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
-  g_autofree char *stem = g_date_time_format (now, LEDGER_FILE ".corrupt-%Y%m%dT%H%M%S.%fZ");
-  /* The database last, so that a new one never meets the old log. */
-  for (gsize i = G_N_ELEMENTS (files); i-- > 0;)
-    {
-      g_autofree char *name = g_strconcat (stem, files[i] + strlen (LEDGER_FILE), NULL);
-      if (renameat (store->directory_fd, files[i], store->directory_fd, name) < 0
-          && errno != ENOENT)
-        {
-          fail_on_file (error, store->directory, files[i]);
-          return NULL;
-        }
-    }
-  return g_build_filename (store->directory, stem, NULL);
+  *out = NULL;
+  if (!state_dir_open (store->dir, &cause))
+    return cause->code == STORE_ERROR_ABSENT
+           || store_fail (error, cause->code, "%s", cause->message);
+  return needs != NULL ? read_only (store, needs, out, error) : read_to_write (store, out, error);
 }
 
 static void
-share_file (const Store *store, const char *name, const Access *access, mode_t mode)
+share_files (Store *store)
 {
-  /* O_PATH, since closing any other descriptor would drop SQLite's locks. */
-  struct stat status;
-  auto_fd int fd = openat (store->directory_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-  if (fd < 0 || fstat (fd, &status) < 0 || !S_ISREG (status.st_mode) || status.st_nlink != 1)
-    return;
-  uid_t uid = geteuid () == 0 ? access->uid : status.st_uid;
-  if ((status.st_uid != uid || status.st_gid != access->gid)
-      && fchownat (fd, "", uid, access->gid, AT_EMPTY_PATH) < 0 && (mode & 0044) != 0044)
-    mode &= 0600;
-  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
-  if ((status.st_mode & 0777) != mode)
-    chmod (path, mode);
+  if (store->access.mode != 0)
+    {
+      Access access = store->access;
+      g_autofree char *path = state_dir_path (store->dir, LEDGER_FILE);
+      access_narrow_by_parents (&access, store->site->data_dir, path);
+      state_dir_share (store->dir, &access);
+    }
+  /* After the lock has its owner, since that changes its ctime. */
+  state_dir_mark_in_use (store->dir, true);
 }
 
 void
 store_share (Store *store, const Access *access)
 {
-  for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
-    share_file (store, files[i], access, 0600 | access_file_mode (access));
-  share_file (store, LOCK_FILE, access, 0600);
+  if (access_equal (&store->access, access))
+    return;
+  store->access = *access;
+  if (store_is_open (store))
+    share_files (store);
+}
 
-  /* So that the owner can remove it, or run the next daemon. A directory that the user chose may
-   * hold more than ours. */
-  struct stat status;
-  if (geteuid () == 0 && is_in_data_dir (store) && fstat (store->directory_fd, &status) == 0
-      && status.st_uid != access->uid && fchown (store->directory_fd, access->uid, access->gid) < 0)
-    g_debug ("%s keeps its owner: %s", store->directory, g_strerror (errno));
+static bool
+open_files (Store *store, GError **error)
+{
+  store->is_read = false;
+  store->mirror_fd = openat (state_dir_fd (store->dir), MIRROR_FILE,
+                             O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  if (store->mirror_fd < 0)
+    return state_dir_fail (store->dir, MIRROR_FILE, error);
+  if ((store->db = database_open_to_write (store->dir, error)) == NULL)
+    return close_files (store);
+  state_dir_note (store->dir, LOG_FILE);
+  store->sync_ns = state_dir_file_size (store->dir, LOG_FILE) > 0 ? 0 : NEVER;
+  share_files (store);
+  return true;
+}
+
+void
+store_resume (Store *store)
+{
+  if (store->is_read && store->is_in_step && state_dir_is_unchanged (store->dir, NULL))
+    open_files (store, NULL);
+}
+
+bool
+store_is_wasteful (const Store *store, guint n_rows)
+{
+  return store->is_log_held
+         || mirror_count_rows (store->mirror) > n_rows + n_rows / 2 + SPARE_DEAD_ROWS;
+}
+
+/* Closes the store. Some damage, as to an index, is found only by writing. */
+static bool
+fail_to_write (Store *store, const GError *cause, GError **error)
+{
+  if (!store_check (store, error))
+    return false;
+  if (cause->code == STORE_ERROR_CORRUPT)
+    store->damage = intern (cause->message);
+  store->is_torn = close_files (store);
+  return store_fail (error, cause->code, "%s", cause->message);
+}
+
+bool
+store_append (Store *store, const Batch *batch, GError **error)
+{
+  if (batch_is_empty (batch))
+    return true;
+  if (!mirror_append (store->mirror, store->mirror_fd, batch))
+    {
+      state_dir_fail (store->dir, MIRROR_FILE, error);
+      return close_files (store);
+    }
+  /* With another size, a restore has begun since the last check, and must not pass for our work. */
+  if (state_dir_file_size (store->dir, MIRROR_FILE) == mirror_size (store->mirror))
+    state_dir_note (store->dir, MIRROR_FILE);
+  if (!store_check (store, error))
+    return false;
+
+  g_autoptr (GError) cause = NULL;
+  bool is_written = database_write (store->db, batch, &cause);
+  state_dir_note (store->dir, LOG_FILE);
+  store->sync_ns = MIN (store->sync_ns, clock_steady_ns () + SYNC_NS);
+  return is_written || fail_to_write (store, cause, error);
+}
+
+/* A rewrite that cannot fit must not take the last of Pinot's disk before it fails. */
+static bool
+check_room (const Store *store, const Batch *batch, GError **error)
+{
+  guint64 needed = 256 << 10;
+  for (guint i = 0; i < batch->rows->len; i++)
+    needed += 2 * (g_array_index (batch->rows, Row, i).segment->packed_length + 512);
+  struct statvfs filesystem;
+  if (fstatvfs (state_dir_fd (store->dir), &filesystem) < 0 || filesystem.f_blocks == 0
+      || (guint64)filesystem.f_bavail * filesystem.f_frsize >= needed)
+    return true;
+  errno = ENOSPC;
+  return state_dir_fail (store->dir, NULL, error);
+}
+
+static bool
+write_new_files (Store *store, const Batch *batch, Mirror *mirror, GError **error)
+{
+  const char *name = MIRROR_FILE NEW_SUFFIX;
+  auto_fd int fd = state_dir_create (store->dir, name, error);
+  return fd >= 0
+         && ((mirror_append (mirror, fd, batch) && fdatasync (fd) == 0)
+             || state_dir_fail (store->dir, name, error))
+         && database_create (store->dir, LEDGER_FILE NEW_SUFFIX, batch, error);
+}
+
+static bool
+note_damage (Store *store, GError **error)
+{
+  g_autofree char *path = NULL;
+  if (!store->is_torn && (path = state_dir_set_aside (store->dir, error)) == NULL)
+    return false;
+  g_autofree char *note =
+      path != NULL
+          ? g_strdup_printf ("a corrupt ledger (%s) was set aside as %s", store->damage, path)
+          : g_strdup ("it was copied while it was in use, and has been repaired");
+  store->note = intern (note);
+  store->damage = NULL;
+  return true;
+}
+
+/* The mirror goes first, so every size is in one of the files at every moment. The old log goes
+ * before the new database comes, since the two must never meet. */
+static bool
+install_new_files (Store *store, GError **error)
+{
+  int fd = state_dir_fd (store->dir);
+  store->is_read = close_files (store);
+  if (store->damage != NULL && !note_damage (store, error))
+    return false;
+  if (renameat (fd, MIRROR_FILE NEW_SUFFIX, fd, MIRROR_FILE) < 0)
+    return state_dir_fail (store->dir, MIRROR_FILE, error);
+  fsync (fd);
+  if ((unlinkat (fd, LOG_FILE, 0) < 0 && errno != ENOENT)
+      || (unlinkat (fd, LOG_INDEX_FILE, 0) < 0 && errno != ENOENT)
+      || renameat (fd, LEDGER_FILE NEW_SUFFIX, fd, LEDGER_FILE) < 0)
+    return state_dir_fail (store->dir, LEDGER_FILE, error);
+  state_dir_note (store->dir, NULL);
+  fsync (fd);
+  return open_files (store, error);
+}
+
+bool
+store_rewrite (Store *store, const Batch *batch, GError **error)
+{
+  g_clear_pointer (&store->mirror, mirror_free);
+  store->mirror = mirror_new ();
+  if (check_room (store, batch, error) && write_new_files (store, batch, store->mirror, error))
+    {
+      share_files (store);
+      if (store_check (store, error) && install_new_files (store, error))
+        return true;
+    }
+  unlinkat (state_dir_fd (store->dir), MIRROR_FILE NEW_SUFFIX, 0);
+  unlinkat (state_dir_fd (store->dir), LEDGER_FILE NEW_SUFFIX, 0);
+  return close_files (store);
+}
+
+static bool
+sync_files (Store *store, int patience_ms, GError **error)
+{
+  if (fdatasync (store->mirror_fd) < 0)
+    {
+      state_dir_fail (store->dir, MIRROR_FILE, error);
+      return close_files (store);
+    }
+  if (!store_check (store, error))
+    return false;
+
+  g_autoptr (GError) cause = NULL;
+  bool is_synced = database_checkpoint (store->db, patience_ms, &cause);
+  state_dir_note (store->dir, LEDGER_FILE);
+  state_dir_note (store->dir, LOG_FILE);
+  gint64 log_size = state_dir_file_size (store->dir, LOG_FILE);
+  store->is_log_held = log_size > MAX_LOG_SIZE;
+  store->sync_ns = log_size > 0 ? clock_steady_ns () + SYNC_NS : NEVER;
+  return is_synced || fail_to_write (store, cause, error);
+}
+
+bool
+store_sync_if_due (Store *store, GError **error)
+{
+  if (store->sync_ns != NEVER && state_dir_file_size (store->dir, LOG_FILE) > MAX_LOG_SIZE)
+    return sync_files (store, READER_PATIENCE_MS, error);
+  return clock_steady_ns () < store->sync_ns || sync_files (store, 0, error);
+}
+
+void
+store_free (Store *store)
+{
+  if (store_is_open (store) && (store->sync_ns == NEVER || sync_files (store, 0, NULL)))
+    state_dir_mark_in_use (store->dir, false);
+  close_files (store);
+  g_clear_pointer (&store->mirror, mirror_free);
+  state_dir_free (store->dir);
+  g_free (store);
 }

@@ -19,7 +19,7 @@ import pytest
 from harness.faults import Disk
 from harness.mount import Mount, mounts_under
 from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root, replace_and_wait
-from harness.programs import DEADLINE_SECONDS, freeze, is_running, run, wait_until
+from harness.programs import DEADLINE_SECONDS, freeze, is_running, run, strace, wait_until
 
 MEGABYTE = 1 << 20
 PAYLOAD = random.Random(1).randbytes(3 * MEGABYTE + 5)
@@ -258,7 +258,7 @@ def test_a_bad_sector_is_an_error_and_not_the_end_of_the_file(data, namespace, t
 def test_errors_that_fuse_cannot_carry_become_eio(cause, data, fuse, tmp_path, cleanup):
     (data / "file").write_text("text")
     daemon = Mount("-o", "data", "--no-state", data, at=data.parent / "view")
-    trace = ["strace", "-Df", "-o", tmp_path / "trace", "-E", "ASAN_OPTIONS=detect_leaks=0"]
+    trace = strace(tmp_path / "trace", "-D")
     daemon.command[:0] = [*trace, "-P", data / "file", "-e", f"inject=lseek:error={cause}"]
     seek = "import os, sys; os.lseek(os.open(sys.argv[1], os.O_RDONLY), 0, os.SEEK_DATA)"
     with contextlib.closing(daemon):

@@ -8,9 +8,14 @@ In format-1, all index data but one segment's is gone, so only what was stored k
     stamped/          a data directory with two stamped segments, and no ledger
 """
 
+import itertools
+import signal
+
 import pytest
 
-from harness.programs import CHECKOUT, inventory, parse_json, read_json
+from harness.disk import fingerprints
+from harness.ledger import database
+from harness.programs import CHECKOUT, SEGSTAT, inventory, parse_json, read_json, run, strace
 from harness.segments import index_sizes
 from harness.servers import Server, copy_tree
 from harness.sources import export
@@ -48,7 +53,9 @@ def read_changes(tables):
 
 
 def test_a_command_reads_the_ledger(stored, tmp_path):
+    before = fingerprints(stored)
     tables = export(tmp_path / "out", NAME, *Server(stored / "server-0").source)
+    assert fingerprints(stored) == before
     assert_tables_as_stored(tables, stored)
     assert_contains(read_changes(tables), read_changes(stored / "tables"), "changes")
 
@@ -61,6 +68,23 @@ def test_a_daemon_takes_the_ledger_over(stored, watched_export, tmp_path):
     assert_tables_as_stored(daemon.tables, stored)
     assert_tables_as_stored(export(tmp_path / "out", *source), stored)
     assert_contains(read_changes(daemon.tables), read_changes(stored / "tables"), "changes")
+
+
+@pytest.mark.parametrize("call", ["fdatasync", "unlinkat", "renameat"])
+def test_a_kill_at_any_step_of_the_migration_loses_nothing(call, stored, tmp_path):
+    for number in itertools.count(1):
+        server = Server(copy_tree(stored / "server-0", tmp_path / f"server-{number}"))
+        state = server.data / ".segstat"
+        kill = strace("/dev/null", "-e", f"inject={call}:signal=KILL:when={number}")
+        writer = run(*kill, SEGSTAT, "inventory", f"--state={state}", *server.source, status=None)
+        tables = export(tmp_path / f"out-{number}", NAME, *server.source)
+        assert_tables_as_stored(tables, stored)
+        assert_contains(read_changes(tables), read_changes(stored / "tables"), "changes")
+        if writer.returncode != -signal.SIGKILL:
+            break
+    assert writer.returncode == 0 and number > 1
+    with database(state) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
 
 
 @pytest.mark.parametrize("source", ["inventory.jsonl", "tables"])

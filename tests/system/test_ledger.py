@@ -8,25 +8,29 @@ import os
 import random
 import shutil
 import signal
-import sqlite3
 import subprocess
 import time
 
 import pytest
 
 from harness.disk import fingerprints
-from harness.mounting import TABLE, needs_root, repeating
+from harness.faults import Disk
+from harness.ledger import assert_remembered, database, wait_for_ledger, wait_served
+from harness.mount import WatchedExport
+from harness.mounting import TABLE, as_user, needs_root, repeating
 from harness.programs import (
     SEGSTAT,
     inventory,
+    is_running,
     parse_json,
     run,
     segstat,
     segstatfs,
+    strace,
     wait_until,
 )
 from harness.replica import Replica, problem_kinds
-from harness.segments import Column, Segment, index_sizes, remove
+from harness.segments import Segment, index_sizes, remove
 
 pytestmark = pytest.mark.concurrent
 
@@ -53,29 +57,6 @@ def remembered(replicas, empty_server, state):
         for replica in replicas:
             replica.lose_everything()
     return replicas
-
-
-@contextlib.contextmanager
-def database(state):
-    with contextlib.closing(sqlite3.connect(state / "ledger.db", isolation_level=None)) as db:
-        yield db
-
-
-def wait_served(daemon, replicas):
-    daemon.wait_for(lambda: [r.assert_true(daemon.stats(TABLE, r.name)) for r in replicas])
-
-
-def assert_remembered(replicas, *options):
-    seen = inventory(*options, *replicas[0].server.source)
-    for replica in replicas:
-        replica.assert_true(seen[replica.name])
-
-
-def wait_for_ledger(daemon, state):
-    daemon.wait_until(
-        lambda: daemon.status("ledger")["state"] == state, f"a ledger that is {state}"
-    )
-    return daemon.status("ledger")
 
 
 def lasting_files(daemon):
@@ -196,7 +177,10 @@ def assert_read_without_complaint(state, source):
 
 @pytest.mark.parametrize(
     "is_new, call",
-    [*itertools.product([False, True], ["pwrite64", "ftruncate"]), (True, "unlink")],
+    [
+        *itertools.product([False, True], ["pwrite64", "ftruncate", "fdatasync"]),
+        *itertools.product([True], ["unlinkat", "renameat"]),
+    ],
 )
 def test_a_kill_at_any_write_leaves_it_readable(is_new, call, remembered, state, tmp_path):
     """Random kills seldom fall between two writes, so here each has its turn."""
@@ -206,8 +190,7 @@ def test_a_kill_at_any_write_leaves_it_readable(is_new, call, remembered, state,
     for number in itertools.count(1):
         remove(state)
         shutil.copytree(saved, state, ignore=lambda _, names: names if is_new else [])
-        trace = ["strace", "-f", "-o", "/dev/null", "-E", "ASAN_OPTIONS=detect_leaks=0"]
-        trace += ["-e", f"inject={call}:signal=KILL:when={number}"]
+        trace = strace("/dev/null", "-e", f"inject={call}:signal=KILL:when={number}")
         writer = run(*trace, SEGSTAT, "inventory", f"--state={state}", *server.source, status=None)
 
         assert_read_without_complaint(state, server.source)
@@ -250,6 +233,30 @@ def test_a_segment_that_is_gone_is_kept_for_a_week(days, recalled, remembered, s
         assert db.execute("SELECT count(*) FROM segments").fetchone() == (2 + recalled,)
     away.rename(replica.path)
     assert (index_sizes(inventory(*source)["a"]) == replica.segment.sizes()) == recalled
+
+
+def test_a_dropped_table_leaves_at_the_next_start(replicas, empty_server, state, mount):
+    def rows():
+        with database(state) as db:
+            return db.execute(
+                "SELECT name FROM segments UNION ALL SELECT path FROM tier_directories"
+                " UNION ALL SELECT scope FROM dates WHERE scope NOT LIKE '/%'"
+            ).fetchall()
+
+    replicas[0].move("cold")
+    (empty_server.data / "empty_OFFLINE").mkdir()
+    daemon = mount(*empty_server.source).wait_idle()
+    for root in (empty_server.data, empty_server.root / "cold"):
+        remove(root / TABLE)
+    daemon.wait_until(lambda: not (daemon.tables / TABLE).exists())
+    daemon.stop()
+    assert len(rows()) == 6
+    with database(state) as db:
+        db.execute("UPDATE segments SET gone_at = gone_at - 8 * 86400")
+    before = (state / "ledger.db").stat().st_ino
+    daemon.start().wait_until(lambda: (state / "ledger.db").stat().st_ino != before)
+    daemon.stop()
+    assert rows() == [("empty_OFFLINE",)]
 
 
 def test_the_ledger_follows_a_volume_to_another_path(remembered, empty_server, tmp_path):
@@ -311,6 +318,19 @@ def test_without_a_ledger_a_daemon_remembers_while_it_runs(replicas, empty_serve
     wait_served(daemon, replicas)
     assert daemon.status("ledger")["state"] == "off"
     assert not state.exists() and not (daemon.tables / "changes.jsonl").exists()
+
+
+@needs_root
+@pytest.mark.parametrize("mode, readable", [(0o755, True), (0o700, False)])
+def test_a_ledger_elsewhere_is_as_private_as_the_datas_parents(mode, readable, public_path):
+    data, state = public_path / "home/data", public_path / "state"
+    Segment("s").write(data / TABLE)
+    run("chmod", "-R", "a+rX", public_path)
+    data.parent.chmod(mode)
+    inventory(f"--state={state}", data)
+    for name in ("ledger.db", "ledger.db-wal", "ledger.db-shm", "ledger.db-mirror"):
+        assert (state / name).exists()
+        run(*as_user(), "cat", state / name, status=0 if readable else 1)
 
 
 # Bad disks.
@@ -382,6 +402,64 @@ def test_a_read_only_volume(last_end, small_volume, replicas, empty_server, moun
     assert_writing_resumes(daemon, replicas, lambda: run("mount", "-o", "remount,rw", small_volume))
 
 
+@pytest.fixture
+def ledger_disk(remembered, state, tmp_path, fuse, cleanup):
+    """The ledger, moved to tmp_path/state on a disk that can hang. It has the last as gone."""
+    remembered[-1].path.rename(tmp_path / "away")
+    inventory(f"--state={state}", *remembered[0].server.source)
+    return cleanup.enter_context(contextlib.closing(Disk(state.rename(tmp_path / "state"))))
+
+
+def test_a_hung_ledger_disk_stops_no_table(ledger_disk, remembered, mount, tmp_path, cleanup):
+    server, option = remembered[0].server, f"--state={tmp_path}/state"
+    daemon = mount(option, *server.source).wait_idle()
+    cleanup.callback(ledger_disk.recover)
+    ledger_disk.hang()
+    (tmp_path / "away").rename(remembered[-1].path)
+    replicas = [*remembered, Replica(server, TABLE, Segment("new"))]
+    wait_served(daemon, replicas)
+    replicas[-1].lose_everything()
+    wait_served(daemon, replicas)
+    assert "has not answered" in wait_for_ledger(daemon, "notWriting")["detail"]
+
+    ledger_disk.recover()
+    wait_for_ledger(daemon, "ok")
+    daemon.wait_for(lambda: assert_remembered(replicas, option))
+
+
+@pytest.mark.usefixtures("stuck_threads")
+def test_stopping_and_starting_while_the_ledger_disk_hangs(
+    ledger_disk, remembered, watched_export, tmp_path, cleanup
+):
+    *present, _ = remembered
+    daemon = watched_export(f"--state={tmp_path}/state", *present[0].server.source, to=tmp_path)
+    cleanup.callback(ledger_disk.recover)
+    ledger_disk.hang()
+    stuck = daemon.process
+    stuck.terminate()
+    wait_until(lambda: not is_running(stuck.pid), "SIGTERM to end it")
+
+    assert "has not answered" in daemon.start().status("ledger")["detail"]
+    ledger_disk.recover()
+    assert stuck.wait() == 0
+    wait_served(daemon, present)
+    wait_for_ledger(daemon, "ok")
+
+
+def test_a_size_is_written_before_it_is_served(replicas, empty_server, state, tmp_path):
+    inventory(f"--state={state}", *empty_server.source)
+    daemon = WatchedExport(*empty_server.source, to=tmp_path)
+    slow = ["-D", "-P", state / "ledger.db-mirror", "-e", "inject=write:delay_enter=1s"]
+    daemon.command[:0] = strace("/dev/null", *slow)
+    with contextlib.closing(daemon):
+        daemon.start()
+        new = Replica(empty_server, TABLE, Segment("new"))
+        wait_served(daemon, [new])
+        daemon.kill()
+    new.lose_everything()
+    assert_remembered([new])
+
+
 def test_a_ledger_that_is_deleted_is_written_again(remembered, state, mount, tmp_path):
     *present, absent = remembered
     away = absent.path.rename(tmp_path / "away")
@@ -410,8 +488,8 @@ def test_a_failed_read_is_not_taken_for_corruption(file, remembered, state, tmp_
         remove(state)
         shutil.copytree(saved, state)
         fault = f"inject=pread64:error=EIO:when={number}"
-        trace = ["strace", "-f", "-o", log, "-P", state / file, "-e", fault]
-        run(*trace, "-E", "ASAN_OPTIONS=detect_leaks=0", SEGSTAT, "inventory", *source, status=None)
+        trace = strace(log, "-P", state / file, "-e", fault)
+        run(*trace, SEGSTAT, "inventory", *source, status=None)
         assert list(state.glob("*corrupt*")) == []
         assert_remembered(remembered)
         if "INJECTED" not in log.read_text():
@@ -464,7 +542,8 @@ def test_a_corrupt_ledger_is_set_aside(damage, replicas, empty_server, state, mo
     assert_remembered(replicas)
 
 
-def test_a_damaged_record_costs_only_itself(remembered, empty_server, state, mount, tmp_path):
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_damaged_record_costs_at_most_itself(mirrored, remembered, empty_server, state, mount, tmp_path):
     victim, intact, absent = remembered
     away = absent.path.rename(tmp_path / "away")
     inventory(f"--state={state}", *empty_server.source)
@@ -473,12 +552,16 @@ def test_a_damaged_record_costs_only_itself(remembered, empty_server, state, mou
         flipped = bytearray(record)
         flipped[len(flipped) // 2] ^= 1
         db.execute("UPDATE segments SET record = ? WHERE name = 'a'", [flipped])
+    assert_remembered([victim, intact])
+    if not mirrored:
+        remove(state / "ledger.db-mirror")
     assert_remembered([intact])
 
     daemon = mount(*empty_server.source).wait_idle()
     wait_for_ledger(daemon, "ok")
     assert set_aside(state).exists()
-    assert set(index_sizes(daemon.stats(TABLE, victim.name)).values()) == {None}
+    sizes = index_sizes(daemon.stats(TABLE, victim.name))
+    assert sizes == victim.segment.sizes() if mirrored else set(sizes.values()) == {None}
     daemon.kill()
     away.rename(absent.path)
     assert_remembered([intact, absent])
@@ -487,7 +570,7 @@ def test_a_damaged_record_costs_only_itself(remembered, empty_server, state, mou
 def test_a_ledger_from_a_newer_release_is_left_untouched(replicas, empty_server, state, mount):
     inventory(f"--state={state}", *empty_server.source)
     with database(state) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     before = fingerprints(state)
 
     assert "newer release" in segstat("inventory", f"--state={state}", *empty_server.source).stderr
@@ -552,23 +635,6 @@ def test_changes_are_logged_with_their_bytes(empty_server, mount):
     assert segstat("cat", "changes.jsonl", *empty_server.source, text=False).stdout == daemon.read(
         "changes.jsonl"
     )
-
-
-def test_only_the_latest_changes_are_kept(empty_server, state):
-    def push(indexes):
-        """The same CRC, so each index that comes or goes is a change."""
-        remove(empty_server.data / TABLE)
-        columns = [Column(f"c{i}", [2, 1], indexes=indexes) for i in range(1000)]
-        Segment("wide", columns).write(empty_server.data / TABLE)
-        log = segstat("cat", "changes.jsonl", f"--state={state}", *empty_server.source).stdout
-        return [json.loads(line)["kind"] for line in log.splitlines()]
-
-    many = {f"plug_in_{i}": 1 for i in range(6)}
-    assert push({}) == []
-    assert push(many) == ["indexAdded"] * 6000
-    assert push({}) == ["indexAdded"] * 4000 + ["indexRemoved"] * 6000
-    with database(state) as db:
-        assert db.execute("SELECT count(*) FROM changes").fetchone() == (10_000,)
 
 
 # segstat forget

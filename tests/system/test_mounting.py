@@ -19,6 +19,7 @@ from harness.programs import (
     run,
     segstat,
     segstatfs,
+    strace,
     wait_until,
 )
 
@@ -204,7 +205,7 @@ def test_refuses_to_stack_on_a_live_or_stopped_mount(data, mount):
 
 @needs_root
 def test_failure_to_read_requests_is_no_clean_exit(data, fuse, tmp_path):
-    trace = ["strace", "-f", "-o", tmp_path / "trace", "-E", "ASAN_OPTIONS=detect_leaks=0"]
+    trace = strace(tmp_path / "trace")
     fault = ["-P", "/dev/fuse", "-e", "inject=read:error=ENOMEM"]
     complaint = run(*trace, *fault, SEGSTATFS, "-f", data, status=1).stderr
     assert "segstatfs: cannot serve the mount: Cannot allocate memory" in complaint

@@ -4,6 +4,7 @@ unit_tests = [
   'gentle-file',
   'index-map',
   'json-writer',
+  'ledger',
   'metadata',
   'properties',
   'settings',

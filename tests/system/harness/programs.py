@@ -71,6 +71,11 @@ def segstatfs(*arguments, **options):
     return run(SEGSTATFS, *arguments, **options)
 
 
+def strace(log, *options):
+    """A prefix for a command. LeakSanitizer cannot work in a process that is traced."""
+    return ["strace", "-f", "-o", log, "-E", "ASAN_OPTIONS=detect_leaks=0", *options]
+
+
 def freeze(process):
     """Sends SIGSTOP, and returns once every thread has stopped."""
     process.send_signal(signal.SIGSTOP)

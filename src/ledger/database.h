@@ -1,0 +1,21 @@
+/* ledger.db: opening it, its format, and its migrations. */
+#pragma once
+
+#include "sql.h"
+
+/* Reads a database of any earlier format too, and changes no file. Damage is no error: it is noted
+ * in @loader. Sets *@out_is_current if there is a database, and its format is this release's. */
+bool database_read (const StateDir *dir, Loader *loader, bool *out_is_current, GError **error);
+
+/* Makes the file @name a database that holds @batch, and syncs it. */
+bool database_create (const StateDir *dir, const char *name, const Batch *batch, GError **error);
+
+/* The database must be in the current format. Closing the connection changes no file. */
+sqlite3 *database_open_to_write (const StateDir *dir, GError **error);
+
+/* Writes @batch in one transaction. That survives a kill, but not a power cut. */
+bool database_write (sqlite3 *db, const Batch *batch, GError **error);
+
+/* Syncs the log, moves it into the database and empties it. A reader can prevent that, which is no
+ * error; @patience_ms is how long to wait for readers. */
+bool database_checkpoint (sqlite3 *db, int patience_ms, GError **error);

@@ -1,0 +1,124 @@
+/* A row with a gone_at is kept in case the segment comes back. record.c describes its record. */
+#include "ledger/record.h"
+#include "model/table-name.h"
+#include "tables.h"
+
+#define COLUMNS "origin, version, gone_at, table_name, name, crc, shape, layout, record"
+
+enum
+{
+  ORIGIN,
+  VERSION,
+  GONE_AT,
+  TABLE_NAME,
+  NAME,
+  CRC,
+  SHAPE,
+  LAYOUT,
+  RECORD,
+};
+
+typedef struct
+{
+  Loader *loader;
+  SharedTable *shared;
+  GError *failure; /* the first error in `shared` that was not corruption */
+} Reader;
+
+static gpointer
+read_shared (Reader *reader, sqlite3_stmt *row, int column)
+{
+  g_autoptr (GError) error = NULL;
+  gint64 hash = sqlite3_column_int64 (row, column);
+  gpointer value =
+      hash != 0 ? shared_table_get (reader->shared, hash, column == SHAPE, &error) : NULL;
+  if (error != NULL && error->code != STORE_ERROR_CORRUPT && reader->failure == NULL)
+    reader->failure = g_steal_pointer (&error);
+  else if (hash != 0 && value == NULL)
+    loader_note_damage (reader->loader, "a list of columns or files is damaged");
+  return value;
+}
+
+static bool
+read_row (sqlite3_stmt *row, gpointer user_data)
+{
+  Reader *reader = user_data;
+  StoredRow stored = { .origin = sqlite3_column_int64 (row, ORIGIN),
+                       .version = sqlite3_column_int64 (row, VERSION),
+                       .gone_at = sqlite3_column_int64 (row, GONE_AT),
+                       .table = sql_text (row, TABLE_NAME),
+                       .name = sql_text (row, NAME),
+                       .crc = sqlite3_column_int64 (row, CRC),
+                       .record = sqlite3_column_blob (row, RECORD) };
+  stored.record_length = sqlite3_column_bytes (row, RECORD);
+  return !loader_wants_row (reader->loader, &stored)
+         || loader_add_row (reader->loader, &stored, read_shared (reader, row, SHAPE),
+                            read_shared (reader, row, LAYOUT));
+}
+
+/* Reads one table's rows through the index. Returns false if anything is wrong with them. */
+static bool
+read_by_index (sqlite3 *db, Reader *reader)
+{
+  const Needs *needs = &reader->loader->needs;
+  g_autofree char *raw = table_name_raw (needs->table);
+  g_autofree char *offline = table_name_typed (raw, TABLE_OFFLINE);
+  g_autofree char *realtime = table_name_typed (raw, TABLE_REALTIME);
+  g_autoptr (GError) error = NULL;
+  g_autoptr (sqlite3_stmt) rows = sql_prepare (
+      db, "SELECT " COLUMNS " FROM segments WHERE table_name IN (?, ?) AND name = ifnull (?, name)",
+      NULL);
+  if (rows == NULL)
+    return false;
+  for (sql_bind (rows, "sss", offline, realtime, needs->segment); sql_next_row (rows, &error);)
+    if (!read_row (rows, reader))
+      return false;
+  return error == NULL;
+}
+
+static bool
+read_segments (sqlite3 *db, Loader *loader, GError **error)
+{
+  g_autoptr (SharedTable) shared = shared_table_open (db, false, error);
+  if (shared == NULL)
+    return false;
+  Reader reader = { loader, shared, NULL };
+  bool is_read = (loader->needs.table != NULL && read_by_index (db, &reader))
+                 || sql_read_table (db, "segments", COLUMNS, loader, read_row, &reader, error);
+  g_autoptr (GError) failure = reader.failure;
+  return is_read && (failure == NULL || store_fail (error, failure->code, "%s", failure->message));
+}
+
+static bool
+write_segments (sqlite3 *db, const Batch *batch, GError **error)
+{
+  g_autoptr (SharedTable) shared = shared_table_open (db, true, error);
+  if (shared == NULL)
+    return false;
+  g_autoptr (sqlite3_stmt) insert = sql_prepare (
+      db,
+      "INSERT INTO segments (" COLUMNS
+      ") VALUES (?, ?, nullif (?, 0), ?, ?, ?, ?, nullif (?, 0), ?)"
+      " ON CONFLICT DO UPDATE SET version = ?2, gone_at = excluded.gone_at, shape = ?7,"
+      " layout = excluded.layout, record = ?9",
+      error);
+
+  bool is_written = insert != NULL;
+  g_autoptr (GString) record = g_string_new (NULL);
+  for (guint i = 0; is_written && i < batch->rows->len; i++)
+    {
+      const Row *row = &g_array_index (batch->rows, Row, i);
+      const SegmentInfo *info = &row->segment->info;
+      Shared *shape = &row->segment->shape->shared;
+      Shared *layout = row->trace != NULL ? row->trace->layout : NULL;
+      record_encode (record, row->segment, row->trace);
+      sql_bind (insert, "iiissiiib", (gint64)batch->origin, row->version, (gint64)row->gone_at,
+                info->table, info->name, info->crc, (gint64)shape->hash,
+                (gint64)(layout != NULL ? layout->hash : 0), record->str, record->len);
+      is_written = shared_table_put (shared, shape, error)
+                   && shared_table_put (shared, layout, error) && sql_run (insert, error);
+    }
+  return is_written;
+}
+
+const SqlTable SEGMENTS_TABLE = { read_segments, write_segments };
