@@ -44,9 +44,9 @@ typedef struct
   const char *id;
 } ForgetRequest;
 
-/* Waits until the files are read, or their disk hangs. @directory may be NULL. It fails only for a
- * writer: if another has the lock, if a symbolic link is in the way, or if the ledger is there but
- * cannot be opened. @site must outlive the ledger. */
+/* Starts the thread, and waits until the files are read or their disk hangs. @directory may be
+ * NULL. It fails only for a writer: if another has the lock, if a symbolic link is in the way, or
+ * if the ledger is there but cannot be opened. @site must outlive the ledger. */
 Ledger *ledger_open (const char *directory, LedgerUse use, const Site *site, CompressionMode mode,
                      const Needs *needs, GError **error);
 

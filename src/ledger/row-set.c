@@ -216,6 +216,18 @@ join (Segment *ours, Segment *theirs)
   return joined;
 }
 
+/* A copy without creation.meta keeps its last CRC, whose row the scan may not have been given. */
+static void
+compare_with_last_crc (RowSet *rows, Segment *segment)
+{
+  Row *last = find_latest (find_first (rows, segment->info.table, segment->info.name), true);
+  if (last == NULL || !last->is_unseen)
+    return;
+  g_autoptr (Segment) joined = join (segment, last->segment);
+  last->is_unseen = joined != segment;
+  g_hash_table_add (rows->merged, last);
+}
+
 const Row *
 row_set_put (RowSet *rows, Segment *segment, Trace *trace, bool is_gone)
 {
@@ -226,13 +238,10 @@ row_set_put (RowSet *rows, Segment *segment, Trace *trace, bool is_gone)
   assign (row, kept, kept == segment ? trace : NULL, version);
   row->gone_at = is_gone ? now : 0;
   row->is_unseen = is_gone || kept != segment;
-  /* A scan that found no CRC may have missed a row that a merge has added since. */
-  Row *unseen =
-      segment->info.crc != UNKNOWN || kept != segment
-          ? row
-          : find_latest (find_first (rows, segment->info.table, segment->info.name), true);
-  if (!is_gone && unseen != NULL && unseen->is_unseen)
-    g_hash_table_add (rows->merged, unseen);
+  if (!is_gone && row->is_unseen)
+    g_hash_table_add (rows->merged, row);
+  else if (!is_gone && segment->info.crc == UNKNOWN)
+    compare_with_last_crc (rows, segment);
   return row;
 }
 
@@ -280,7 +289,6 @@ improve_present (const RowSet *rows, Row *row)
   if (present == row)
     return segment_ref (row->segment);
 
-  /* A copy without creation.meta keeps its last CRC. */
   if (present->segment->info.crc != UNKNOWN || row != find_latest (first, true)
       || is_expired (row, time (NULL)))
     return NULL;

@@ -114,7 +114,8 @@ store_check (Store *store, GError **error)
       && state_dir_file_size (store->dir, LOG_FILE) > 0
       && state_dir_is_unchanged (store->dir, LOG_FILE))
     unlinkat (state_dir_fd (store->dir), LOG_FILE, 0);
-  store->is_read = close_files (store);
+  store->is_read = false;
+  close_files (store);
   return store_fail (error, STORE_ERROR_FAILED, "it was removed or replaced");
 }
 
@@ -217,10 +218,19 @@ store_share (Store *store, const Access *access)
     share_files (store);
 }
 
+static void
+remove_new_files (const Store *store)
+{
+  unlinkat (state_dir_fd (store->dir), MIRROR_FILE NEW_SUFFIX, 0);
+  unlinkat (state_dir_fd (store->dir), LEDGER_FILE NEW_SUFFIX, 0);
+}
+
 static bool
 open_files (Store *store, GError **error)
 {
   store->is_read = false;
+  /* A kill may have left some. */
+  remove_new_files (store);
   store->mirror_fd = openat (state_dir_fd (store->dir), MIRROR_FILE,
                              O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (store->mirror_fd < 0)
@@ -255,7 +265,8 @@ fail_to_write (Store *store, const GError *cause, GError **error)
     return false;
   if (cause->code == STORE_ERROR_CORRUPT)
     store->damage = intern (cause->message);
-  store->is_torn = close_files (store);
+  store->is_torn = false;
+  close_files (store);
   return store_fail (error, cause->code, "%s", cause->message);
 }
 
@@ -329,7 +340,8 @@ static bool
 install_new_files (Store *store, GError **error)
 {
   int fd = state_dir_fd (store->dir);
-  store->is_read = close_files (store);
+  store->is_read = false;
+  close_files (store);
   if (store->damage != NULL && !note_damage (store, error))
     return false;
   if (renameat (fd, MIRROR_FILE NEW_SUFFIX, fd, MIRROR_FILE) < 0)
@@ -355,8 +367,7 @@ store_rewrite (Store *store, const Batch *batch, GError **error)
       if (store_check (store, error) && install_new_files (store, error))
         return true;
     }
-  unlinkat (state_dir_fd (store->dir), MIRROR_FILE NEW_SUFFIX, 0);
-  unlinkat (state_dir_fd (store->dir), LEDGER_FILE NEW_SUFFIX, 0);
+  remove_new_files (store);
   return close_files (store);
 }
 

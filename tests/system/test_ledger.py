@@ -543,7 +543,9 @@ def test_a_corrupt_ledger_is_set_aside(damage, replicas, empty_server, state, mo
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
-def test_a_damaged_record_costs_at_most_itself(mirrored, remembered, empty_server, state, mount, tmp_path):
+def test_a_damaged_record_costs_at_most_itself(
+    mirrored, remembered, empty_server, state, mount, tmp_path
+):
     victim, intact, absent = remembered
     away = absent.path.rename(tmp_path / "away")
     inventory(f"--state={state}", *empty_server.source)

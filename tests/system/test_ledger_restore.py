@@ -72,7 +72,14 @@ def by_cp_of_the_database_alone(backup, state):
 
 @pytest.mark.parametrize(
     "restore",
-    [by_rename, by_rm_and_tar, by_tar_over_it, by_rsync, by_cp_in_place, by_cp_of_the_database_alone],
+    [
+        by_rename,
+        by_rm_and_tar,
+        by_tar_over_it,
+        by_rsync,
+        by_cp_in_place,
+        by_cp_of_the_database_alone,
+    ],
 )
 def test_a_restored_ledger_is_merged(restore, empty_server, state, backup, start, tmp_path):
     early, racing, late, absent = make_remote(empty_server, "abcd", backup)

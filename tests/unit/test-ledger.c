@@ -299,6 +299,12 @@ test_a_scan_that_knew_nothing_is_corrected (gconstpointer data)
       if (taken->info.crc != scanned->info.crc)
         row_set_put (rows, scanned, NULL, true);
       row_set_put (rows, taken, NULL, false);
+
+      /* The next scan has been told all, so what it drops stays dropped. */
+      g_autoptr (Figures) next = make_figures ("s", UNKNOWN, 2);
+      next->info.crc = taken->info.crc;
+      g_autoptr (Segment) less = segment_new (next);
+      row_set_put (rows, less, NULL, false);
       g_assert_cmpint (merged_size (rows), ==, 0);
     }
 }
