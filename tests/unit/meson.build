@@ -4,6 +4,7 @@ unit_tests = [
   'uncached-file',
   'index-map',
   'json-writer',
+  'ledger',
   'metadata',
   'properties',
   'refresh',
