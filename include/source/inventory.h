@@ -7,7 +7,19 @@
  * The header's problems are those that no segment holds. Any thread may call these. */
 #pragma once
 
-#include "source/collection.h"
+#include "model/needs.h"
+#include "stats/snapshot.h"
+
+/* Between a source's reader and the thread that waits for it. Every field is atomic. */
+typedef struct
+{
+  gint done;  /* segments */
+  gint total; /* 0 while not known */
+  gint cancelled;
+} Errand;
+
+/* Fails if the errand was called off. */
+gboolean errand_check (Errand *errand, GError **error);
 
 #define INVENTORY_FORMAT_VERSION 1
 #define INVENTORY_MAX_LINE_MIB 64

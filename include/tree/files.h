@@ -19,23 +19,7 @@ typedef enum
   LEVEL_SEGMENT,
 } Level;
 
-/* What a file is about. Only the fields of its level are set. A render function borrows them. */
-typedef struct
-{
-  CompressionMode mode;
-
-  /* LEVEL_TOP: a FILE_STATUS file has only the status, and the others only the snapshot. */
-  Snapshot *snapshot;
-  const Status *status;
-
-  /* LEVEL_TABLE */
-  const char *table_name;       /* as it was asked for: raw or typed */
-  Table *halves[N_TABLE_TYPES]; /* at least one is not NULL */
-  GPtrArray *servers;
-
-  /* LEVEL_SEGMENT */
-  const Replicas *replicas;
-} Subject;
+typedef struct Subject Subject;
 
 typedef enum
 {
@@ -67,12 +51,3 @@ const TreeFile *tree_file_find (Level level, const char *name);
 
 /* The same, by its names below `tables`, which end in NULL. */
 const TreeFile *tree_file_at (char *const *path);
-
-RenderFunc render_readme, render_summary, render_disk_usage, render_problems, render_changes,
-    render_metrics, render_report, render_status_json, render_status_metrics;
-
-RenderFunc render_index_size_breakdown, render_storage_breakdown, render_column_index_sizes,
-    render_compression_stats, render_column_compression_stats, render_pinot_size,
-    render_pinot_metadata, render_indexes_tsv, render_columns_tsv, render_segments_tsv;
-
-RenderFunc render_segment_stats, render_segment_index_size_breakdown;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json-writer.h"
-#include "tree/breakdown.h"
+#include "stats/totals.h"
 
 /* Opens a table file's object, and writes tableName and servers. */
 void json_open_table_file (JsonWriter *json, const char *table_name, const GPtrArray *servers);
@@ -20,6 +20,3 @@ void json_put_sizes (JsonWriter *json, const Counts *counts);
 
 /* totalSegments, segmentsWithStats and isPartialCoverage */
 void json_put_coverage (JsonWriter *json, gint64 covered, gint64 total);
-
-/* storageBreakdown */
-void json_put_storage (JsonWriter *json, const Breakdown *breakdown);

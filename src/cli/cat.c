@@ -1,7 +1,7 @@
 /* segstat cat */
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/output.h"
+#include "command.h"
+#include "output.h"
 #include "scan/data-dir.h"
 #include "source/source.h"
 #include "tree/files.h"

@@ -2,8 +2,8 @@
  * caller be killed, so a child does all the looking and holds none of our caller's pipes. */
 #include "base/error.h"
 #include "base/fd.h"
-#include "cli/command.h"
-#include "cli/health.h"
+#include "command.h"
+#include "health.h"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,8 +1,8 @@
-#include "cli/command.h"
+#include "command.h"
 
 #include "base/error.h"
-#include "cli/output.h"
-#include "cli/progress.h"
+#include "output.h"
+#include "progress.h"
 #include "source/source.h"
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "cli/comparison.h"
+#include "comparison.h"
 
 /* A size, or UNKNOWN, or this. */
 #define ABSENT ((gint64)-2)

@@ -1,7 +1,7 @@
 /* segstat diff */
-#include "cli/command.h"
-#include "cli/comparison.h"
-#include "cli/output.h"
+#include "command.h"
+#include "comparison.h"
+#include "output.h"
 #include "source/source.h"
 #include "tree/chart.h"
 #include "tree/json-members.h"

@@ -1,4 +1,4 @@
-#include "cli/export-attributes.h"
+#include "export-attributes.h"
 
 #include <time.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "cli/export-dir.h"
+#include "export-dir.h"
 
 #include "base/directory.h"
 #include "base/error.h"

@@ -1,10 +1,10 @@
 /* segstat export */
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/exporter.h"
-#include "cli/output.h"
-#include "cli/progress.h"
+#include "command.h"
 #include "engine/daemon.h"
+#include "exporter.h"
+#include "output.h"
+#include "progress.h"
 #include "source/kind.h"
 
 #define DETAILS                                                                                    \

@@ -1,11 +1,11 @@
 /* Every step is relative to an open directory and follows no symlink, because root may be writing
  * in a tree that belongs to Pinot's user. */
-#include "cli/exporter.h"
+#include "exporter.h"
 
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "cli/export-attributes.h"
+#include "export-attributes.h"
 #include "source/parallel.h"
 #include "tree/files.h"
 #include "tree/tree.h"

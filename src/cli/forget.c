@@ -1,7 +1,7 @@
 /* segstat forget */
 #include "engine/forget.h"
 #include "base/error.h"
-#include "cli/command.h"
+#include "command.h"
 
 #include <stdio.h>
 

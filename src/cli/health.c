@@ -1,4 +1,4 @@
-#include "cli/health.h"
+#include "health.h"
 
 #include "base/text.h"
 #include "model/problem.h"

@@ -1,8 +1,8 @@
 /* segstat inventory */
 #include "source/inventory.h"
-#include "cli/command.h"
-#include "cli/output.h"
-#include "cli/rows.h"
+#include "command.h"
+#include "output.h"
+#include "rows.h"
 
 #define DETAILS                                                                                    \
   "An inventory is itself a SOURCE, so a cluster's report is\n"                                    \

@@ -1,7 +1,7 @@
 /* segstat: picks the command, and turns its outcome into an exit status. */
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/output.h"
+#include "command.h"
+#include "output.h"
 
 #include <stdio.h>
 

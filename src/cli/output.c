@@ -1,4 +1,4 @@
-#include "cli/output.h"
+#include "output.h"
 
 #include "base/error.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "cli/panel.h"
+#include "panel.h"
 
 #include "base/text.h"
 

@@ -1,8 +1,8 @@
 /* segstat report: lays the overview out on one screen. */
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/output.h"
-#include "cli/panel.h"
+#include "command.h"
+#include "output.h"
+#include "panel.h"
 #include "tree/overview.h"
 
 #include <sys/ioctl.h>

@@ -1,6 +1,6 @@
-#include "cli/rows.h"
+#include "rows.h"
 
-#include "cli/output.h"
+#include "output.h"
 #include "tree/segment-json.h"
 
 static void

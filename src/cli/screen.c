@@ -1,4 +1,4 @@
-#include "cli/screen.h"
+#include "screen.h"
 
 static int
 cells_at (const char *text)

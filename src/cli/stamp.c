@@ -1,8 +1,8 @@
 /* segstat stamp */
 #include "engine/stamp.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/output.h"
+#include "command.h"
+#include "output.h"
 
 #include <stdio.h>
 #include <stdlib.h>

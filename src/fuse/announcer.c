@@ -2,7 +2,7 @@
  * has just dropped the node, and its FORGET is on the way; or our answer to a lookup has yet to
  * reach the caller, who will then cache the old version after all. So a notification is repeated
  * until it lands or the node is forgotten: for a moment, and after that with each edition. */
-#include "fuse/announcer.h"
+#include "announcer.h"
 
 #include <errno.h>
 

@@ -1,4 +1,4 @@
-#include "fuse/background.h"
+#include "background.h"
 
 #include "base/error.h"
 #include "base/fd.h"

@@ -1,8 +1,8 @@
-#include "fuse/filesystem.h"
+#include "filesystem.h"
 
-#include "fuse/data-view.h"
-#include "fuse/file-reply.h"
-#include "fuse/passthrough.h"
+#include "data-view.h"
+#include "file-reply.h"
+#include "passthrough.h"
 #include "scan/data-dir.h"
 
 #include <errno.h>

@@ -1,11 +1,11 @@
-#include "fuse/data-view.h"
+#include "data-view.h"
 
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "fuse/mount-table.h"
-#include "fuse/passthrough.h"
-#include "fuse/patient-stat.h"
+#include "mount-table.h"
+#include "passthrough.h"
+#include "patient-stat.h"
 #include "scan/data-dir.h"
 
 #include <dirent.h>

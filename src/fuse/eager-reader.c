@@ -1,4 +1,4 @@
-#include "fuse/eager-reader.h"
+#include "eager-reader.h"
 
 #include <glib.h>
 #include <poll.h>

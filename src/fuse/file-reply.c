@@ -1,4 +1,4 @@
-#include "fuse/file-reply.h"
+#include "file-reply.h"
 
 #include "base/fd.h"
 

@@ -1,4 +1,4 @@
-#include "fuse/handles.h"
+#include "handles.h"
 
 struct Handles
 {

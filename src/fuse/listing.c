@@ -1,4 +1,4 @@
-#include "fuse/listing.h"
+#include "listing.h"
 
 #include <xxhash.h>
 

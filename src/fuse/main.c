@@ -1,8 +1,8 @@
 /* segstatfs: scans, mounts, and then publishes each edition until it is told to stop. */
+#include "background.h"
 #include "base/error.h"
 #include "engine/daemon.h"
-#include "fuse/background.h"
-#include "fuse/mount.h"
+#include "mount.h"
 
 #include <stdio.h>
 #include <stdlib.h>

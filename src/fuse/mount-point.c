@@ -1,8 +1,8 @@
-#include "fuse/mount-point.h"
+#include "mount-point.h"
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "fuse/mount-table.h"
+#include "mount-table.h"
 #include "scan/data-dir.h"
 #include "tree/files.h"
 

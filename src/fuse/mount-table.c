@@ -1,4 +1,4 @@
-#include "fuse/mount-table.h"
+#include "mount-table.h"
 
 #include "base/error.h"
 

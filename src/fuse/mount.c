@@ -1,13 +1,13 @@
-#include "fuse/mount.h"
+#include "mount.h"
 
+#include "announcer.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "fuse/announcer.h"
-#include "fuse/data-view.h"
-#include "fuse/eager-reader.h"
-#include "fuse/filesystem.h"
-#include "fuse/mount-table.h"
-#include "fuse/passthrough.h"
+#include "data-view.h"
+#include "eager-reader.h"
+#include "filesystem.h"
+#include "mount-table.h"
+#include "passthrough.h"
 
 #include <fcntl.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* Finds the nodes that a new edition makes stale. It visits only what the kernel holds, and skips
  * the directories that did not change. */
-#include "fuse/node.h"
+#include "node.h"
 
 typedef struct
 {

@@ -1,4 +1,4 @@
-#include "fuse/node.h"
+#include "node.h"
 
 #include "scan/data-dir.h"
 #include "tree/files.h"

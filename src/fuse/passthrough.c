@@ -1,6 +1,6 @@
 /* libfuse 3.14 has no interface for passthrough, so we amend two of its replies on their way to the
  * kernel. The constants and layouts are those of protocol 7.40 in linux/fuse.h. */
-#include "fuse/passthrough.h"
+#include "passthrough.h"
 
 #include <fcntl.h>
 #include <glib.h>

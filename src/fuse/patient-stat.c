@@ -1,4 +1,4 @@
-#include "fuse/patient-stat.h"
+#include "patient-stat.h"
 
 #include "base/error.h"
 

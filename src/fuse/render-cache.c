@@ -1,4 +1,4 @@
-#include "fuse/render-cache.h"
+#include "render-cache.h"
 
 #include <malloc.h>
 

@@ -1,4 +1,4 @@
-#include "fuse/filesystem.h"
+#include "filesystem.h"
 
 #include "tree/files.h"
 

@@ -1,8 +1,8 @@
-#include "source/collection.h"
+#include "collection.h"
 
 #include "base/error.h"
 #include "model/table-name.h"
-#include "source/replica-reader.h"
+#include "replica-reader.h"
 
 gboolean
 errand_check (Errand *errand, GError **error)

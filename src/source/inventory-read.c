@@ -1,8 +1,9 @@
 #include "source/inventory.h"
 
 #include "base/error.h"
-#include "source/preface.h"
-#include "source/replica-reader.h"
+#include "collection.h"
+#include "preface.h"
+#include "replica-reader.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "source/preface.h"
+#include "preface.h"
 
 #include "base/error.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "source/pull.h"
+#include "pull.h"
 
 #include "base/error.h"
 #include "base/text.h"

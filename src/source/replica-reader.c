@@ -1,4 +1,4 @@
-#include "source/replica-reader.h"
+#include "replica-reader.h"
 
 #include "base/path.h"
 #include "base/text.h"

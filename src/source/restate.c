@@ -1,4 +1,4 @@
-#include "source/restate.h"
+#include "restate.h"
 
 static void
 rename_in_problems (GPtrArray *problems, const char *server)

@@ -3,10 +3,10 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "model/table-name.h"
+#include "restate.h"
 #include "source/inventory.h"
 #include "source/kind.h"
-#include "source/restate.h"
-#include "source/tables-dir.h"
+#include "tables-dir.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

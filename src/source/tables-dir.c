@@ -3,15 +3,15 @@
  *
  * A daemon's tree may change while it is read or backed up, so there a table or a segment may be
  * gone by the time we get to it. Any other tree must have exactly the segments that it counts. */
-#include "source/tables-dir.h"
+#include "tables-dir.h"
 
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
+#include "preface.h"
+#include "replica-reader.h"
 #include "source/parallel.h"
-#include "source/preface.h"
-#include "source/replica-reader.h"
 #include "tree/files.h"
 
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "stats/drift.h"
+#include "drift.h"
 
 /* A table whose segments all differ would otherwise bury every other problem. */
 #define MAX_DRIFTS_PER_TIER 100

@@ -1,7 +1,7 @@
 #include "stats/table.h"
 
-#include "stats/drift.h"
-#include "stats/tally.h"
+#include "drift.h"
+#include "tally.h"
 
 #define RECENT_MS (G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND)
 

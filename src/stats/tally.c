@@ -1,4 +1,4 @@
-#include "stats/tally.h"
+#include "tally.h"
 
 typedef struct
 {

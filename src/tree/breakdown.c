@@ -1,4 +1,6 @@
-#include "tree/breakdown.h"
+#include "breakdown.h"
+
+#include "tree/json-members.h"
 
 static Breakdown *
 breakdown_new (void)
@@ -65,4 +67,27 @@ totals_of_tables (Table *const *tables, guint n)
     if (tables[i] != NULL)
       g_ptr_array_extend (tiers, tables[i]->tiers, NULL, NULL);
   return tier_totals_sum ((TierTotals *const *)tiers->pdata, tiers->len);
+}
+
+static gboolean
+put_tier (gpointer name, gpointer value, gpointer json)
+{
+  const Breakdown *tier = value;
+  json_put_key (json, name);
+  json_open_object (json, NULL);
+  json_put_integer (json, "count", tier->counts.segments);
+  json_put_sizes (json, &tier->counts);
+  json_put_index_types (json, tier->index_types);
+  json_close_object (json);
+  return FALSE;
+}
+
+void
+json_put_storage (JsonWriter *json, const Breakdown *breakdown)
+{
+  json_open_object (json, "storageBreakdown");
+  json_open_object (json, "tiers");
+  g_tree_foreach (breakdown->tiers, put_tier, json);
+  json_close_object (json);
+  json_close_object (json);
 }

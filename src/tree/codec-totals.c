@@ -1,4 +1,4 @@
-#include "tree/codec-totals.h"
+#include "codec-totals.h"
 
 static void
 add_total (CodecTotal *sum, const ColumnTotal *term)

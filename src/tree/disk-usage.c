@@ -1,7 +1,7 @@
 /* diskUsage.json. */
-#include "tree/files.h"
+#include "render.h"
+#include "runs.h"
 #include "tree/json-members.h"
-#include "tree/runs.h"
 
 static void
 put_pair (JsonWriter *json, const Usage *usage)

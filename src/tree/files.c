@@ -1,4 +1,4 @@
-#include "tree/files.h"
+#include "render.h"
 
 #define FILE_RATIOS (FILE_VALUE_SIZES | FILE_COMPRESSION)
 

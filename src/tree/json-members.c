@@ -59,26 +59,3 @@ json_put_sizes (JsonWriter *json, const Counts *counts)
   json_put_size (json, "remoteSizePerReplicaInBytes", counts_remote_size (counts));
   json_put_size (json, "allReplicasSizeInBytes", size == UNKNOWN ? UNKNOWN : counts->replicas_size);
 }
-
-static gboolean
-put_tier (gpointer name, gpointer value, gpointer json)
-{
-  const Breakdown *tier = value;
-  json_put_key (json, name);
-  json_open_object (json, NULL);
-  json_put_integer (json, "count", tier->counts.segments);
-  json_put_sizes (json, &tier->counts);
-  json_put_index_types (json, tier->index_types);
-  json_close_object (json);
-  return FALSE;
-}
-
-void
-json_put_storage (JsonWriter *json, const Breakdown *breakdown)
-{
-  json_open_object (json, "storageBreakdown");
-  json_open_object (json, "tiers");
-  g_tree_foreach (breakdown->tiers, put_tier, json);
-  json_close_object (json);
-  json_close_object (json);
-}

@@ -1,7 +1,7 @@
 /* metrics.prom and status.prom, in Prometheus' text format. No sample has a timestamp and no family
  * is in both files, since node_exporter's textfile collector refuses either. */
 #include "base/text.h"
-#include "tree/files.h"
+#include "render.h"
 
 /* The family that is being written. */
 typedef struct

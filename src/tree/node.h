@@ -1,7 +1,7 @@
 /* The inside of a TreeNode, for the files that implement tree/tree.h. */
 #pragma once
 
-#include "tree/files.h"
+#include "render.h"
 #include "tree/tree.h"
 
 typedef enum

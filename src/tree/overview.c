@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "model/table-name.h"
-#include "tree/rankings.h"
+#include "rankings.h"
 
 static void
 headline_clear (Headline *headline)

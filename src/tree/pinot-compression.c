@@ -1,7 +1,7 @@
-#include "tree/pinot-compression.h"
+#include "pinot-compression.h"
 
-#include "tree/breakdown.h"
-#include "tree/codec-totals.h"
+#include "breakdown.h"
+#include "codec-totals.h"
 
 #define RING_SALT 0x9e3779b9U
 

@@ -1,9 +1,10 @@
 /* metadata.json: the controller's answer to /tables/T/metadata (ServerSegmentMetadataReader). Every
  * value in its maps is a sum over all replicas, divided by the number of replicas in the table. */
-#include "tree/files.h"
+#include "breakdown.h"
+#include "pinot-compression.h"
+#include "render.h"
+#include "runs.h"
 #include "tree/json-members.h"
-#include "tree/pinot-compression.h"
-#include "tree/runs.h"
 
 static void
 put_average (JsonWriter *json, const char *name, Sum sum, const TierTotals *totals)

@@ -1,7 +1,8 @@
 /* size.json: the controller's answer to /tables/T/size (TableSizeReader). */
-#include "tree/files.h"
+#include "breakdown.h"
+#include "pinot-compression.h"
+#include "render.h"
 #include "tree/json-members.h"
-#include "tree/pinot-compression.h"
 
 /* Pinot's sentinel for a size that no server reported. */
 #define NO_ANSWER (-1)

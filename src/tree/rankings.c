@@ -1,9 +1,9 @@
-#include "tree/rankings.h"
+#include "rankings.h"
 
 #include "base/text.h"
+#include "breakdown.h"
 #include "model/table-name.h"
-#include "tree/breakdown.h"
-#include "tree/runs.h"
+#include "runs.h"
 
 /* Such a segment may have indexes that nothing names, so every sum over it is a lower bound. */
 static gint64

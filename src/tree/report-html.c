@@ -1,6 +1,6 @@
 /* report.html: the overview as one page, with no script and nothing to fetch. */
 #include "base/text.h"
-#include "tree/files.h"
+#include "render.h"
 #include "tree/overview.h"
 #include "tree/report-style.h"
 

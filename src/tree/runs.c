@@ -1,4 +1,4 @@
-#include "tree/runs.h"
+#include "runs.h"
 
 static const char *
 column_at (GArray *totals, guint position)

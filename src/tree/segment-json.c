@@ -1,6 +1,6 @@
 #include "tree/segment-json.h"
 
-#include "tree/files.h"
+#include "render.h"
 #include "tree/json-members.h"
 
 const char *

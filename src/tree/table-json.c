@@ -1,6 +1,7 @@
 /* A table's JSON files, other than those in Pinot's own shapes. All come from the totals. */
-#include "tree/codec-totals.h"
-#include "tree/files.h"
+#include "breakdown.h"
+#include "codec-totals.h"
+#include "render.h"
 #include "tree/json-members.h"
 
 void

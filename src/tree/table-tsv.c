@@ -1,5 +1,5 @@
 /* A table's TSV files. Rows come largest first, and equal ones in the order of their names. */
-#include "tree/files.h"
+#include "render.h"
 #include "tree/segment-json.h"
 
 /* Rows are written in name order and sorted as text, so each segment is visited once. */

@@ -1,5 +1,6 @@
 /* The JSON files at the top of the tree, other than diskUsage.json. */
-#include "tree/files.h"
+#include "breakdown.h"
+#include "render.h"
 #include "tree/json-members.h"
 #include "tree/segment-json.h"
 

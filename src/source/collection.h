@@ -1,19 +1,7 @@
 /* What one inventory or one `tables` directory holds, on its way to a snapshot. */
 #pragma once
 
-#include "model/needs.h"
-#include "stats/snapshot.h"
-
-/* Between a source's reader and the thread that waits for it. Every field is atomic. */
-typedef struct
-{
-  gint done;  /* segments */
-  gint total; /* 0 while not known */
-  gint cancelled;
-} Errand;
-
-/* Fails if the errand was called off. */
-gboolean errand_check (Errand *errand, GError **error);
+#include "source/inventory.h"
 
 typedef struct
 {

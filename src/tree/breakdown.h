@@ -1,6 +1,7 @@
 /* Sums by tier and by index type, over any set of tables. */
 #pragma once
 
+#include "base/json-writer.h"
 #include "stats/table.h"
 
 typedef struct
@@ -16,5 +17,8 @@ void breakdown_free (Breakdown *breakdown);
 
 /* Returns: (transfer full): the sum over every tier of @n tables, any of which may be NULL. */
 TierTotals *totals_of_tables (Table *const *tables, guint n);
+
+/* Writes the member storageBreakdown. */
+void json_put_storage (JsonWriter *json, const Breakdown *breakdown);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Breakdown, breakdown_free)

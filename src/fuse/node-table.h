@@ -5,8 +5,8 @@
  * may call these, but only one may publish. */
 #pragma once
 
-#include "fuse/listing.h"
-#include "fuse/render-cache.h"
+#include "listing.h"
+#include "render-cache.h"
 
 /* What `uid`, `gid` and `umask` override; -1 for what they leave to the data directory. */
 typedef struct

@@ -1,9 +1,9 @@
 /* Makes an export's files match an edition. */
 #pragma once
 
-#include "cli/export-dir.h"
 #include "engine/service.h"
 #include "engine/survey.h"
+#include "export-dir.h"
 
 typedef struct
 {

@@ -1,7 +1,7 @@
 /* The object that introduces a source: an inventory's header, or a tree's summary.json. */
 #pragma once
 
-#include "source/pull.h"
+#include "pull.h"
 #include "stats/snapshot.h"
 
 #include <json-glib/json-glib.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/settings.h"
-#include "fuse/node-table.h"
+#include "node-table.h"
 
 typedef struct
 {

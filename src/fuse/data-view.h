@@ -7,7 +7,7 @@
 #pragma once
 
 #include "engine/settings.h"
-#include "fuse/listing.h"
+#include "listing.h"
 
 /* How long the kernel may believe what it was told: nothing tells it of changes to the data. */
 #define DATA_CACHE_SECONDS 1.0

@@ -1,7 +1,7 @@
 /* The inside of a NodeTable, for the two files that make it up. */
 #pragma once
 
-#include "fuse/node-table.h"
+#include "node-table.h"
 
 typedef enum
 {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/segment.h"
-#include "source/pull.h"
+#include "pull.h"
 
 typedef struct ReplicaReader ReplicaReader;
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "engine/service.h"
-#include "fuse/mount-point.h"
-#include "fuse/options.h"
+#include "mount-point.h"
+#include "options.h"
 
 typedef struct Mount Mount;
 

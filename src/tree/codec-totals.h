@@ -1,7 +1,7 @@
 /* A column's compression figures by codec, over the segments in which it is usable. */
 #pragma once
 
-#include "tree/runs.h"
+#include "runs.h"
 
 typedef struct
 {

@@ -1,7 +1,7 @@
 /* One chart as lines of a terminal: a title, then a name, a figure, a bar and a note on each. */
 #pragma once
 
-#include "cli/screen.h"
+#include "screen.h"
 #include "tree/chart.h"
 
 typedef struct

@@ -1,7 +1,7 @@
 /* Reads a `tables` directory back: a mount, an export, or a copy of either. */
 #pragma once
 
-#include "source/collection.h"
+#include "collection.h"
 
 #define TABLES_DIR_MAX_FILE_MIB 256
 

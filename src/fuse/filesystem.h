@@ -1,8 +1,8 @@
 /* The answers to the kernel's requests. libfuse calls them on any of its threads. */
 #pragma once
 
-#include "fuse/handles.h"
-#include "fuse/node-table.h"
+#include "handles.h"
+#include "node-table.h"
 
 typedef struct DataView DataView;
 

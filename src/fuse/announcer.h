@@ -4,7 +4,7 @@
  * must therefore serve no requests and hold no lock. */
 #pragma once
 
-#include "fuse/node-table.h"
+#include "node-table.h"
 
 typedef struct Announcer Announcer;
 
