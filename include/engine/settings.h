@@ -27,7 +27,7 @@ bool settings_has (const char *name);
 
 /* Sets one by name, as `-o name=value` does. @value is NULL if none was given. Fails with
  * SEGSTAT_ERROR_USAGE. */
-gboolean settings_set (Settings *settings, const char *name, const char *value, GError **error);
+bool settings_set (Settings *settings, const char *name, const char *value, GError **error);
 
 /* Returns: (transfer full): every setting as a `--name=value` option that changes @settings. */
 GOptionGroup *settings_option_group (Settings *settings);

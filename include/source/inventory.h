@@ -19,14 +19,14 @@ typedef struct
 } Errand;
 
 /* Fails if the errand was called off. */
-gboolean errand_check (Errand *errand, GError **error);
+bool errand_check (Errand *errand, GError **error);
 
 #define INVENTORY_FORMAT_VERSION 1
 #define INVENTORY_MAX_LINE_MIB 64
 
-typedef gboolean (*WriteFunc) (const char *data, gsize length, GError **error);
+typedef bool (*WriteFunc) (const char *data, gsize length, GError **error);
 
-gboolean inventory_write (const Snapshot *snapshot, WriteFunc write_text, GError **error);
+bool inventory_write (const Snapshot *snapshot, WriteFunc write_text, GError **error);
 
 /* Returns: (transfer full): what @fd holds from here to its end, as collection_finish() gives it.
  * An error names the line, but not the source. */

@@ -3,8 +3,9 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
-typedef gboolean (*RoundFunc) (guint round, gpointer user_data, GError **error);
+typedef bool (*RoundFunc) (guint round, gpointer user_data, GError **error);
 
 /* Calls @func for 0 to @n - 1, on this thread and others. After a failure no new round starts. */
-gboolean parallel_for (guint n, RoundFunc func, gpointer user_data, GError **error);
+bool parallel_for (guint n, RoundFunc func, gpointer user_data, GError **error);

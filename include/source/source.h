@@ -11,4 +11,4 @@ Snapshot *sources_load (char *const *names, const Settings *settings, const Need
 
 /* Fails as sources_load() would if one of @names is no source, or if standard input or `state`
  * would have to serve two of them. For a command that loads them one by one. */
-gboolean sources_check (char *const *names, const Settings *settings, GError **error);
+bool sources_check (char *const *names, const Settings *settings, GError **error);

@@ -41,7 +41,7 @@ guint64 tree_node_version (const TreeNode *node);
 GBytes *tree_node_render (const TreeNode *file);
 
 /* What must be known to render the file at @path: its names below `tables`, ending in NULL. The
- * strings of @out_needs are borrowed from it. FALSE if no tree has such a file. */
+ * strings of @out_needs are borrowed from it. False if no tree has such a file. */
 bool tree_path_needs (char *const *path, Needs *out_needs);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TreeNode, tree_node_unref)

@@ -29,7 +29,7 @@ split_path (const char *path)
   return g_strdupv (names + prefixed);
 }
 
-static gboolean
+static bool
 fail_no_such_path (const char *path, char **names, GError **error)
 {
   guint depth = g_strv_length (names);
@@ -48,7 +48,7 @@ fail_no_such_path (const char *path, char **names, GError **error)
                places[level], files->str);
 }
 
-static gboolean
+static bool
 fail_absent (const TreeFile *file, GError **error)
 {
   const char *reason =
@@ -82,11 +82,11 @@ find_file (Snapshot *snapshot, char **names, GError **error)
   return node;
 }
 
-gboolean
+bool
 command_cat (Invocation *call, GError **error)
 {
   if (!command_parse (call, NULL, DETAILS, error))
-    return FALSE;
+    return false;
 
   g_auto (GStrv) names = split_path (call->arguments[0]);
   Needs needs;
@@ -96,17 +96,17 @@ command_cat (Invocation *call, GError **error)
   if (wanted->flags & FILE_STATUS)
     return fail_absent (wanted, error);
   if (!sources_check (call->arguments + 1, call->settings, error))
-    return FALSE;
+    return false;
 
   /* The README is the same for any source, so it need not wait for one. */
   g_autoptr (Snapshot) snapshot = wanted->flags & FILE_CONSTANT
                                       ? snapshot_new (COMPRESSION_FULL)
                                       : command_load (call, call->arguments + 1, &needs, error);
   if (snapshot == NULL)
-    return FALSE;
+    return false;
   g_autoptr (TreeNode) file = find_file (snapshot, names, error);
   if (file == NULL)
-    return FALSE;
+    return false;
   g_autoptr (GBytes) bytes = tree_node_render (file);
   return output_write (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), error);
 }

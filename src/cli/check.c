@@ -48,7 +48,7 @@ read_reply (int fd, double timeout, GString *reply)
   return false;
 }
 
-static gboolean
+static bool
 ask_child (const char *dir, double timeout, double max_age, Verdict *out_verdict, GString *line,
            GError **error)
 {
@@ -71,7 +71,7 @@ ask_child (const char *dir, double timeout, double max_age, Verdict *out_verdict
       health_append_text (line, dir);
       g_string_append_printf (line, ": no answer within %g s; is the daemon stopped?", timeout);
       *out_verdict = VERDICT_CRITICAL;
-      return TRUE;
+      return true;
     }
 
   waitpid (child, NULL, 0);
@@ -79,10 +79,10 @@ ask_child (const char *dir, double timeout, double max_age, Verdict *out_verdict
     return fail (error, SEGSTAT_ERROR_FAILED, "the process that read %s died", dir);
   *out_verdict = (Verdict)g_ascii_digit_value (reply->str[0]);
   g_string_append_len (line, reply->str + 1, (gssize)reply->len - 2);
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 check (Invocation *call, Verdict *out_verdict, GString *line, GError **error)
 {
   double timeout = DEFAULT_TIMEOUT;
@@ -100,7 +100,7 @@ check (Invocation *call, Verdict *out_verdict, GString *line, GError **error)
                       "The exit status is 0 for OK, 1 for WARNING, 2 for CRITICAL and 3 for "
                       "UNKNOWN.",
                       error))
-    return FALSE;
+    return false;
   if (!(timeout > 0 && timeout <= LONGEST_TIMEOUT))
     return fail (error, SEGSTAT_ERROR_USAGE, "--timeout must be above 0 and at most %d seconds",
                  LONGEST_TIMEOUT);
@@ -111,13 +111,13 @@ check (Invocation *call, Verdict *out_verdict, GString *line, GError **error)
   return ask_child (call->arguments[0], timeout, max_age, out_verdict, line, error);
 }
 
-gboolean
+bool
 command_check (Invocation *call, GError **error)
 {
   static const char *const names[] = { "OK", "WARNING", "CRITICAL", "UNKNOWN" };
   Verdict verdict = VERDICT_UNKNOWN;
   g_autoptr (GString) line = g_string_new (NULL);
-  gboolean succeeded = check (call, &verdict, line, error);
+  bool succeeded = check (call, &verdict, line, error);
 
   /* Nagios shows only standard output, so an error goes there too. */
   if (!succeeded)

@@ -22,7 +22,7 @@ print_help (GOptionContext *context)
   return error == NULL ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static gboolean
+static bool
 count_arguments (const Invocation *call, GError **error)
 {
   const Command *command = call->command;
@@ -32,10 +32,10 @@ count_arguments (const Invocation *call, GError **error)
   if (call->n_arguments > command->max_arguments)
     return fail (error, SEGSTAT_ERROR_USAGE, "too many arguments: %s takes %s", command->name,
                  command->synopsis);
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 command_parse (Invocation *call, const GOptionEntry *entries, const char *details, GError **error)
 {
   const Command *command = call->command;

@@ -17,7 +17,7 @@ typedef struct
   guint max_arguments;
   bool has_settings; /* takes --state, --compression and the rest */
   /* Begins with command_parse(). main() prints the error, and closes standard output. */
-  gboolean (*run) (Invocation *call, GError **error);
+  bool (*run) (Invocation *call, GError **error);
 } Command;
 
 struct Invocation
@@ -37,8 +37,8 @@ struct Invocation
 /* Reads the options and counts the arguments; for --help it prints @details below the options and
  * exits. @entries and @details may be NULL. An option that takes text must be a
  * G_OPTION_ARG_FILENAME, the only kind that GOption does not convert from the locale's charset. */
-gboolean command_parse (Invocation *call, const GOptionEntry *entries, const char *details,
-                        GError **error);
+bool command_parse (Invocation *call, const GOptionEntry *entries, const char *details,
+                    GError **error);
 
 /* Returns: (transfer full): the cluster made of @sources, which ends in NULL. Shows progress on a
  * terminal. If @needs names a table that no source has, the error says which there are. */
@@ -51,11 +51,11 @@ Snapshot *command_load (const Invocation *call, char *const *sources, const Need
   "`tables` directory from a mount, an export or a backup. Several sources are several\n"          \
   "servers, and give the cluster's figures."
 
-gboolean command_report (Invocation *call, GError **error);
-gboolean command_cat (Invocation *call, GError **error);
-gboolean command_export (Invocation *call, GError **error);
-gboolean command_inventory (Invocation *call, GError **error);
-gboolean command_diff (Invocation *call, GError **error);
-gboolean command_check (Invocation *call, GError **error);
-gboolean command_stamp (Invocation *call, GError **error);
-gboolean command_forget (Invocation *call, GError **error);
+bool command_report (Invocation *call, GError **error);
+bool command_cat (Invocation *call, GError **error);
+bool command_export (Invocation *call, GError **error);
+bool command_inventory (Invocation *call, GError **error);
+bool command_diff (Invocation *call, GError **error);
+bool command_check (Invocation *call, GError **error);
+bool command_stamp (Invocation *call, GError **error);
+bool command_forget (Invocation *call, GError **error);

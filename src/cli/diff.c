@@ -181,7 +181,7 @@ render_text (GString *out, const Comparison *comparison, guint limit)
     }
 }
 
-gboolean
+bool
 command_diff (Invocation *call, GError **error)
 {
   gboolean as_json = FALSE, all = FALSE;
@@ -193,7 +193,7 @@ command_diff (Invocation *call, GError **error)
   };
   if (!command_parse (call, entries, DETAILS, error)
       || !sources_check (call->arguments, call->settings, error))
-    return FALSE;
+    return false;
 
   const Needs needs = { 0 };
   g_autoptr (Snapshot) older =
@@ -201,7 +201,7 @@ command_diff (Invocation *call, GError **error)
   g_autoptr (Snapshot) newer =
       older != NULL ? command_load (call, call->arguments + NEW, &needs, error) : NULL;
   if (newer == NULL)
-    return FALSE;
+    return false;
 
   g_autoptr (Comparison) comparison = comparison_new (older, newer);
   g_autoptr (GString) out = g_string_new (NULL);

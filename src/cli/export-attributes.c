@@ -11,29 +11,29 @@ has_access (const struct stat *status, const Access *access, mode_t mode)
 }
 
 /* While the owner changes, only the owner may read. */
-static gboolean
+static bool
 give_access (int fd, const Access *access, mode_t mode)
 {
   struct stat status;
   if (fstat (fd, &status) != 0)
-    return FALSE;
+    return false;
   if (has_access (&status, access, mode))
-    return TRUE;
+    return true;
   if (status.st_uid != access->uid || status.st_gid != access->gid)
     if (((status.st_mode & 0077) != 0 && fchmod (fd, 0700) != 0)
         || fchown (fd, access->uid, access->gid) != 0)
-      return FALSE;
+      return false;
   return fchmod (fd, mode) == 0;
 }
 
 /* Unlike a mount's, an export's directories must let their owner write. */
-gboolean
+bool
 export_give_directory_access (int fd, const Access *access)
 {
   return give_access (fd, access, access->mode | 0700);
 }
 
-gboolean
+bool
 export_give_file_access (int fd, const Access *access)
 {
   return give_access (fd, access, access_file_mode (access));
@@ -45,25 +45,25 @@ export_file_has_access (const struct stat *status, const Access *access)
   return has_access (status, access, access_file_mode (access));
 }
 
-gboolean
+bool
 export_settle_access (int fd, Access *access)
 {
   if (export_give_directory_access (fd, access))
-    return TRUE;
+    return true;
   access->uid = geteuid ();
   if (export_give_directory_access (fd, access))
-    return TRUE;
+    return true;
 
   struct stat status;
   if (fstat (fd, &status) != 0)
-    return FALSE;
+    return false;
   Access wanted = *access;
   *access = (Access){ status.st_uid, status.st_gid, 0555 };
   access_narrow (access, wanted.gid, wanted.mode);
   return export_give_directory_access (fd, access);
 }
 
-gboolean
+bool
 export_set_mtime (int fd, gint64 mtime)
 {
   const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = mtime } };

@@ -1,5 +1,5 @@
 /* The owners, modes and mtimes of an export. Any thread may call these. Those that return a
- * gboolean set errno if they fail. */
+ * bool set errno if they fail. */
 #pragma once
 
 #include "stats/snapshot.h"
@@ -7,13 +7,13 @@
 #include <sys/stat.h>
 
 /* Gives the top of the tree as much of @access as is permitted, and leaves that in @access. */
-gboolean export_settle_access (int fd, Access *access);
+bool export_settle_access (int fd, Access *access);
 
-gboolean export_give_directory_access (int fd, const Access *access);
-gboolean export_give_file_access (int fd, const Access *access);
+bool export_give_directory_access (int fd, const Access *access);
+bool export_give_file_access (int fd, const Access *access);
 bool export_file_has_access (const struct stat *status, const Access *access);
 
-gboolean export_set_mtime (int fd, gint64 mtime);
+bool export_set_mtime (int fd, gint64 mtime);
 
 /* The mtime for a file that replaces one dated @previous, as near to @wanted as it can be. This may
  * wait for the next second. */

@@ -46,7 +46,7 @@ marker_vouches (int parent_fd)
   return faccessat (parent_fd, TREE_DIR_NAME "/" SUMMARY_FILE_NAME, F_OK, AT_EACCESS) == 0;
 }
 
-static gboolean
+static bool
 check_tree (int parent_fd, const char *tree_path, GError **error)
 {
   struct statx status;
@@ -63,14 +63,14 @@ check_tree (int parent_fd, const char *tree_path, GError **error)
       if (names == NULL)
         return fail_errno (error, "cannot list %s", tree_path);
       if (names->len == 0 || marker_vouches (parent_fd))
-        return TRUE;
+        return true;
     }
   return fail (error, SEGSTAT_ERROR_FAILED,
                "%s exists, and export did not make it; move it away, or choose another --to",
                tree_path);
 }
 
-gboolean
+bool
 export_dir_check (const char *path, GError **error)
 {
   auto_fd int parent_fd = open (path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -88,7 +88,7 @@ make_directory (int parent_fd, const char *name, mode_t mode)
   return openat (parent_fd, name, OWN_DIRECTORY);
 }
 
-static gboolean
+static bool
 take_lock (ExportDir *dir, int parent_fd, const char *path, GError **error)
 {
   dir->staging_fd = make_directory (parent_fd, EXPORT_DIR_NAME, 0755);
@@ -96,7 +96,7 @@ take_lock (ExportDir *dir, int parent_fd, const char *path, GError **error)
     dir->lock_fd =
         openat (dir->staging_fd, LOCK_NAME, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
   if (dir->lock_fd >= 0 && flock (dir->lock_fd, LOCK_EX | LOCK_NB) == 0)
-    return TRUE;
+    return true;
   if (errno == EWOULDBLOCK)
     return fail (error, SEGSTAT_ERROR_FAILED, "another export is writing to %s", dir->tree_path);
   return fail_errno (error, "cannot write in %s/" EXPORT_DIR_NAME, path);
@@ -114,13 +114,13 @@ remove_temporaries (const ExportDir *dir)
 
 /* The marker must be on disk before the files that it vouches for, and whoever may copy those may
  * copy it. */
-static gboolean
+static bool
 finish_marker (int fd, gconstpointer user_data G_GNUC_UNUSED)
 {
   return fchmod (fd, 0444) == 0 && fsync (fd) == 0;
 }
 
-static gboolean
+static bool
 write_marker (const ExportDir *dir, int parent_fd)
 {
   g_autofree char *staging = identity_of (parent_fd, EXPORT_DIR_NAME);
@@ -166,7 +166,7 @@ export_dir_free (ExportDir *dir)
   g_free (dir);
 }
 
-gboolean
+bool
 export_dir_is_in_place (const ExportDir *dir)
 {
   struct stat claimed, found, lock;
@@ -175,13 +175,13 @@ export_dir_is_in_place (const ExportDir *dir)
          && fstat (dir->lock_fd, &lock) == 0 && lock.st_nlink > 0;
 }
 
-gboolean
+bool
 export_dir_holds (int directory_fd, const char *name, GBytes *bytes, struct stat *out_status)
 {
   gsize length = g_bytes_get_size (bytes);
   if (fstatat (directory_fd, name, out_status, AT_SYMLINK_NOFOLLOW) != 0
       || !S_ISREG (out_status->st_mode) || (gsize)out_status->st_size != length)
-    return FALSE;
+    return false;
   auto_fd int fd = fd_open_foreign (directory_fd, name, O_NOFOLLOW);
   g_autofree char *found = g_malloc (length);
   return length == 0
@@ -189,7 +189,7 @@ export_dir_holds (int directory_fd, const char *name, GBytes *bytes, struct stat
              && memcmp (found, g_bytes_get_data (bytes, NULL), length) == 0);
 }
 
-gboolean
+bool
 export_dir_put (const ExportDir *dir, int directory_fd, const char *name, GBytes *bytes,
                 FinishFunc finish, gconstpointer user_data)
 {
@@ -199,15 +199,15 @@ export_dir_put (const ExportDir *dir, int directory_fd, const char *name, GBytes
               (guint)g_atomic_int_add (&serial, 1));
   int fd = openat (dir->staging_fd, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (fd < 0)
-    return FALSE;
+    return false;
 
   if (!fd_write_all (fd, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes))
       || !finish (fd, user_data))
     fd_clear (&fd);
   else if (close (fd) == 0 && renameat (dir->staging_fd, temporary, directory_fd, name) == 0)
-    return TRUE;
+    return true;
   int cause = errno;
   unlinkat (dir->staging_fd, temporary, 0);
   errno = cause;
-  return FALSE;
+  return false;
 }

@@ -11,14 +11,14 @@
   "Changed files are replaced by rename, and the others are left alone. A DIR/tables that\n"       \
   "export did not make is never overwritten.\n\n" SOURCE_HELP
 
-static gboolean
+static bool
 export_once (const Invocation *call, const char *to, bool with_segments, GError **error)
 {
   const Needs needs = { .value_sizes = true, .changes = true };
   g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, &needs, error);
   g_autoptr (ExportDir) dir = snapshot != NULL ? export_dir_claim (to, error) : NULL;
   if (dir == NULL)
-    return FALSE;
+    return false;
 
   g_auto (Progress) progress = progress_begin ("Writing segments");
   g_autoptr (Edition) edition = edition_new (snapshot, snapshot, snapshot, NULL);
@@ -47,28 +47,28 @@ watch_let_go (Watch *watch)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Watch, watch_let_go)
 
-static gboolean
+static bool
 finish_edition (Watch *watch, GError **error)
 {
   const Exporter exporter = { watch->dir, watch->with_segments, watch->service, NULL, NULL };
   if (!exporter_write (&exporter, watch->written, watch->unfinished, error))
-    return FALSE;
+    return false;
   g_clear_pointer (&watch->written, edition_unref);
   watch->written = g_steal_pointer (&watch->unfinished);
-  return TRUE;
+  return true;
 }
 
 /* An edition that failed is finished first. Each try then costs only what changed, not a look at
  * every file. */
-static gboolean
+static bool
 write_edition (Watch *watch, Edition *edition, GError **error)
 {
   if (watch->dir != NULL && !export_dir_is_in_place (watch->dir))
     watch_let_go (watch);
   if (watch->dir == NULL && (watch->dir = export_dir_claim (watch->to, error)) == NULL)
-    return FALSE;
+    return false;
   if (watch->written != NULL && watch->unfinished != NULL && !finish_edition (watch, error))
-    return FALSE;
+    return false;
   g_clear_pointer (&watch->unfinished, edition_unref);
   watch->unfinished = edition_ref (edition);
   return finish_edition (watch, error);
@@ -94,7 +94,7 @@ serve_edition (Watch *watch, Edition *edition)
     }
 }
 
-static gboolean
+static bool
 export_watching (const Invocation *call, const char *to, bool with_segments, GError **error)
 {
   if (call->n_arguments > 1)
@@ -102,27 +102,27 @@ export_watching (const Invocation *call, const char *to, bool with_segments, GEr
   SourceKind kind;
   g_autofree char *data_dir = source_identify (call->arguments[0], &kind, error);
   if (data_dir == NULL)
-    return FALSE;
+    return false;
   if (kind != SOURCE_DATA_DIR)
     return fail (error, SEGSTAT_ERROR_USAGE, "--watch needs a data directory, and %s is %s",
                  data_dir, kind == SOURCE_TREE ? "a tree" : "not a directory");
 
   g_autoptr (Service) service = service_new (error);
   if (service == NULL)
-    return FALSE;
+    return false;
   g_auto (Watch) watch = { .to = to, .with_segments = with_segments, .service = service };
   g_autoptr (Daemon) daemon = daemon_new (data_dir, call->settings, error);
   if (daemon == NULL || (watch.dir = export_dir_claim (to, error)) == NULL)
-    return FALSE;
+    return false;
 
   g_autofree char *tree_dir = realpath (watch.dir->tree_path, NULL);
   daemon_start (daemon, tree_dir, service_publish, service);
   for (Edition *edition; (edition = service_next (service)) != NULL; edition_unref (edition))
     serve_edition (&watch, edition);
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 command_export (Invocation *call, GError **error)
 {
   g_autofree char *to = NULL;
@@ -135,10 +135,10 @@ command_export (Invocation *call, GError **error)
     G_OPTION_ENTRY_NULL,
   };
   if (!command_parse (call, entries, DETAILS, error))
-    return FALSE;
+    return false;
   if (to == NULL || *to == '\0')
     return fail (error, SEGSTAT_ERROR_USAGE, "export needs --to DIR");
   if (!export_dir_check (to, error))
-    return FALSE;
+    return false;
   return (watch ? export_watching : export_once) (call, to, !no_segments, error);
 }

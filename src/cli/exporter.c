@@ -46,7 +46,7 @@ struct Directory
   GPtrArray *files;
 };
 
-static gboolean
+static bool
 fail_at (const Directory *directory, const char *action, const char *name, GError **error)
 {
   int cause = errno;
@@ -63,7 +63,7 @@ typedef struct
   gint64 mtime;
 } Attributes;
 
-static gboolean
+static bool
 finish_file (int fd, gconstpointer user_data)
 {
   const Attributes *attributes = user_data;
@@ -71,7 +71,7 @@ finish_file (int fd, gconstpointer user_data)
          && export_give_file_access (fd, attributes->access);
 }
 
-static gboolean
+static bool
 write_file (Directory *directory, const char *name, const TreeNode *node, GError **error)
 {
   const Access *access = &directory->pass->access;
@@ -79,7 +79,7 @@ write_file (Directory *directory, const char *name, const TreeNode *node, GError
   struct stat status = { 0 };
   if (!directory->is_new && export_dir_holds (directory->fd, name, bytes, &status)
       && export_file_has_access (&status, access))
-    return TRUE;
+    return true;
 
   Attributes attributes = { access, export_mtime_after (status.st_mtime, tree_node_mtime (node)) };
   g_atomic_int_set (&directory->changed, TRUE);
@@ -131,16 +131,16 @@ directory_clear (Directory *directory)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Directory, directory_clear)
 
-static gboolean
+static bool
 check_not_stopping (const Pass *pass, GError **error)
 {
   return pass->exporter->service == NULL || !service_is_stopping (pass->exporter->service)
          || fail (error, SEGSTAT_ERROR_CANCELLED, "stopped");
 }
 
-static gboolean remove_strays (Directory *directory, GError **error);
+static bool remove_strays (Directory *directory, GError **error);
 
-static gboolean
+static bool
 remove_entry (Directory *directory, const char *name, GError **error)
 {
   int flags = 0;
@@ -150,11 +150,11 @@ remove_entry (Directory *directory, const char *name, GError **error)
       if (child.fd < 0)
         return errno == ENOENT || errno == ENOTDIR || fail_at (directory, "open", name, error);
       if (!check_not_stopping (directory->pass, error) || !remove_strays (&child, error))
-        return FALSE;
+        return false;
       flags = AT_REMOVEDIR;
     }
   else if (!could_be_ours (directory->depth, name, false))
-    return TRUE;
+    return true;
 
   g_atomic_int_set (&directory->changed, TRUE);
   return unlinkat (directory->fd, name, flags) == 0 || errno == ENOENT || errno == ENOTEMPTY
@@ -162,19 +162,19 @@ remove_entry (Directory *directory, const char *name, GError **error)
 }
 
 /* Removes those of @names that the directory should not have. */
-static gboolean
+static bool
 remove_absent (Directory *directory, const GPtrArray *names, GError **error)
 {
   for (guint i = 0; i < names->len; i++)
     {
       g_autoptr (TreeNode) child = exported_child (directory, directory->node, names->pdata[i]);
       if (child == NULL && !remove_entry (directory, names->pdata[i], error))
-        return FALSE;
+        return false;
     }
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 remove_strays (Directory *directory, GError **error)
 {
   g_autoptr (GPtrArray) names = directory_list (directory->fd, ".");
@@ -190,7 +190,7 @@ plan_visit (const char *name, bool is_directory, gpointer user_data)
 }
 
 /* Removes what has gone, first, since that may be what makes room; and lists what to visit. */
-static gboolean
+static bool
 plan (Directory *directory, GError **error)
 {
   directory->directories = g_ptr_array_new ();
@@ -218,9 +218,9 @@ count_segment (Pass *pass)
     pass->exporter->progress (done, pass->n_segments, pass->exporter->user_data);
 }
 
-static gboolean write_directory (Directory *directory, GError **error);
+static bool write_directory (Directory *directory, GError **error);
 
-static gboolean
+static bool
 write_subdirectory (guint position, gpointer user_data, GError **error)
 {
   Directory *parent = user_data;
@@ -228,9 +228,9 @@ write_subdirectory (guint position, gpointer user_data, GError **error)
   g_autoptr (TreeNode) before = exported_child (parent, parent->before, name);
   g_autoptr (TreeNode) node = exported_child (parent, parent->node, name);
   if (node == NULL || is_up_to_date (parent, name, before, node))
-    return TRUE;
+    return true;
   if (!check_not_stopping (parent->pass, error))
-    return FALSE;
+    return false;
 
   g_auto (Directory) child = enter (parent, name);
   if (child.fd < 0 && (errno == ENOENT || (errno == ENOTDIR && unlinkat (parent->fd, name, 0) == 0))
@@ -252,7 +252,7 @@ write_subdirectory (guint position, gpointer user_data, GError **error)
 
 /* Files come after the directories that they sum up, and the heartbeat last of all: it stops when
  * anything else cannot be written. */
-static gboolean
+static bool
 write_files (Directory *directory, bool status_files, GError **error)
 {
   for (guint i = 0; i < directory->files->len; i++)
@@ -265,25 +265,25 @@ write_files (Directory *directory, bool status_files, GError **error)
       g_autoptr (TreeNode) node = tree_child (directory->node, name);
       if (!is_up_to_date (directory, name, before, node)
           && !write_file (directory, name, node, error))
-        return FALSE;
+        return false;
     }
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 write_directory (Directory *directory, GError **error)
 {
   if (!plan (directory, error)
       || !parallel_for (directory->directories->len, write_subdirectory, directory, error)
       || !write_files (directory, false, error)
       || (directory->depth == DEPTH_TOP && !write_files (directory, true, error)))
-    return FALSE;
+    return false;
   return !(directory->changed || directory->is_new)
          || export_set_mtime (directory->fd, MIN (tree_node_mtime (directory->node), time (NULL)))
          || fail_at (directory, "date", "", error);
 }
 
-gboolean
+bool
 exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GError **error)
 {
   if (before != NULL && !access_equal (&before->tables->access, &edition->tables->access))

@@ -18,5 +18,4 @@ typedef struct
  * in full; since then only @edition may have been tried. Without, it compares every file.
  *
  * Names that no tree could have are someone else's, and stay. */
-gboolean exporter_write (const Exporter *exporter, Edition *before, Edition *edition,
-                         GError **error);
+bool exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GError **error);

@@ -11,7 +11,7 @@
   "indexes.tsv, such as inverted_index. For an index with no column, a star_tree or a\n"           \
   "multi-column text_index, give '' or - as COLUMN."
 
-gboolean
+bool
 command_forget (Invocation *call, GError **error)
 {
   if (!command_parse (call, NULL, DETAILS, error))

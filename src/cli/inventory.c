@@ -9,7 +9,7 @@
   "  segstat report <(ssh a segstat inventory /data) <(ssh b segstat inventory "                   \
   "/data)\n\n" SOURCE_HELP
 
-gboolean
+bool
 command_inventory (Invocation *call, GError **error)
 {
   gboolean rows = FALSE;
@@ -19,11 +19,11 @@ command_inventory (Invocation *call, GError **error)
     G_OPTION_ENTRY_NULL,
   };
   if (!command_parse (call, entries, DETAILS, error))
-    return FALSE;
+    return false;
 
   g_autoptr (Snapshot) snapshot =
       command_load (call, call->arguments, &(Needs){ .value_sizes = true }, error);
   if (snapshot == NULL)
-    return FALSE;
+    return false;
   return rows ? rows_print (snapshot, error) : inventory_write (snapshot, output_write, error);
 }

@@ -38,7 +38,7 @@ print_help (FILE *stream)
          stream);
 }
 
-static gboolean
+static bool
 dispatch (Invocation *call, GError **error)
 {
   const char *name = call->words[0];
@@ -47,7 +47,7 @@ dispatch (Invocation *call, GError **error)
       if (call->words[1] == NULL)
         {
           print_help (stdout);
-          return TRUE;
+          return true;
         }
       name = call->words[1];
       call->words[0] = call->words[1];
@@ -56,7 +56,7 @@ dispatch (Invocation *call, GError **error)
   if (g_str_equal (name, "--version") || g_str_equal (name, "-V"))
     {
       puts ("segstat " SEGSTAT_VERSION);
-      return TRUE;
+      return true;
     }
 
   for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
@@ -103,7 +103,7 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   g_autoptr (Settings) settings = settings_new ();
   Invocation call = { .words = argv + 1, .settings = settings };
-  gboolean succeeded = dispatch (&call, &error) && output_close (&error);
+  bool succeeded = dispatch (&call, &error) && output_close (&error);
   g_strfreev (call.arguments);
   return succeeded ? call.exit_status : report_failure (&call, error);
 }

@@ -6,19 +6,19 @@
 #include <errno.h>
 #include <stdio.h>
 
-static gboolean
+static bool
 fail_to_write (GError **error)
 {
   return fail_errno (error, "cannot write to standard output");
 }
 
-gboolean
+bool
 output_write (const char *data, gsize length, GError **error)
 {
   return length == 0 || fwrite (data, 1, length, stdout) == length || fail_to_write (error);
 }
 
-gboolean
+bool
 output_close (GError **error)
 {
   if (fflush (stdout) != 0 || ferror (stdout))

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* Writes to standard output, through stdio. A command with little to say may use printf() instead,
  * since output_close() reports any failure; never g_print(), which converts to the locale. */
-gboolean output_write (const char *data, gsize length, GError **error);
+bool output_write (const char *data, gsize length, GError **error);
 
-gboolean output_close (GError **error);
+bool output_close (GError **error);
 
 /* Prints "segstat: MESSAGE" on standard error as one line, with whatever a terminal would act on
  * escaped. Any thread may call this. */

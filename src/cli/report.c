@@ -183,7 +183,7 @@ write_report (const Overview *overview, GString *out)
   write_problems (overview, CLAMP (lines, 0, listed), &pen);
 }
 
-gboolean
+bool
 command_report (Invocation *call, GError **error)
 {
   g_autofree char *table = NULL;
@@ -193,7 +193,7 @@ command_report (Invocation *call, GError **error)
     G_OPTION_ENTRY_NULL,
   };
   if (!command_parse (call, entries, SOURCE_HELP, error))
-    return FALSE;
+    return false;
 
   /* A shell completes a table's name from its directory. */
   if (table != NULL && g_str_has_suffix (table, "/"))
@@ -202,7 +202,7 @@ command_report (Invocation *call, GError **error)
   Needs needs = { .table = table, .value_sizes = true };
   g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, &needs, error);
   if (snapshot == NULL)
-    return FALSE;
+    return false;
 
   g_autoptr (Overview) overview = overview_new (snapshot, table);
   g_autoptr (GString) text = g_string_new (NULL);

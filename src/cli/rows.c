@@ -43,7 +43,7 @@ put_row (JsonWriter *json, const Figures *figures, guint position, bool largest,
   json_close_object (json);
 }
 
-static gboolean
+static bool
 print_table (const Table *table, bool compression, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
@@ -58,16 +58,16 @@ print_table (const Table *table, bool compression, GError **error)
         for (guint position = 0; position < MAX (figures->indexes->len, 1); position++)
           put_row (&json, figures, position, replicas.all[i] == replicas.largest, compression);
         if (!output_write (text->str, text->len, error))
-          return FALSE;
+          return false;
       }
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 rows_print (const Snapshot *snapshot, GError **error)
 {
   for (guint i = 0; i < snapshot->tables->len; i++)
     if (!print_table (snapshot->tables->pdata[i], snapshot->mode != COMPRESSION_OFF, error))
-      return FALSE;
-  return TRUE;
+      return false;
+  return true;
 }

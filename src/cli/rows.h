@@ -34,4 +34,4 @@
 #include "stats/snapshot.h"
 
 /* Writes to standard output. */
-gboolean rows_print (const Snapshot *snapshot, GError **error);
+bool rows_print (const Snapshot *snapshot, GError **error);

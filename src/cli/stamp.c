@@ -24,7 +24,7 @@ print_counts (const char *segment_dir, KeyCounts counts, bool dry_run)
             name, counts.added, counts.updated, counts.cleared);
 }
 
-gboolean
+bool
 command_stamp (Invocation *call, GError **error)
 {
   gboolean dry_run = FALSE, reset = FALSE;

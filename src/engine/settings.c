@@ -12,26 +12,26 @@
 /* About a thousandth of a core. */
 #define DEFAULT_SWEEP_RATE 150
 
-typedef gboolean (*Setter) (Settings *settings, const char *value, GError **error);
+typedef bool (*Setter) (Settings *settings, const char *value, GError **error);
 
-static gboolean
+static bool
 set_state (Settings *settings, const char *value, GError **error G_GNUC_UNUSED)
 {
   g_free (settings->state_dir);
   settings->state_dir = path_normalize (value, NULL);
   settings->no_state = false;
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 set_no_state (Settings *settings, const char *value G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
   g_clear_pointer (&settings->state_dir, g_free);
   settings->no_state = true;
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 set_path_map (Settings *settings, const char *value, GError **error)
 {
   PathMap *map = path_map_parse (value, error);
@@ -40,19 +40,19 @@ set_path_map (Settings *settings, const char *value, GError **error)
   return map != NULL;
 }
 
-static gboolean
+static bool
 set_compression (Settings *settings, const char *value, GError **error)
 {
   for (CompressionMode mode = COMPRESSION_FULL; mode <= COMPRESSION_OFF; mode++)
     if (g_ascii_strcasecmp (value, compression_mode_name (mode)) == 0)
       {
         settings->compression = mode;
-        return TRUE;
+        return true;
       }
   return fail (error, SEGSTAT_ERROR_USAGE, "expected full, recorded or off");
 }
 
-static gboolean
+static bool
 set_read_rate (Settings *settings, const char *value, GError **error)
 {
   g_autoptr (GRegex) pattern =
@@ -69,32 +69,32 @@ set_read_rate (Settings *settings, const char *value, GError **error)
   int shift = letter == 'k' ? 10 : letter == 'm' ? 20 : letter == 'g' ? 30 : 0;
   double rate = g_ascii_strtod (number, NULL) * (1 << shift);
   settings->read_rate = rate > 0 ? CLAMP (rate, 1, SIZE_LIMIT) : 0;
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 set_server (Settings *settings, const char *value, GError **error G_GNUC_UNUSED)
 {
   g_free (settings->server);
   settings->server = g_strdup (value);
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 set_default_tier (Settings *settings, const char *value, GError **error G_GNUC_UNUSED)
 {
   g_free (settings->default_tier);
   settings->default_tier = g_strdup (value);
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 set_max_watches (Settings *settings, const char *value, GError **error)
 {
   return g_ascii_string_to_signed (value, 10, 0, G_MAXINT32, &settings->max_watches, error);
 }
 
-static gboolean
+static bool
 set_sweep_rate (Settings *settings, const char *value, GError **error)
 {
   return g_ascii_string_to_signed (value, 10, 1, G_MAXINT32, &settings->sweep_rate, error);
@@ -164,7 +164,7 @@ settings_has (const char *name)
   return find_option (name) >= 0;
 }
 
-gboolean
+bool
 settings_set (Settings *settings, const char *name, const char *value, GError **error)
 {
   int i = find_option (name);

@@ -66,7 +66,7 @@ wait_for_child (pid_t child, int pipe_fd)
   _exit (EXIT_FAILURE);
 }
 
-gboolean
+bool
 background_fork (GError **error)
 {
   int ends[2];
@@ -77,7 +77,7 @@ background_fork (GError **error)
 
   pid_t child = fork ();
   if (child == 0)
-    return TRUE;
+    return true;
   fd_clear (&ready_fd);
   if (child < 0)
     return fail_errno (error, "cannot go into the background");

@@ -7,17 +7,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static gboolean
+static bool
 serve (const MountPoint *point, const Options *options, Service *service, GError **error)
 {
   /* Nothing is mounted during the first scan, which would hang whoever looked. */
   Edition *edition = service_next (service);
   if (edition == NULL)
-    return TRUE;
+    return true;
   g_autoptr (Mount) mount = mount_new (point, options, edition, service, error);
   edition_unref (edition);
   if (mount == NULL)
-    return FALSE;
+    return false;
 
   service_ready (service);
   if (!options->foreground)
@@ -27,31 +27,31 @@ serve (const MountPoint *point, const Options *options, Service *service, GError
   return mount_check_served (mount, error);
 }
 
-static gboolean
+static bool
 run (char **argv, GError **error)
 {
   g_autoptr (Options) options = options_parse (argv, error);
   if (options == NULL)
-    return FALSE;
+    return false;
   if (options->version)
     return puts ("segstatfs " SEGSTAT_VERSION) >= 0 || fail_errno (error, "standard output");
 
   g_autoptr (MountPoint) point = mount_point_new (options->data_dir, options->mount_point, error);
   if (point == NULL)
-    return FALSE;
+    return false;
   if (options->data && point->in_place)
     return fail (error, SEGSTAT_ERROR_USAGE,
                  "-o data needs a MOUNTPOINT outside the data directory");
   if (!mount_check_support (error) || (!options->foreground && !background_fork (error)))
-    return FALSE;
+    return false;
 
   mount_reserve_descriptor ();
   g_autoptr (Service) service = service_new (error);
   if (service == NULL || !mount_point_clear (point, error))
-    return FALSE;
+    return false;
   g_autoptr (Daemon) daemon = daemon_new (point->data_dir, options->settings, error);
   if (daemon == NULL)
-    return FALSE;
+    return false;
   daemon_start (daemon, point->tree_dir, service_publish, service);
   return serve (point, options, service, error);
 }

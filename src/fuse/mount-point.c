@@ -143,7 +143,7 @@ probe_mount (const char *path)
   return GPOINTER_TO_INT (g_async_queue_timeout_pop (answers, PROBE_TIMEOUT));
 }
 
-static gboolean
+static bool
 detach_dead_mounts (const char *path, GError **error)
 {
   while (mount_table_has_segstatfs (path))
@@ -165,11 +165,11 @@ detach_dead_mounts (const char *path, GError **error)
                    path, health == MOUNT_SILENT ? ", by a segstatfs that does not answer" : "",
                    path);
     }
-  return TRUE;
+  return true;
 }
 
 /* In place, the mount may cover a copy of the tree, which a restored backup or an export leaves. */
-static gboolean
+static bool
 check_contents (const MountPoint *point, GError **error)
 {
   struct stat status;
@@ -184,15 +184,15 @@ check_contents (const MountPoint *point, GError **error)
 
   g_autoptr (GDir) directory = g_dir_open (point->path, 0, error);
   if (directory == NULL)
-    return FALSE;
+    return false;
   g_autofree char *summary = g_build_filename (point->path, SUMMARY_FILE_NAME, NULL);
   if (g_dir_read_name (directory) == NULL || (point->in_place && lstat (summary, &status) == 0))
-    return TRUE;
+    return true;
   return fail (error, SEGSTAT_ERROR_FAILED,
                "mount point %s is not empty, and the mount would hide its files", point->path);
 }
 
-gboolean
+bool
 mount_point_clear (const MountPoint *point, GError **error)
 {
   return detach_dead_mounts (point->path, error) && check_contents (point, error);
@@ -200,7 +200,7 @@ mount_point_clear (const MountPoint *point, GError **error)
 
 /* fusermount3 lets a user mount only on a directory that they may write. So root gives a new one
  * to the data's owner, and that owner unlocks a restored one, which has the tree's mode. */
-static gboolean
+static bool
 make_tables (const MountPoint *point, GError **error)
 {
   bool made = mkdir (point->path, 0755) == 0;
@@ -215,10 +215,10 @@ make_tables (const MountPoint *point, GError **error)
     g_message ("cannot give %s to the data's owner: %s", point->path, g_strerror (errno));
   if (geteuid () != 0 && status.st_uid == geteuid () && !(status.st_mode & S_IWUSR))
     fchmod (fd, (status.st_mode & 07777) | S_IWUSR);
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 mount_point_prepare (const MountPoint *point, GError **error)
 {
   return mount_point_clear (point, error) && (!point->in_place || make_tables (point, error));

@@ -18,9 +18,9 @@ void mount_point_free (MountPoint *point);
 
 /* Detaches a dead segstatfs, and fails on a live one, a symlink, or files that are not ours. It may
  * start a thread. */
-gboolean mount_point_clear (const MountPoint *point, GError **error);
+bool mount_point_clear (const MountPoint *point, GError **error);
 
 /* The same, just before mounting; it also makes `tables` if that is absent. */
-gboolean mount_point_prepare (const MountPoint *point, GError **error);
+bool mount_point_prepare (const MountPoint *point, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (MountPoint, mount_point_free)

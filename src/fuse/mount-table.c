@@ -56,11 +56,11 @@ mount_table_device (const char *path)
   return makedev (status.stx_dev_major, status.stx_dev_minor);
 }
 
-gboolean
+bool
 mount_table_detach (const char *path, GError **error)
 {
   if (umount2 (path, MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
-    return TRUE;
+    return true;
   if (errno != EPERM)
     return fail_errno (error, "cannot unmount %s", path);
 
@@ -69,7 +69,7 @@ mount_table_detach (const char *path, GError **error)
   int status;
   if (!g_spawn_sync (NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL,
                      &complaint, &status, error))
-    return FALSE;
+    return false;
   return status == 0
          || fail (error, SEGSTAT_ERROR_FAILED, "cannot unmount %s: %s", path,
                   g_strchomp (complaint));

@@ -18,4 +18,4 @@ char *mount_table_find (const char *data_dir);
 dev_t mount_table_device (const char *path);
 
 /* Unmounts at once, even if files are open. */
-gboolean mount_table_detach (const char *path, GError **error);
+bool mount_table_detach (const char *path, GError **error);

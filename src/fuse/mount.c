@@ -37,7 +37,7 @@ struct Mount
   int loop_result;  /* under the lock */
 };
 
-gboolean
+bool
 mount_check_support (GError **error)
 {
   auto_fd int device = open ("/dev/fuse", O_RDWR | O_CLOEXEC);
@@ -81,7 +81,7 @@ new_session (Filesystem *filesystem, const MountPoint *point, const Options *opt
   return session;
 }
 
-static gboolean
+static bool
 attach (Mount *mount, const MountPoint *point, GError **error)
 {
   if (mount->filesystem.session == NULL
@@ -156,7 +156,7 @@ mount_publish (Mount *mount, Edition *edition)
   announcer_publish (mount->announcer, edition);
 }
 
-gboolean
+bool
 mount_check_served (Mount *mount, GError **error)
 {
   g_mutex_lock (&mount->lock);

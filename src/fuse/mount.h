@@ -8,7 +8,7 @@
 typedef struct Mount Mount;
 
 /* Says why this process cannot mount, where that can be told without trying. */
-gboolean mount_check_support (GError **error);
+bool mount_check_support (GError **error);
 
 /* Grows the descriptor table to what mount_new() needs. With threads, the kernel takes 10 ms. */
 void mount_reserve_descriptor (void);
@@ -20,7 +20,7 @@ Mount *mount_new (const MountPoint *point, const Options *options, Edition *edit
 void mount_publish (Mount *mount, Edition *edition);
 
 /* Fails if the service was stopped because requests could no longer be served. */
-gboolean mount_check_served (Mount *mount, GError **error);
+bool mount_check_served (Mount *mount, GError **error);
 
 /* Unmounts, even if files are open. Threads that are still serving those, or that wait for a hung
  * disk, are left for the process's exit to end. */

@@ -51,7 +51,7 @@ typedef struct
   GPtrArray *unknown;
 } Parse;
 
-static gboolean
+static bool
 parse_number (const char *name, const char *value, guint base, guint64 most, gint64 *out,
               GError **error)
 {
@@ -60,10 +60,10 @@ parse_number (const char *name, const char *value, guint base, guint64 most, gin
     return fail (error, SEGSTAT_ERROR_USAGE, "%s=%s: expected %s", name, value,
                  base == 8 ? "an octal mask, such as 027" : "a number or a known name");
   *out = number;
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 set_override (AccessOverrides *overrides, const char *name, const char *value, GError **error)
 {
   if (value == NULL)
@@ -78,7 +78,7 @@ set_override (AccessOverrides *overrides, const char *name, const char *value, G
   if (user == NULL && group == NULL)
     return parse_number (name, value, 10, G_MAXUINT32 - 1, id, error);
   *id = is_user ? user->pw_uid : group->gr_gid;
-  return TRUE;
+  return true;
 }
 
 /* False if @name is no flag. */
@@ -100,7 +100,7 @@ set_flag (Options *options, const char *name)
   return true;
 }
 
-static gboolean
+static bool
 set_option (Parse *parse, const char *spelled, const char *value, GError **error)
 {
   Options *options = parse->options;
@@ -114,7 +114,7 @@ set_option (Parse *parse, const char *spelled, const char *value, GError **error
   if (!g_str_has_prefix (name, "x-") && !g_strv_contains (generic_options, name)
       && !g_strv_contains (generic_options, spelled))
     g_ptr_array_add (parse->unknown, g_strdup (spelled));
-  return TRUE;
+  return true;
 }
 
 static gboolean
@@ -141,9 +141,9 @@ on_option_list (const char *option G_GNUC_UNUSED, const char *list, gpointer par
       g_auto (GStrv) parts = g_strsplit (item->str, "=", 2);
       if (parts[0] != NULL && *g_strstrip (parts[0]) != '\0'
           && !set_option (parse, parts[0], parts[1], error))
-        return FALSE;
+        return false;
       if (*at == '\0')
-        return TRUE;
+        return true;
       g_string_truncate (item, 0);
     }
 }
@@ -203,7 +203,7 @@ options_parse (char **argv, GError **error)
   g_auto (GStrv) words = g_strdupv (argv);
   g_autoptr (GOptionContext) context = new_context (&parse, &version, &sloppy, &directories);
   g_autoptr (GError) cause = NULL;
-  gboolean parsed = g_option_context_parse_strv (context, &words, &cause);
+  bool parsed = g_option_context_parse_strv (context, &words, &cause);
 
   guint count = parsed && directories != NULL ? g_strv_length (directories) : 0;
   if (!parsed)

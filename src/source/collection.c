@@ -4,7 +4,7 @@
 #include "model/table-name.h"
 #include "replica-reader.h"
 
-gboolean
+bool
 errand_check (Errand *errand, GError **error)
 {
   return !g_atomic_int_get (&errand->cancelled)
@@ -33,14 +33,14 @@ collection_free (Collection *collection)
   g_free (collection);
 }
 
-gboolean
+bool
 collection_add_server (Collection *collection, const char *name, GError **error)
 {
   gpointer server = (gpointer)intern (name);
   if (!g_hash_table_add (collection->servers, server))
     return fail (error, SEGSTAT_ERROR_MALFORMED, "server %s is there twice", name);
   g_ptr_array_add (collection->snapshot->servers, server);
-  return TRUE;
+  return true;
 }
 
 static guint
@@ -56,7 +56,7 @@ same_replica (gconstpointer a, gconstpointer b)
   return segment_compare_indirect (&a, &b) == 0;
 }
 
-gboolean
+bool
 collection_add_table (Collection *collection, const char *name, GError **error)
 {
   if (!table_name_is_typed (name, NULL) || !is_directory_name (name))
@@ -66,10 +66,10 @@ collection_add_table (Collection *collection, const char *name, GError **error)
     g_hash_table_insert (
         collection->tables, table,
         g_hash_table_new_full (hash_replica, same_replica, (GDestroyNotify)segment_unref, NULL));
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 collection_add_segment (Collection *collection, Segment *segment, GError **error)
 {
   const SegmentInfo *info = &segment->info;
@@ -83,7 +83,7 @@ collection_add_segment (Collection *collection, Segment *segment, GError **error
   const Needs *needs = collection->needs;
   if (!table_name_covers (needs->table, info->table)
       || (needs->segment != NULL && !g_str_equal (needs->segment, info->name)))
-    return TRUE;
+    return true;
 
   g_mutex_lock (&collection->lock);
   bool added = g_hash_table_add (replicas, segment_ref (segment));

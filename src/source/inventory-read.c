@@ -33,7 +33,7 @@ reader_clear (Reader *reader)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reader, reader_clear)
 
-static gboolean
+static bool
 add_tables (Collection *collection, JsonObject *header, GError **error)
 {
   JsonArray *tables = preface_array (json_object_get_member (header, "tables"), "tables", error);
@@ -41,12 +41,12 @@ add_tables (Collection *collection, JsonObject *header, GError **error)
     {
       g_autofree char *name = preface_string (json_array_get_element (tables, i), "a table", error);
       if (name == NULL || !collection_add_table (collection, name, error))
-        return FALSE;
+        return false;
     }
   return tables != NULL;
 }
 
-static gboolean
+static bool
 read_header (Reader *reader, GError **error)
 {
   Pull *pull = &reader->pull;
@@ -64,7 +64,7 @@ read_header (Reader *reader, GError **error)
       preface_string (json_object_get_member (header, "server"), "server", error);
   if (server == NULL || !collection_add_server (reader->collection, server, error)
       || !add_tables (reader->collection, header, error))
-    return FALSE;
+    return false;
   reader->server = intern (server);
   reader->segments = 0;
 
@@ -73,14 +73,14 @@ read_header (Reader *reader, GError **error)
   return pull_check (pull, error);
 }
 
-static gboolean
+static bool
 fail_unclosed (const Reader *reader, GError **error)
 {
   return fail (error, SEGSTAT_ERROR_MALFORMED,
                "the inventory of %s is cut short: it has no closing count", reader->server);
 }
 
-static gboolean
+static bool
 close_block (Reader *reader, gint64 count, GError **error)
 {
   if (count != reader->segments)
@@ -89,11 +89,11 @@ close_block (Reader *reader, gint64 count, GError **error)
                  " segments, but its closing count says %" G_GINT64_FORMAT,
                  reader->server, reader->segments, count);
   reader->server = NULL;
-  return TRUE;
+  return true;
 }
 
 /* Reads a segment or the closing count. */
-static gboolean
+static bool
 read_entry (Reader *reader, GError **error)
 {
   Pull *pull = &reader->pull;
@@ -121,15 +121,15 @@ read_entry (Reader *reader, GError **error)
 }
 
 /* A line may hold more than one value, as when files without a final newline are joined. */
-static gboolean
+static bool
 read_line (Reader *reader, char *start, char *end, GError **error)
 {
   *end = '\0';
   pull_begin (&reader->pull, start, end - start);
   while (pull_more (&reader->pull))
     if (!(reader->server == NULL ? read_header (reader, error) : read_entry (reader, error)))
-      return FALSE;
-  return TRUE;
+      return false;
+  return true;
 }
 
 /* Appends what @fd has next to @text. Returns how much that was, 0 at the end, or -1. */
@@ -157,14 +157,14 @@ read_more (int fd, GString *text, Errand *errand, GError **error)
   return -1;
 }
 
-static gboolean
+static bool
 read_lines (Reader *reader, int fd, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
   for (gssize fresh; (fresh = read_more (fd, text, reader->errand, error)) != 0;)
     {
       if (fresh < 0)
-        return FALSE;
+        return false;
       char *start = text->str, *limit = text->str + text->len;
       char *end = memchr (limit - fresh, '\n', fresh);
       if ((end ?: limit) - start > INVENTORY_MAX_LINE_MIB << 20)
@@ -173,7 +173,7 @@ read_lines (Reader *reader, int fd, GError **error)
       for (; end != NULL; start = end + 1, end = memchr (start, '\n', limit - start))
         {
           if (!read_line (reader, start, end, error))
-            return FALSE;
+            return false;
           reader->line++;
         }
       if (start != text->str)

@@ -70,7 +70,7 @@ put_header (JsonWriter *json, const Snapshot *snapshot, const char *server, cons
   json_close_object (json);
 }
 
-static gboolean
+static bool
 write_block (const Snapshot *snapshot, const char *server, const Block *block, WriteFunc write_text,
              GError **error)
 {
@@ -84,7 +84,7 @@ write_block (const Snapshot *snapshot, const char *server, const Block *block, W
       if (text->len < WRITE_SIZE)
         continue;
       if (!write_text (text->str, text->len, error))
-        return FALSE;
+        return false;
       g_string_truncate (text, 0);
     }
   json_open_object (&json, NULL);
@@ -93,7 +93,7 @@ write_block (const Snapshot *snapshot, const char *server, const Block *block, W
   return write_text (text->str, text->len, error);
 }
 
-gboolean
+bool
 inventory_write (const Snapshot *snapshot, WriteFunc write_text, GError **error)
 {
   g_autoptr (GHashTable) blocks = split_by_server (snapshot);
@@ -101,7 +101,7 @@ inventory_write (const Snapshot *snapshot, WriteFunc write_text, GError **error)
     {
       const char *server = snapshot->servers->pdata[i];
       if (!write_block (snapshot, server, g_hash_table_lookup (blocks, server), write_text, error))
-        return FALSE;
+        return false;
     }
-  return TRUE;
+  return true;
 }

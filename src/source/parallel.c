@@ -51,7 +51,7 @@ help (gpointer loop)
   return NULL;
 }
 
-gboolean
+bool
 parallel_for (guint n, RoundFunc func, gpointer user_data, GError **error)
 {
   Loop loop = { .n = n, .func = func, .user_data = user_data };
@@ -80,7 +80,7 @@ parallel_for (guint n, RoundFunc func, gpointer user_data, GError **error)
       g_atomic_int_inc (&borrowed_cores);
     }
   if (loop.error == NULL)
-    return TRUE;
+    return true;
   g_propagate_error (error, loop.error);
-  return FALSE;
+  return false;
 }

@@ -39,7 +39,7 @@ preface_count (JsonNode *node, const char *what, GError **error)
   return UNKNOWN;
 }
 
-static gboolean
+static bool
 check_version (JsonObject *preface, gint64 newest_version, GError **error)
 {
   gint64 version =
@@ -54,18 +54,18 @@ check_version (JsonObject *preface, gint64 newest_version, GError **error)
   return version != UNKNOWN;
 }
 
-static gboolean
+static bool
 narrow_mode (JsonObject *preface, Snapshot *snapshot, GError **error)
 {
   g_autofree char *name =
       preface_string (json_object_get_member (preface, "compression"), "compression", error);
   if (name == NULL)
-    return FALSE;
+    return false;
   CompressionMode mode;
   if (!compression_mode_from_name (name, &mode))
     return fail (error, SEGSTAT_ERROR_MALFORMED, "compression is not full, recorded or off");
   snapshot->mode = MAX (snapshot->mode, mode);
-  return TRUE;
+  return true;
 }
 
 JsonObject *

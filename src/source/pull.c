@@ -43,7 +43,7 @@ pull_fail (Pull *pull, const char *format, ...)
   pull->at = pull->end;
 }
 
-gboolean
+bool
 pull_check (const Pull *pull, GError **error)
 {
   return pull->fault == NULL || fail (error, SEGSTAT_ERROR_MALFORMED, "%s", pull->fault);

@@ -60,6 +60,6 @@ void pull_skip (Pull *pull);
 /* Records a fault, unless there is one. */
 void pull_fail (Pull *pull, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
-gboolean pull_check (const Pull *pull, GError **error);
+bool pull_check (const Pull *pull, GError **error);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Pull, pull_clear)

@@ -52,7 +52,7 @@ job_clear (Job *job)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Job, job_clear)
 
-static gboolean
+static bool
 identify_sources (Job *job, char *const *names, GError **error)
 {
   job->n_sources = g_strv_length ((char **)names);
@@ -63,7 +63,7 @@ identify_sources (Job *job, char *const *names, GError **error)
       Source *source = &job->sources[i];
       source->path = source_identify (names[i], &source->kind, error);
       if (source->path == NULL)
-        return FALSE;
+        return false;
       bool is_standard_input = g_str_equal (names[i], STANDARD_INPUT_NAME);
       source->name = is_standard_input ? "standard input" : source->path;
       n_standard_inputs += is_standard_input;
@@ -75,10 +75,10 @@ identify_sources (Job *job, char *const *names, GError **error)
   if (job->n_data_dirs > 1 && job->settings->state_dir != NULL)
     return fail (error, SEGSTAT_ERROR_USAGE,
                  "--state is one server's ledger, so it takes only one data directory");
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 sources_check (char *const *names, const Settings *settings, GError **error)
 {
   g_auto (Job) job = { .settings = settings };
@@ -152,7 +152,7 @@ report_progress (Job *job, ProgressFunc progress, gpointer user_data)
 }
 
 /* The first source to fail calls off the others, which may be pipes that never end. */
-static gboolean
+static bool
 read_sources (Job *job, ProgressFunc progress, gpointer user_data, GError **error)
 {
   job->umask = umask (0077);
@@ -161,7 +161,7 @@ read_sources (Job *job, ProgressFunc progress, gpointer user_data, GError **erro
   GThreadPool *pool =
       g_thread_pool_new (read_source, job, MIN (job->n_sources, MAX_SOURCES_AT_ONCE), TRUE, error);
   if (pool == NULL)
-    return FALSE;
+    return false;
   for (guint i = 0; i < job->n_sources; i++)
     g_thread_pool_push (pool, &job->sources[i], NULL);
 
@@ -184,7 +184,7 @@ read_sources (Job *job, ProgressFunc progress, gpointer user_data, GError **erro
   return failed == NULL;
 }
 
-static gboolean
+static bool
 check_servers (const Job *job, GError **error)
 {
   g_autoptr (GHashTable) homes = g_hash_table_new (NULL, NULL);
@@ -206,7 +206,7 @@ check_servers (const Job *job, GError **error)
           g_hash_table_insert (homes, servers->pdata[j], (gpointer)source->name);
         }
     }
-  return TRUE;
+  return true;
 }
 
 /* Drops the tables that have nothing that was asked for, after adding their names to @others. */
@@ -224,7 +224,7 @@ keep_needed_tables (Snapshot *snapshot, const Needs *needs, GTree *others)
     }
 }
 
-static gboolean
+static bool
 fail_not_found (const Job *job, GTree *tables, GError **error)
 {
   for (guint i = 0; i < job->n_sources; i++)
@@ -251,11 +251,11 @@ fail_not_found (const Job *job, GTree *tables, GError **error)
                n > 0 ? list->str : "no tables at all");
 }
 
-static gboolean
+static bool
 select_tables (const Job *job, GError **error)
 {
   if (job->needs->table == NULL)
-    return TRUE;
+    return true;
   g_autoptr (GTree) others = g_tree_new ((GCompareFunc)strcmp);
   bool found = false;
   for (guint i = 0; i < job->n_sources; i++)

@@ -57,7 +57,7 @@ was_removed (const Tree *tree, const char *directory)
 }
 
 /* Replaces @text with the file's bytes, and points @pull at them. */
-static gboolean
+static bool
 begin_file (const Tree *tree, const char *path, GString *text, Pull *pull, GError **error)
 {
   auto_fd int fd = fd_open_foreign (tree->fd, path, 0);
@@ -82,16 +82,16 @@ begin_file (const Tree *tree, const char *path, GString *text, Pull *pull, GErro
     }
   pull_begin (pull, text->str, text->len);
   pull_more (pull);
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 end_file (const char *path, const GString *text, Pull *pull, GError **error)
 {
   if (pull_more (pull))
     pull_fail (pull, "more follows the JSON object");
   if (pull->fault == NULL)
-    return TRUE;
+    return true;
   guint line = 1;
   for (const char *p = text->str; p < pull->fault_at; p++)
     line += *p == '\n';
@@ -123,7 +123,7 @@ read_replica (const Tree *tree, const char *directory, ReplicaReader *reader, Re
     pull_fail (pull, "%s", error->message);
 }
 
-static gboolean
+static bool
 read_segments (guint round, gpointer user_data, GError **error)
 {
   const Tree *tree = user_data;
@@ -141,11 +141,11 @@ read_segments (guint round, gpointer user_data, GError **error)
           if (was_removed (tree, directory))
             continue;
           if (!begin_file (tree, path, text, &pull, error))
-            return FALSE;
+            return false;
         }
       read_replica (tree, directory, outer, inner, &pull);
       if (!end_file (path, text, &pull, error))
-        return FALSE;
+        return false;
       g_atomic_int_inc (&tree->errand->done);
     }
   return errand_check (tree->errand, error);
@@ -159,13 +159,13 @@ is_litter (const Tree *tree, const char *path, const char *name)
   return name[0] == '.' && fstatat (tree->fd, path, &status, 0) == 0 && !S_ISDIR (status.st_mode);
 }
 
-static gboolean
+static bool
 find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
 {
   g_autofree char *path = g_strconcat (table, "/" SEGMENTS_DIRECTORY, NULL);
   g_autoptr (GPtrArray) names = directory_list (tree->fd, path);
   if (names == NULL && (expected == 0 || was_removed (tree, table)))
-    return TRUE;
+    return true;
   if (names == NULL && is_absent (tree, path) && !is_absent (tree, table))
     return fail (error, SEGSTAT_ERROR_MALFORMED,
                  "%s is missing; a tree exported with --no-segments cannot be a source", path);
@@ -193,19 +193,19 @@ find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
                   path, found, expected);
 }
 
-static gboolean
+static bool
 add_servers (Tree *tree, JsonObject *summary, GError **error)
 {
   JsonArray *servers =
       preface_array (json_object_get_member (summary, "servers"), "servers", error);
   if (servers == NULL)
-    return FALSE;
+    return false;
   for (guint i = 0; i < json_array_get_length (servers); i++)
     {
       g_autofree char *name =
           preface_string (json_array_get_element (servers, i), "a server", error);
       if (name == NULL || !collection_add_server (tree->collection, name, error))
-        return FALSE;
+        return false;
     }
   return json_array_get_length (servers) > 0
          || fail (error, SEGSTAT_ERROR_MALFORMED, "it names no server");
@@ -224,7 +224,7 @@ typedef struct
   gint64 segments;
 } ListedTable;
 
-static gboolean
+static bool
 add_tables (Tree *tree, JsonObject *summary, GArray *listed, GError **error)
 {
   JsonArray *tables = preface_array (json_object_get_member (summary, "tables"), "tables", error);
@@ -233,23 +233,23 @@ add_tables (Tree *tree, JsonObject *summary, GArray *listed, GError **error)
       JsonNode *row = json_array_get_element (tables, i);
       g_autofree char *name = preface_string (member_of (row, "tableName"), "tableName", error);
       if (name == NULL || !collection_add_table (tree->collection, name, error))
-        return FALSE;
+        return false;
       ListedTable table = { intern (name), preface_count (member_of (row, "totalSegments"),
                                                           "totalSegments", error) };
       if (table.segments == UNKNOWN)
-        return FALSE;
+        return false;
       g_array_append_val (listed, table);
     }
   return tables != NULL;
 }
 
-static gboolean
+static bool
 read_summary (Tree *tree, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
   g_auto (Pull) pull = { 0 };
   if (!begin_file (tree, SUMMARY_FILE_NAME, text, &pull, error))
-    return FALSE;
+    return false;
 
   g_autoptr (GArray) listed = g_array_new (FALSE, FALSE, sizeof (ListedTable));
   g_autoptr (JsonObject) summary =
@@ -258,7 +258,7 @@ read_summary (Tree *tree, GError **error)
       || !add_tables (tree, summary, listed, error))
     {
       g_prefix_error (error, SUMMARY_FILE_NAME ": ");
-      return FALSE;
+      return false;
     }
 
   const char *wanted = tree->collection->needs->table;
@@ -267,7 +267,7 @@ read_summary (Tree *tree, GError **error)
       const ListedTable *table = &g_array_index (listed, ListedTable, i);
       if (table_name_covers (wanted, table->name)
           && !find_segments (tree, table->name, table->segments, error))
-        return FALSE;
+        return false;
     }
   return end_file (SUMMARY_FILE_NAME, text, &pull, error);
 }
@@ -282,14 +282,14 @@ is_held_by_no_table (const Problem *problem)
          || problem->kind == PROBLEM_STUCK || problem->kind == PROBLEM_DUPLICATE;
 }
 
-static gboolean
+static bool
 read_problems (Tree *tree, GError **error)
 {
   static const char path[] = "problems.json";
   g_autoptr (GString) text = g_string_new (NULL);
   g_auto (Pull) pull = { 0 };
   if (!begin_file (tree, path, text, &pull, error))
-    return FALSE;
+    return false;
 
   g_autoptr (GPtrArray) problems = problem_array_new ();
   pull_problem_list (&pull, problems);

@@ -79,7 +79,7 @@ put_tier (gpointer name, gpointer value, gpointer json)
   json_put_sizes (json, &tier->counts);
   json_put_index_types (json, tier->index_types);
   json_close_object (json);
-  return FALSE;
+  return false;
 }
 
 void

@@ -56,7 +56,7 @@ offer_tier (gpointer name, gpointer tier, gpointer chart)
   Bar bar = bar_of_counts (name, &((const Breakdown *)tier)->counts);
   if (bar.segments > 0)
     chart_offer (chart, &bar);
-  return FALSE;
+  return false;
 }
 
 /* These come first, since they give the other charts their shades. */

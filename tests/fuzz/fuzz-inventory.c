@@ -9,11 +9,11 @@
 
 static GString *written;
 
-static gboolean
+static bool
 collect (const char *data, gsize length, GError **error G_GNUC_UNUSED)
 {
   g_string_append_len (written, data, (gssize)length);
-  return TRUE;
+  return true;
 }
 
 static GString *
