@@ -28,7 +28,6 @@ add_project_arguments(
 
 library_dependencies = [
   dependency('glib-2.0', version: '>= 2.74', include_type: 'system'),
-  dependency('json-glib-1.0', include_type: 'system'),
   dependency('sqlite3', version: '>= 3.35'),
   dependency('liblz4'),
   dependency('libzstd'),

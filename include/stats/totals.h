@@ -10,7 +10,7 @@ typedef struct
   const char *id;
   gint32 segments;
   gint32 unknown_segments; /* if all of them, the size is unknown */
-  gint32 excused_segments; /* those without an inverted index because the column is sorted */
+  gint32 sorted_segments;  /* those without an inverted index because the column is sorted */
   gint32
       packed_replicas; /* over all replicas: those where it is in index_map, for a listed column */
   Sum size;

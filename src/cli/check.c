@@ -17,7 +17,7 @@
 
 /* The reply is the verdict as one byte, then the line. */
 G_GNUC_NORETURN static void
-look_and_reply (const char *dir, double max_age, int reply_fd)
+check_and_reply (const char *dir, double max_age, int reply_fd)
 {
   dup2 (reply_fd, REPLY_FD);
   closefrom (REPLY_FD + 1);
@@ -61,7 +61,7 @@ ask_child (const char *dir, double timeout, double max_age, Verdict *out_verdict
   if (child < 0)
     return fail_errno (error, "cannot start a process");
   if (child == 0)
-    look_and_reply (dir, max_age, writer);
+    check_and_reply (dir, max_age, writer);
   fd_clear (&writer);
 
   g_autoptr (GString) reply = g_string_new (NULL);

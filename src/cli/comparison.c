@@ -111,7 +111,7 @@ take_differences (GHashTable *set)
 
 /* Without index stats there is no telling what is remote, so the bytes on disk are only a floor. */
 static gint64
-weight_of (const Segment *segment)
+size_of (const Segment *segment)
 {
   if (segment == NULL)
     return ABSENT;
@@ -125,7 +125,7 @@ compare_indexes (Comparer *comparer, Segment *const pair[N_SIDES])
   gint64 unlisted[N_SIDES];
   for (guint side = OLD; side < N_SIDES; side++)
     {
-      unlisted[side] = weight_of (pair[side]) == UNKNOWN ? UNKNOWN : ABSENT;
+      unlisted[side] = size_of (pair[side]) == UNKNOWN ? UNKNOWN : ABSENT;
       if (pair[side] != NULL)
         segment_unpack (pair[side], comparer->figures[side]);
       else
@@ -169,7 +169,7 @@ compare_segment (Comparer *comparer, Segment *const pair[N_SIDES])
                      && pair[NEW]->info.crc != UNKNOWN
                      && pair[OLD]->info.crc != pair[NEW]->info.crc;
 
-  gint64 older = weight_of (pair[OLD]), newer = weight_of (pair[NEW]);
+  gint64 older = size_of (pair[OLD]), newer = size_of (pair[NEW]);
   delta_add (&segment, older, newer);
   delta_add (&comparer->table->total, older, newer);
   delta_add (&comparer->result->total, older, newer);

@@ -46,7 +46,7 @@ export_file_has_access (const struct stat *status, const Access *access)
 }
 
 bool
-export_settle_access (int fd, Access *access)
+export_apply_top_access (int fd, Access *access)
 {
   if (export_give_directory_access (fd, access))
     return true;

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 /* Gives the top of the tree as much of @access as is permitted, and leaves that in @access. */
-bool export_settle_access (int fd, Access *access);
+bool export_apply_top_access (int fd, Access *access);
 
 bool export_give_directory_access (int fd, const Access *access);
 bool export_give_file_access (int fd, const Access *access);

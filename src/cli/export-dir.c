@@ -32,7 +32,7 @@ identity_of (int directory_fd, const char *name)
  * second be: otherwise someone has put another `tables` in the place of ours. If the first differs,
  * the two were copied together. */
 static bool
-marker_vouches (int parent_fd)
+marker_matches (int parent_fd)
 {
   char marker[256] = "";
   auto_fd int fd = fd_open_foreign (parent_fd, EXPORT_DIR_NAME "/" MARKER_NAME, O_NOFOLLOW);
@@ -62,7 +62,7 @@ check_tree (int parent_fd, const char *tree_path, GError **error)
       g_autoptr (GPtrArray) names = directory_list (parent_fd, TREE_DIR_NAME);
       if (names == NULL)
         return fail_errno (error, "cannot list %s", tree_path);
-      if (names->len == 0 || marker_vouches (parent_fd))
+      if (names->len == 0 || marker_matches (parent_fd))
         return true;
     }
   return fail (error, SEGSTAT_ERROR_FAILED,

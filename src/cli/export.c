@@ -38,14 +38,14 @@ typedef struct
 } Watch;
 
 static void
-watch_let_go (Watch *watch)
+watch_clear (Watch *watch)
 {
   g_clear_pointer (&watch->dir, export_dir_free);
   g_clear_pointer (&watch->written, edition_unref);
   g_clear_pointer (&watch->unfinished, edition_unref);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Watch, watch_let_go)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Watch, watch_clear)
 
 static bool
 finish_edition (Watch *watch, GError **error)
@@ -64,7 +64,7 @@ static bool
 write_edition (Watch *watch, Edition *edition, GError **error)
 {
   if (watch->dir != NULL && !export_dir_is_in_place (watch->dir))
-    watch_let_go (watch);
+    watch_clear (watch);
   if (watch->dir == NULL && (watch->dir = export_dir_claim (watch->to, error)) == NULL)
     return false;
   if (watch->written != NULL && watch->unfinished != NULL && !finish_edition (watch, error))

@@ -138,7 +138,7 @@ check_not_stopping (const Pass *pass, GError **error)
          || fail (error, SEGSTAT_ERROR_CANCELLED, "stopped");
 }
 
-static bool remove_strays (Directory *directory, GError **error);
+static bool remove_obsolete (Directory *directory, GError **error);
 
 static bool
 remove_entry (Directory *directory, const char *name, GError **error)
@@ -149,7 +149,7 @@ remove_entry (Directory *directory, const char *name, GError **error)
       g_auto (Directory) child = enter (directory, name);
       if (child.fd < 0)
         return errno == ENOENT || errno == ENOTDIR || fail_at (directory, "open", name, error);
-      if (!check_not_stopping (directory->pass, error) || !remove_strays (&child, error))
+      if (!check_not_stopping (directory->pass, error) || !remove_obsolete (&child, error))
         return false;
       flags = AT_REMOVEDIR;
     }
@@ -175,7 +175,7 @@ remove_absent (Directory *directory, const GPtrArray *names, GError **error)
 }
 
 static bool
-remove_strays (Directory *directory, GError **error)
+remove_obsolete (Directory *directory, GError **error)
 {
   g_autoptr (GPtrArray) names = directory_list (directory->fd, ".");
   return names != NULL ? remove_absent (directory, names, error)
@@ -199,7 +199,7 @@ plan (Directory *directory, GError **error)
       && tree_list_changes (directory->before, directory->node, plan_visit, directory))
     return remove_absent (directory, directory->directories, error);
   tree_list (directory->node, plan_visit, directory);
-  return directory->is_new || remove_strays (directory, error);
+  return directory->is_new || remove_obsolete (directory, error);
 }
 
 static bool
@@ -301,7 +301,7 @@ exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GEr
                              .fd = fcntl (exporter->dir->tree_fd, F_DUPFD_CLOEXEC, 0),
                              .before = old_root,
                              .node = root };
-  if (top.fd < 0 || !export_settle_access (top.fd, &pass.access))
+  if (top.fd < 0 || !export_apply_top_access (top.fd, &pass.access))
     return fail_errno (error, "cannot set the owner and mode of %s", top.name);
   return write_directory (&top, error);
 }

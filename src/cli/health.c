@@ -18,7 +18,7 @@ typedef struct
   gint64 ledger_writing;
   gint64 pending_segments;
   gint64 pending_value_sizes;
-} Vitals;
+} Metrics;
 
 void
 health_append_text (GString *line, const char *text)
@@ -42,7 +42,7 @@ add_sample (const char *line, const char *prefix, gint64 *sum)
 
 /* Returns 0 or an errno. Of metrics.prom it reads only the problems, which come first. */
 static int
-read_vitals (const char *tree, const char *name, Vitals *vitals)
+read_metrics (const char *tree, const char *name, Metrics *metrics)
 {
   g_autofree char *path = g_build_filename (tree, name, NULL);
   g_autoptr (FILE) file = fopen (path, "r");
@@ -54,16 +54,16 @@ read_vitals (const char *tree, const char *name, Vitals *vitals)
   while (getline (&line, &capacity, file) > 0)
     {
       g_strchomp (line);
-      add_sample (line, "segstat_last_check_timestamp_seconds ", &vitals->checked_at);
-      add_sample (line, "segstat_ledger_writing ", &vitals->ledger_writing);
-      add_sample (line, "segstat_pending_segments ", &vitals->pending_segments);
-      add_sample (line, "segstat_pending_value_sizes ", &vitals->pending_value_sizes);
+      add_sample (line, "segstat_last_check_timestamp_seconds ", &metrics->checked_at);
+      add_sample (line, "segstat_ledger_writing ", &metrics->ledger_writing);
+      add_sample (line, "segstat_pending_segments ", &metrics->pending_segments);
+      add_sample (line, "segstat_pending_value_sizes ", &metrics->pending_value_sizes);
 
       char kind_name[32];
       ProblemKind kind;
       if (sscanf (line, "segstat_problems{kind=\"%31[^\"]", kind_name) == 1
           && problem_kind_from_name (kind_name, &kind))
-        add_sample (line, "", &vitals->problems[kind]);
+        add_sample (line, "", &metrics->problems[kind]);
       else if (g_str_has_prefix (line, "segstat_") && strchr (line, '{') != NULL
                && !g_str_has_prefix (line, "segstat_problems{"))
         break;
@@ -85,17 +85,17 @@ judge_failure (const char *name, int cause, GString *line)
 }
 
 static Verdict
-judge_problems (const Vitals *vitals, GString *line, GString *performance)
+judge_problems (const Metrics *metrics, GString *line, GString *performance)
 {
   gint64 counts[N_SEVERITIES] = { 0 };
   const char *separator = "";
   for (ProblemKind kind = 0; kind < N_PROBLEM_KINDS; kind++)
     {
       Severity severity = problem_kind_severity (kind);
-      counts[severity] += vitals->problems[kind];
-      if (vitals->problems[kind] == 0 || severity == SEVERITY_INFO)
+      counts[severity] += metrics->problems[kind];
+      if (metrics->problems[kind] == 0 || severity == SEVERITY_INFO)
         continue;
-      g_string_append_printf (line, "%s%" G_GINT64_FORMAT " %s", separator, vitals->problems[kind],
+      g_string_append_printf (line, "%s%" G_GINT64_FORMAT " %s", separator, metrics->problems[kind],
                               problem_kind_name (kind));
       separator = ", ";
     }
@@ -111,22 +111,22 @@ judge_problems (const Vitals *vitals, GString *line, GString *performance)
 }
 
 static Verdict
-judge_daemon (const Vitals *vitals, double max_age, GString *line, GString *performance)
+judge_daemon (const Metrics *metrics, double max_age, GString *line, GString *performance)
 {
   double limit = max_age == MAX_AGE_NOT_GIVEN ? DEFAULT_MAX_AGE : max_age;
-  gint64 age = MAX (g_get_real_time () / G_USEC_PER_SEC - vitals->checked_at, 0);
+  gint64 age = MAX (g_get_real_time () / G_USEC_PER_SEC - metrics->checked_at, 0);
   bool stale = (double)age > limit;
   g_string_append_printf (line, "; %sheartbeat %" G_GINT64_FORMAT " s ago", stale ? "stale: " : "",
                           age);
-  if (vitals->ledger_writing == 0)
+  if (metrics->ledger_writing == 0)
     g_string_append (line, "; the ledger is not being written (see status.json)");
 
   g_string_append_printf (performance,
                           " heartbeat_age=%" G_GINT64_FORMAT "s;;%.10g;0"
                           " pending_segments=%" G_GINT64_FORMAT ";;;0"
                           " pending_value_sizes=%" G_GINT64_FORMAT ";;;0",
-                          age, limit, vitals->pending_segments, vitals->pending_value_sizes);
-  return stale ? VERDICT_CRITICAL : vitals->ledger_writing == 0 ? VERDICT_WARNING : VERDICT_OK;
+                          age, limit, metrics->pending_segments, metrics->pending_value_sizes);
+  return stale ? VERDICT_CRITICAL : metrics->ledger_writing == 0 ? VERDICT_WARNING : VERDICT_OK;
 }
 
 /* An export that no daemon follows is as old as its owner wants, unless they set a limit. */
@@ -165,25 +165,25 @@ health_judge (const char *dir, double max_age, GString *line)
   if (cause != 0)
     return judge_failure (NULL, cause, line);
 
-  Vitals vitals;
-  memset (&vitals, (int)UNKNOWN, sizeof vitals);
-  if ((cause = read_vitals (tree, "metrics.prom", &vitals)) != 0)
+  Metrics metrics;
+  memset (&metrics, (int)UNKNOWN, sizeof metrics);
+  if ((cause = read_metrics (tree, "metrics.prom", &metrics)) != 0)
     return judge_failure ("metrics.prom", cause, line);
   for (ProblemKind kind = 0; kind < N_PROBLEM_KINDS; kind++)
-    if (vitals.problems[kind] == UNKNOWN)
+    if (metrics.problems[kind] == UNKNOWN)
       return judge_garbled ("metrics.prom", line);
 
-  cause = read_vitals (tree, "status.prom", &vitals);
+  cause = read_metrics (tree, "status.prom", &metrics);
   bool has_daemon = cause != ENOENT;
   if (has_daemon && cause != 0)
     return judge_failure ("status.prom", cause, line);
   if (has_daemon
-      && MIN (vitals.checked_at, MIN (vitals.pending_segments, vitals.pending_value_sizes)) < 0)
+      && MIN (metrics.checked_at, MIN (metrics.pending_segments, metrics.pending_value_sizes)) < 0)
     return judge_garbled ("status.prom", line);
 
   g_autoptr (GString) performance = g_string_new (" |");
-  Verdict of_data = judge_problems (&vitals, line, performance);
-  Verdict of_age = has_daemon ? judge_daemon (&vitals, max_age, line, performance)
+  Verdict of_data = judge_problems (&metrics, line, performance);
+  Verdict of_age = has_daemon ? judge_daemon (&metrics, max_age, line, performance)
                               : judge_export (max_age, line);
   g_string_append (line, performance->str);
   return MAX (of_data, of_age);

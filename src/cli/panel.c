@@ -40,29 +40,30 @@ take (int *room, int wanted)
 Panel
 panel_new (const Chart *chart, guint n_shown, int width)
 {
-  Panel wish = { .chart = chart, .n_shown = MIN (n_shown, chart->n_bars), .width = width };
-  for (guint i = 0; i < wish.n_shown; i++)
+  Panel wanted = { .chart = chart, .n_shown = MIN (n_shown, chart->n_bars), .width = width };
+  for (guint i = 0; i < wanted.n_shown; i++)
     {
       const Bar *bar = &chart->bars[i];
-      widen (&wish.name_width, name_text (bar->name));
-      widen (&wish.within_width, name_text (bar->within));
-      widen (&wish.figure_width, chart_describe_figure (chart, bar));
+      widen (&wanted.name_width, name_text (bar->name));
+      widen (&wanted.within_width, name_text (bar->within));
+      widen (&wanted.figure_width, chart_describe_figure (chart, bar));
       g_autofree char *lead = note_lead (chart, bar);
       g_autofree char *note = chart_describe_note (chart, bar);
-      wish.lead_width = MAX (wish.lead_width, text_width (lead));
-      wish.note_width = MAX (wish.note_width, text_width (note + strlen (lead)));
+      wanted.lead_width = MAX (wanted.lead_width, text_width (lead));
+      wanted.note_width = MAX (wanted.note_width, text_width (note + strlen (lead)));
     }
-  wish.note_width += wish.lead_width;
+  wanted.note_width += wanted.lead_width;
 
   /* In order of need: figures, names, a bar to compare by, notes, and then a longer bar. */
-  Panel panel = wish;
-  int room = width - wish.figure_width - 2 - (wish.within_width > 0);
+  Panel panel = wanted;
+  int room = width - wanted.figure_width - 2 - (wanted.within_width > 0);
   panel.bar_width = take (&room, MIN (SHORTEST_BAR, width / 7));
-  panel.name_width = take (&room, MIN (wish.name_width, MAX (room / 2, room - wish.within_width)));
-  panel.within_width = take (&room, wish.within_width);
-  panel.name_width += take (&room, wish.name_width - panel.name_width);
+  panel.name_width =
+      take (&room, MIN (wanted.name_width, MAX (room / 2, room - wanted.within_width)));
+  panel.within_width = take (&room, wanted.within_width);
+  panel.name_width += take (&room, wanted.name_width - panel.name_width);
   panel.bar_width += take (&room, SHORT_BAR - panel.bar_width);
-  panel.note_width = room >= GAP + wish.lead_width ? take (&room, GAP + wish.note_width) : 0;
+  panel.note_width = room >= GAP + wanted.lead_width ? take (&room, GAP + wanted.note_width) : 0;
   panel.bar_width += take (&room, LONGEST_BAR - panel.bar_width);
   return panel;
 }
@@ -78,7 +79,7 @@ bar_style (const Chart *chart)
 }
 
 static void
-write_bar (const Panel *panel, const Bar *bar, Pen *pen)
+write_bar (const Panel *panel, const Bar *bar, LineWriter *writer)
 {
   double length = chart_bar_length (panel->chart, bar, panel->n_shown);
   int halves = MAX ((int)(length * panel->bar_width * 2 + 0.5), length > 0);
@@ -87,70 +88,70 @@ write_bar (const Panel *panel, const Bar *bar, Pen *pen)
     g_string_append (text, "━");
   if (halves % 2 == 1)
     g_string_append (text, "╸");
-  pen_write (pen, bar_style (panel->chart), text->str);
+  line_write (writer, bar_style (panel->chart), text->str);
 }
 
 /* A note that is too long loses whole phrases, so that no figure is cut in two. */
 static void
-write_note (const Panel *panel, const Bar *bar, Pen *pen)
+write_note (const Panel *panel, const Bar *bar, LineWriter *writer)
 {
   g_autofree char *note = chart_describe_note (panel->chart, bar);
   g_autofree char *lead = note_lead (panel->chart, bar);
   int indent = panel->lead_width - text_width (lead);
-  pen_move_to (pen, pen->column + indent);
+  line_move_to (writer, writer->column + indent);
   while (*note != '\0' && indent + text_width (note) > panel->note_width - GAP)
     *(g_strrstr (note, ", ") ?: note) = '\0';
-  pen_write (pen, STYLE_FAINT, note);
+  line_write (writer, STYLE_FAINT, note);
 }
 
 static void
-write_row (const Panel *panel, const Bar *bar, Pen *pen)
+write_row (const Panel *panel, const Bar *bar, LineWriter *writer)
 {
   g_autofree char *name = name_text (bar->name);
   g_autofree char *within = name_text (bar->within);
   g_autofree char *figure = chart_describe_figure (panel->chart, bar);
 
-  int column = pen->column;
-  pen_write_name (pen, STYLE_PLAIN, name, panel->name_width);
+  int column = writer->column;
+  line_write_name (writer, STYLE_PLAIN, name, panel->name_width);
   column += panel->name_width + 1;
   if (panel->within_width > 0)
     {
-      pen_move_to (pen, column);
-      pen_write_name (pen, STYLE_FAINT, within, panel->within_width);
+      line_move_to (writer, column);
+      line_write_name (writer, STYLE_FAINT, within, panel->within_width);
       column += panel->within_width + 1;
     }
 
   column += panel->figure_width;
-  pen_move_to (pen, column - text_width (figure));
-  pen_write (pen, STYLE_PLAIN, figure);
-  pen_move_to (pen, column + 1);
-  write_bar (panel, bar, pen);
-  pen_move_to (pen, column + 1 + panel->bar_width + GAP);
-  write_note (panel, bar, pen);
+  line_move_to (writer, column - text_width (figure));
+  line_write (writer, STYLE_PLAIN, figure);
+  line_move_to (writer, column + 1);
+  write_bar (panel, bar, writer);
+  line_move_to (writer, column + 1 + panel->bar_width + GAP);
+  write_note (panel, bar, writer);
 }
 
 static void
-write_title (const Panel *panel, Pen *pen)
+write_title (const Panel *panel, LineWriter *writer)
 {
-  pen_write (pen, STYLE_BOLD, panel->chart->title);
+  line_write (writer, STYLE_BOLD, panel->chart->title);
   g_autofree char *rest = chart_describe_rest (panel->chart, panel->n_shown);
   if (rest == NULL)
     return;
 
   g_autofree char *text = g_strconcat (" +", rest, NULL);
-  if (text_width (text) > pen->limit - pen->column)
+  if (text_width (text) > writer->limit - writer->column)
     *g_strrstr (text, ", ") = '\0';
-  pen_write (pen, STYLE_FAINT, text);
+  line_write (writer, STYLE_FAINT, text);
 }
 
 void
-panel_write_line (const Panel *panel, guint number, Pen *pen)
+panel_write_line (const Panel *panel, guint number, LineWriter *writer)
 {
-  int limit = pen->limit;
-  pen->limit = MIN (limit, pen->column + panel->width);
+  int limit = writer->limit;
+  writer->limit = MIN (limit, writer->column + panel->width);
   if (number == 0)
-    write_title (panel, pen);
+    write_title (panel, writer);
   else if (number <= panel->n_shown)
-    write_row (panel, &panel->chart->bars[number - 1], pen);
-  pen->limit = limit;
+    write_row (panel, &panel->chart->bars[number - 1], writer);
+  writer->limit = limit;
 }

@@ -1,7 +1,7 @@
 /* One chart as lines of a terminal: a title, then a name, a figure, a bar and a note on each. */
 #pragma once
 
-#include "screen.h"
+#include "line-writer.h"
 #include "tree/chart.h"
 
 typedef struct
@@ -22,5 +22,6 @@ typedef struct
 /* Shares out @width cells among the parts of @chart's first @n_shown bars. */
 Panel panel_new (const Chart *chart, guint n_shown, int width);
 
-/* Writes line @number, of which 0 is the title, from where @pen is. There may be nothing on it. */
-void panel_write_line (const Panel *panel, guint number, Pen *pen);
+/* Writes line @number, of which 0 is the title, from where @writer is. There may be nothing on it.
+ */
+void panel_write_line (const Panel *panel, guint number, LineWriter *writer);

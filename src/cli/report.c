@@ -58,46 +58,46 @@ stack_charts (const Overview *overview, ChartId first, ChartId end, int width, i
 }
 
 static void
-stack_write_line (const Stack *stack, guint line, Pen *pen)
+stack_write_line (const Stack *stack, guint line, LineWriter *writer)
 {
   for (guint i = 0; i < stack->n_panels && line > 0; i++)
     {
-      panel_write_line (&stack->panels[i], line - 1, pen);
+      panel_write_line (&stack->panels[i], line - 1, writer);
       line -= MIN (line, PANEL_OVERHEAD + stack->panels[i].n_shown);
     }
 }
 
 /* Returns the number of lines. */
 static int
-write_charts (const Overview *overview, int lines, Pen *pen)
+write_charts (const Overview *overview, int lines, LineWriter *writer)
 {
-  bool piped = pen->limit == UNLIMITED;
-  bool split = !piped && pen->limit >= TWO_STACKS_FROM;
+  bool piped = writer->limit == UNLIMITED;
+  bool split = !piped && writer->limit >= TWO_STACKS_FROM;
   guint most_rows = piped ? PIPED_ROWS : CHART_MAX_BARS;
 
   /* The charts on the right name a table beside each column, so they get more. */
-  int left_width = split ? (pen->limit - GUTTER) * 46 / 100 : pen->limit;
+  int left_width = split ? (writer->limit - GUTTER) * 46 / 100 : writer->limit;
   ChartId middle = split ? CHART_INDEX_TYPES : N_CHARTS;
   Stack left = stack_charts (overview, 0, middle, left_width, lines, most_rows);
-  Stack right =
-      stack_charts (overview, middle, N_CHARTS, pen->limit - GUTTER - left_width, lines, most_rows);
+  Stack right = stack_charts (overview, middle, N_CHARTS, writer->limit - GUTTER - left_width,
+                              lines, most_rows);
 
   guint height = MAX (left.height, right.height);
   for (guint line = 0; line < height; line++)
     {
-      stack_write_line (&left, line, pen);
-      pen_move_to (pen, left_width + GUTTER);
-      stack_write_line (&right, line, pen);
-      pen_end_line (pen);
+      stack_write_line (&left, line, writer);
+      line_move_to (writer, left_width + GUTTER);
+      stack_write_line (&right, line, writer);
+      line_end (writer);
     }
   return (int)height;
 }
 
 /* The headlines share a line while they fit. Returns the number of lines. */
 static int
-write_heading (const Overview *overview, Pen *pen)
+write_heading (const Overview *overview, LineWriter *writer)
 {
-  pen_write (pen, STYLE_BOLD, overview->title);
+  line_write (writer, STYLE_BOLD, overview->title);
   int lines = 1;
   for (guint i = 0; i < overview->headlines->len; i++)
     {
@@ -105,32 +105,32 @@ write_heading (const Overview *overview, Pen *pen)
       g_autofree char *label = g_strconcat (headline->label, " ", NULL);
       g_autofree char *note = g_strconcat (" (", headline->note, ")", NULL);
       int width = text_width (label) + text_width (headline->figure) + text_width (note);
-      pen_move_to (pen, pen->column + GUTTER);
-      if (pen->column + width > pen->limit || pen->limit == UNLIMITED)
+      line_move_to (writer, writer->column + GUTTER);
+      if (writer->column + width > writer->limit || writer->limit == UNLIMITED)
         {
-          pen_end_line (pen);
+          line_end (writer);
           lines++;
         }
-      pen_write (pen, STYLE_PLAIN, label);
-      pen_write (pen, STYLE_BOLD, headline->figure);
-      pen_write (pen, headline->incomplete ? STYLE_YELLOW : STYLE_FAINT, note);
+      line_write (writer, STYLE_PLAIN, label);
+      line_write (writer, STYLE_BOLD, headline->figure);
+      line_write (writer, headline->incomplete ? STYLE_YELLOW : STYLE_FAINT, note);
     }
-  pen_end_line (pen);
+  line_end (writer);
   return lines;
 }
 
 static void
-write_problems (const Overview *overview, guint n_shown, Pen *pen)
+write_problems (const Overview *overview, guint n_shown, LineWriter *writer)
 {
   static const char *const styles[N_SEVERITIES] = { STYLE_RED, STYLE_YELLOW, STYLE_PLAIN };
   g_autofree char *counts = overview_describe_problems (overview);
-  pen_end_line (pen);
-  pen_write (pen, STYLE_BOLD, "Problems ");
-  pen_write (pen,
-             overview->n_problems > 0 ? styles[problem_kind_severity (overview->problems[0]->kind)]
-                                      : STYLE_GREEN,
-             counts);
-  pen_end_line (pen);
+  line_end (writer);
+  line_write (writer, STYLE_BOLD, "Problems ");
+  line_write (writer,
+              overview->n_problems > 0 ? styles[problem_kind_severity (overview->problems[0]->kind)]
+                                       : STYLE_GREEN,
+              counts);
+  line_end (writer);
 
   int kind_width = 0;
   for (guint i = 0; i < n_shown; i++)
@@ -140,19 +140,19 @@ write_problems (const Overview *overview, guint n_shown, Pen *pen)
       const Problem *problem = overview->problems[i];
       g_autofree char *place = overview_describe_place (overview, problem);
       g_autofree char *detail = text_for_terminal (problem->detail);
-      pen_write (pen, styles[problem_kind_severity (problem->kind)],
-                 problem_kind_name (problem->kind));
-      pen_move_to (pen, kind_width + 1);
-      pen_write_name (pen, STYLE_PLAIN, place, pen->limit / 2);
+      line_write (writer, styles[problem_kind_severity (problem->kind)],
+                  problem_kind_name (problem->kind));
+      line_move_to (writer, kind_width + 1);
+      line_write_name (writer, STYLE_PLAIN, place, writer->limit / 2);
       if (problem->size > 0)
         {
           g_autofree char *size = describe_size (problem->size, false);
-          pen_move_to (pen, pen->column + 1);
-          pen_write (pen, STYLE_PLAIN, size);
+          line_move_to (writer, writer->column + 1);
+          line_write (writer, STYLE_PLAIN, size);
         }
-      pen_move_to (pen, pen->column + 2);
-      pen_write (pen, STYLE_FAINT, detail);
-      pen_end_line (pen);
+      line_move_to (writer, writer->column + 2);
+      line_write (writer, STYLE_FAINT, detail);
+      line_end (writer);
     }
 }
 
@@ -162,7 +162,7 @@ write_report (const Overview *overview, GString *out)
   struct winsize window = { 0 };
   bool terminal = ioctl (STDOUT_FILENO, TIOCGWINSZ, &window) == 0;
   const char *no_color = g_getenv ("NO_COLOR");
-  Pen pen = {
+  LineWriter writer = {
     .out = out,
     .styled = terminal && (no_color == NULL || *no_color == '\0')
               && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0,
@@ -172,15 +172,15 @@ write_report (const Overview *overview, GString *out)
   int height = terminal ? window.ws_row ?: 24 : UNLIMITED;
 
   /* The last line is for the next prompt. */
-  int lines = height - 1 - write_heading (overview, &pen) - PANEL_OVERHEAD;
+  int lines = height - 1 - write_heading (overview, &writer) - PANEL_OVERHEAD;
 
   /* Problems that are only information get no more than the charts leave. */
-  guint pressing =
+  guint serious =
       overview->problem_counts[SEVERITY_CRITICAL] + overview->problem_counts[SEVERITY_WARNING];
   int listed = (int)MIN (overview->n_problems, MOST_PROBLEMS);
-  int reserved = CLAMP (lines / 6, 0, (int)MIN (pressing, (guint)listed));
-  lines -= write_charts (overview, lines - reserved, &pen);
-  write_problems (overview, CLAMP (lines, 0, listed), &pen);
+  int reserved = CLAMP (lines / 6, 0, (int)MIN (serious, (guint)listed));
+  lines -= write_charts (overview, lines - reserved, &writer);
+  write_problems (overview, CLAMP (lines, 0, listed), &writer);
 }
 
 bool

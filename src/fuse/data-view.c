@@ -5,8 +5,8 @@
 #include "base/fd.h"
 #include "mount-table.h"
 #include "passthrough.h"
-#include "patient-stat.h"
 #include "scan/data-dir.h"
+#include "timed-stat.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -47,7 +47,7 @@ struct DataView
   char *path;
   char *state_dir; /* a real path, or NULL */
   dev_t device;
-  PatientStat *root_stat;
+  TimedStat *root_stat;
   DataNode *root;
   GMutex lock; /* guards the nodes */
   GHashTable *nodes;
@@ -232,7 +232,7 @@ data_view_new (const char *data_dir, const Settings *settings, GError **error)
       fail_errno (error, "%s: openat2, which -o data needs (Linux 5.6)", data_dir);
       return NULL;
     }
-  PatientStat *root_stat = patient_stat_new (data_dir, error);
+  TimedStat *root_stat = timed_stat_new (data_dir, error);
   if (root_stat == NULL)
     return NULL;
 
@@ -242,7 +242,7 @@ data_view_new (const char *data_dir, const Settings *settings, GError **error)
     setrlimit (RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 
   struct stat status;
-  patient_stat_get (root_stat, &status);
+  timed_stat_get (root_stat, &status);
   g_autofree char *default_state_dir = g_build_filename (data_dir, STATE_DIR_NAME, NULL);
   DataView *view = g_new (DataView, 1);
   *view = (DataView){
@@ -263,7 +263,7 @@ data_view_free (DataView *view)
 {
   g_hash_table_unref (view->nodes);
   node_free (view->root);
-  patient_stat_free (view->root_stat);
+  timed_stat_free (view->root_stat);
   g_mutex_clear (&view->lock);
   g_free (view->state_dir);
   g_free (view->path);
@@ -344,7 +344,7 @@ data_view_stat (DataView *view, fuse_ino_t id, struct stat *out)
   DataNode *node = node_from_id (view, id);
   if (node == view->root)
     {
-      patient_stat_get (view->root_stat, out);
+      timed_stat_get (view->root_stat, out);
       return true;
     }
 

@@ -12,8 +12,8 @@ typedef struct
   struct fuse_session *session;
   NodeTable *nodes;
   Handles *directories;
-  DataView *data;      /* NULL without `-o data` */
-  gint sizes_foreseen; /* how many more of the segments' files a listing should look up unasked */
+  DataView *data;       /* NULL without `-o data` */
+  gint prefetch_budget; /* how many more of the segments' files a listing should look up unasked */
 } Filesystem;
 
 /* For a mount of the tree alone. */

@@ -1,13 +1,13 @@
 #include "mount.h"
 
-#include "announcer.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "data-view.h"
-#include "eager-reader.h"
 #include "filesystem.h"
+#include "invalidator.h"
 #include "mount-table.h"
 #include "passthrough.h"
+#include "spinning-reader.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -26,7 +26,7 @@
 struct Mount
 {
   Filesystem filesystem;
-  Announcer *announcer;
+  Invalidator *invalidator;
   char *path;
   dev_t device;
   int first_to_close;
@@ -142,9 +142,9 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
   if (options->data)
     passthrough_install (filesystem->session);
   else
-    eager_reader_install (filesystem->session);
+    spinning_reader_install (filesystem->session);
 
-  mount->announcer = announcer_new (filesystem->session, filesystem->nodes);
+  mount->invalidator = invalidator_new (filesystem->session, filesystem->nodes);
   errno = pthread_create (&mount->loop, NULL, serve, mount);
   mount->looping = errno == 0 || fail_errno (error, "cannot start a thread");
   return mount->looping ? g_steal_pointer (&mount) : NULL;
@@ -153,7 +153,7 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
 void
 mount_publish (Mount *mount, Edition *edition)
 {
-  announcer_publish (mount->announcer, edition);
+  invalidator_publish (mount->invalidator, edition);
 }
 
 bool
@@ -204,7 +204,7 @@ mount_free (Mount *mount)
   if (mount->looping)
     fuse_session_unmount (mount->filesystem.session);
   g_clear_pointer (&mount->filesystem.session, fuse_session_destroy);
-  g_clear_pointer (&mount->announcer, announcer_free);
+  g_clear_pointer (&mount->invalidator, invalidator_free);
   g_clear_pointer (&mount->filesystem.data, data_view_free);
   node_table_free (mount->filesystem.nodes);
   g_mutex_clear (&mount->lock);

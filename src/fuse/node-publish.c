@@ -6,7 +6,7 @@ typedef struct
 {
   NodeTable *table;
   GArray *stale;
-  bool restyled; /* owner, mode or the directories' time changed, so every node did */
+  bool attributes_changed; /* owner, mode or the directories' time changed, so every node did */
 } Walk;
 
 typedef struct
@@ -19,7 +19,7 @@ typedef struct
 static void
 add_stale (const Walk *walk, Node *node, bool entry)
 {
-  Stale stale = { .id = node_id (walk->table, node) };
+  Invalidation stale = { .id = node_id (walk->table, node) };
   if (entry)
     {
       stale.parent = node_id (walk->table, node->parent);
@@ -42,7 +42,7 @@ visit_child (const Visit *parent, Node *node)
     g_clear_pointer (&after, tree_node_unref);
 
   guint64 version = node->is_directory ? node->version : tree_node_version (node->file);
-  if (after != NULL && tree_node_version (after) == version && !walk->restyled)
+  if (after != NULL && tree_node_version (after) == version && !walk->attributes_changed)
     return;
 
   if (node->is_directory)
@@ -84,12 +84,13 @@ visit_directory (const Visit *visit)
   node->listing_changed = true;
   /* Not without need: it makes the kernel discard attributes that are on their way, and if those
    * are the root's first, their caller is refused. */
-  if (node->was_opened || visit->walk->restyled)
+  if (node->was_opened || visit->walk->attributes_changed)
     add_stale (visit->walk, node, false);
   if (node->children == NULL)
     return;
 
-  bool comparable = visit->before != NULL && visit->after != NULL && !visit->walk->restyled;
+  bool comparable =
+      visit->before != NULL && visit->after != NULL && !visit->walk->attributes_changed;
   if (!comparable || !tree_list_changes (visit->before, visit->after, visit_name, (gpointer)visit))
     visit_children (visit, false);
 }
@@ -105,17 +106,17 @@ node_table_publish (NodeTable *table, Edition *edition, GArray *stale)
   Walk walk = {
     .table = table,
     .stale = stale,
-    .restyled = !access_equal (&access, &table->access)
-                || tree_node_mtime (after) != tree_node_mtime (before),
+    .attributes_changed = !access_equal (&access, &table->access)
+                          || tree_node_mtime (after) != tree_node_mtime (before),
   };
   table->root = after;
   table->access = access;
 
-  if (walk.restyled)
+  if (walk.attributes_changed)
     add_stale (&walk, table->outer, false);
   Visit visit = { &walk, table->tables, before, after };
   visit_directory (&visit);
-  if (walk.restyled)
+  if (walk.attributes_changed)
     visit_children (&visit, true);
   g_mutex_unlock (&table->lock);
 }
@@ -132,7 +133,7 @@ node_table_publish_status (NodeTable *table, GArray *stale)
 }
 
 bool
-node_table_is_forgotten (NodeTable *table, const Stale *stale)
+node_table_is_forgotten (NodeTable *table, const Invalidation *stale)
 {
   g_mutex_lock (&table->lock);
   bool forgotten = node_from_id (table, stale->id)->lookups == 0;
@@ -141,7 +142,7 @@ node_table_is_forgotten (NodeTable *table, const Stale *stale)
 }
 
 bool
-node_table_is_rendering_beside (NodeTable *table, const Stale *stale)
+node_table_is_rendering_beside (NodeTable *table, const Invalidation *stale)
 {
   g_mutex_lock (&table->lock);
   bool rendering = stale->name != NULL && node_from_id (table, stale->parent)->renders > 0;
@@ -150,7 +151,7 @@ node_table_is_rendering_beside (NodeTable *table, const Stale *stale)
 }
 
 void
-node_table_release (NodeTable *table, const Stale *stale)
+node_table_release (NodeTable *table, const Invalidation *stale)
 {
   Node *node = node_from_id (table, stale->id);
   g_mutex_lock (&table->lock);

@@ -60,18 +60,18 @@ typedef struct
   fuse_ino_t id;
   fuse_ino_t parent;
   const char *name; /* the entry of @parent that is out of date; NULL for the inode @id itself */
-} Stale;
+} Invalidation;
 
-/* Shows @edition, but for the status files. Each Stale that it appends to @stale keeps its node
- * alive until node_table_release(). */
+/* Shows @edition, but for the status files. Each Invalidation that it appends to @stale keeps its
+ * node alive until node_table_release(). */
 void node_table_publish (NodeTable *table, Edition *edition, GArray *stale);
 
 /* Lets the status files catch up, in the same way. */
 void node_table_publish_status (NodeTable *table, GArray *stale);
 
-bool node_table_is_forgotten (NodeTable *table, const Stale *stale);
+bool node_table_is_forgotten (NodeTable *table, const Invalidation *stale);
 
 /* Whether a lookup in the directory of a stale entry is rendering a file. */
-bool node_table_is_rendering_beside (NodeTable *table, const Stale *stale);
+bool node_table_is_rendering_beside (NodeTable *table, const Invalidation *stale);
 
-void node_table_release (NodeTable *table, const Stale *stale);
+void node_table_release (NodeTable *table, const Invalidation *stale);

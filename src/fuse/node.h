@@ -35,7 +35,7 @@ struct Node
   };
   guint64 lookups; /* the kernel's references */
   ino_t inode;
-  guint32 holds;   /* ours: children, current or not, and each Stale */
+  guint32 holds;   /* ours: children, current or not, and each Invalidation */
   guint32 opens;   /* of a directory */
   guint16 renders; /* lookups in this directory that are rendering a file */
   guint8 depth;

@@ -7,7 +7,7 @@
 
 /* A listing that gives the sizes of a segment's files saves a backup half its requests, but makes
  * `find` render them for nothing. So it gives them only this many times after one was asked for. */
-#define SIZES_TO_FORESEE 64
+#define PREFETCH_BUDGET 64
 
 /* Reference-counted, since the kernel may release it while its opener is still at work. */
 typedef struct
@@ -26,17 +26,17 @@ nodes_of (fuse_req_t request)
 }
 
 static void
-note_interest (fuse_req_t request, fuse_ino_t id)
+note_lookup (fuse_req_t request, fuse_ino_t id)
 {
   Filesystem *filesystem = fuse_req_userdata (request);
   if (node_table_is_of_segment (filesystem->nodes, id))
-    g_atomic_int_set (&filesystem->sizes_foreseen, SIZES_TO_FORESEE);
+    g_atomic_int_set (&filesystem->prefetch_budget, PREFETCH_BUDGET);
 }
 
 static bool
-foresees_sizes (Filesystem *filesystem, fuse_ino_t directory)
+should_prefetch (Filesystem *filesystem, fuse_ino_t directory)
 {
-  return g_atomic_int_get (&filesystem->sizes_foreseen) > 0
+  return g_atomic_int_get (&filesystem->prefetch_budget) > 0
          && node_table_is_of_segment (filesystem->nodes, directory);
 }
 
@@ -68,7 +68,7 @@ static void
 on_lookup (fuse_req_t request, fuse_ino_t directory, const char *name)
 {
   struct fuse_entry_param entry;
-  note_interest (request, directory);
+  note_lookup (request, directory);
   if (node_table_lookup (nodes_of (request), directory, name, &entry))
     reply_entry (request, &entry, tree_forget);
   else
@@ -111,7 +111,7 @@ close_directory (gpointer data)
   OpenDirectory *open = data;
   /* The kernel had the listing already, so they were prepared for nothing. */
   if (open->prepared != NULL && open->listing == NULL)
-    g_atomic_int_add (&open->filesystem->sizes_foreseen, -(int)open->prepared->len);
+    g_atomic_int_add (&open->filesystem->prefetch_budget, -(int)open->prepared->len);
   for (guint i = 0; open->prepared != NULL && i < open->prepared->len; i++)
     tree_forget (open->filesystem, g_array_index (open->prepared, fuse_ino_t, i), 1);
   g_clear_pointer (&open->prepared, g_array_unref);
@@ -148,7 +148,7 @@ on_opendir (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
   file->keep_cache = node_table_open_directory (filesystem->nodes, id);
   if (handles_reply_open (filesystem->directories, request, file, g_atomic_rc_box_acquire (open),
                           unref_directory)
-      && foresees_sizes (filesystem, id))
+      && should_prefetch (filesystem, id))
     prepare_files (open);
   unref_directory (open);
 }
@@ -165,10 +165,10 @@ describe (fuse_req_t request, fuse_ino_t directory, const char *name, bool is_di
           struct fuse_entry_param *out)
 {
   Filesystem *filesystem = fuse_req_userdata (request);
-  bool foreseen = !is_directory && foresees_sizes (filesystem, directory);
-  if (foreseen)
-    g_atomic_int_add (&filesystem->sizes_foreseen, -1);
-  if (is_directory || foreseen)
+  bool prefetch = !is_directory && should_prefetch (filesystem, directory);
+  if (prefetch)
+    g_atomic_int_add (&filesystem->prefetch_budget, -1);
+  if (is_directory || prefetch)
     return node_table_lookup (filesystem->nodes, directory, name, out);
 
   out->attr.st_ino = node_table_inode (filesystem->nodes, directory, name);

@@ -1,9 +1,9 @@
 #include "source/inventory.h"
 
 #include "base/error.h"
-#include "collection.h"
-#include "preface.h"
+#include "header.h"
 #include "replica-reader.h"
+#include "snapshot-builder.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -14,10 +14,10 @@
 
 typedef struct
 {
-  Collection *collection;
+  SnapshotBuilder *builder;
   Errand *errand;
   ReplicaReader *replicas;
-  Pull pull;
+  JsonReader json;
   guint64 line;
   const char *server; /* of the block that is open, or NULL */
   gint64 segments;    /* in that block so far */
@@ -26,51 +26,26 @@ typedef struct
 static void
 reader_clear (Reader *reader)
 {
-  collection_free (reader->collection);
+  snapshot_builder_free (reader->builder);
   replica_reader_free (reader->replicas);
-  pull_clear (&reader->pull);
+  json_reader_clear (&reader->json);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reader, reader_clear)
 
 static bool
-add_tables (Collection *collection, JsonObject *header, GError **error)
-{
-  JsonArray *tables = preface_array (json_object_get_member (header, "tables"), "tables", error);
-  for (guint i = 0; tables != NULL && i < json_array_get_length (tables); i++)
-    {
-      g_autofree char *name = preface_string (json_array_get_element (tables, i), "a table", error);
-      if (name == NULL || !collection_add_table (collection, name, error))
-        return false;
-    }
-  return tables != NULL;
-}
-
-static bool
 read_header (Reader *reader, GError **error)
 {
-  Pull *pull = &reader->pull;
-  Snapshot *snapshot = reader->collection->snapshot;
-  const char *start = pull->at;
-  g_autoptr (GError) cause = NULL;
-  g_autoptr (JsonObject) header = preface_read (pull, INVENTORY_FORMAT_VERSION, snapshot, &cause);
-  if (g_error_matches (cause, SEGSTAT_ERROR, SEGSTAT_ERROR_UNSUPPORTED))
-    return fail (error, SEGSTAT_ERROR_UNSUPPORTED, "%s", cause->message);
-  if (header == NULL)
+  if (!header_read (&reader->json, INVENTORY_FORMAT_VERSION, reader->builder, NULL))
     return fail (error, SEGSTAT_ERROR_MALFORMED,
-                 "not the header that `segstat inventory` prints, on one line: %s", cause->message);
-
-  g_autofree char *server =
-      preface_string (json_object_get_member (header, "server"), "server", error);
-  if (server == NULL || !collection_add_server (reader->collection, server, error)
-      || !add_tables (reader->collection, header, error))
+                 "not the header that `segstat inventory` prints, on one line: %s",
+                 reader->json.error);
+  if (!json_reader_check (&reader->json, error))
     return false;
-  reader->server = intern (server);
+  const GPtrArray *servers = reader->builder->snapshot->servers;
+  reader->server = servers->pdata[servers->len - 1];
   reader->segments = 0;
-
-  pull_begin (pull, start, pull->end - start);
-  pull_problem_list (pull, snapshot->problems);
-  return pull_check (pull, error);
+  return true;
 }
 
 static bool
@@ -96,28 +71,28 @@ close_block (Reader *reader, gint64 count, GError **error)
 static bool
 read_entry (Reader *reader, GError **error)
 {
-  Pull *pull = &reader->pull;
+  JsonReader *json = &reader->json;
   gint64 count = UNKNOWN;
   replica_reader_begin (reader->replicas);
-  for (pull_object (pull); pull_member (pull);)
-    if (pull_key_is (pull, "formatVersion"))
+  for (json_enter_object (json); json_next_member (json);)
+    if (json_key_is (json, "formatVersion"))
       return fail_unclosed (reader, error);
-    else if (pull_key_is (pull, "segmentCount"))
-      count = pull_integer (pull, 0, G_MAXINT64, UNKNOWN);
+    else if (json_key_is (json, "segmentCount"))
+      count = json_read_integer (json, 0, G_MAXINT64, UNKNOWN);
     else
-      replica_reader_member (reader->replicas, pull);
+      replica_reader_member (reader->replicas, json);
   if (count != UNKNOWN)
-    return pull_check (pull, error) && close_block (reader, count, error);
+    return json_reader_check (json, error) && close_block (reader, count, error);
 
-  g_autoptr (Segment) segment = replica_reader_finish (reader->replicas, pull);
+  g_autoptr (Segment) segment = replica_reader_finish (reader->replicas, json);
   if (segment == NULL)
-    return pull_check (pull, error);
+    return json_reader_check (json, error);
   if (segment->info.server != reader->server)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "a segment of server %s is in the inventory of %s",
                  segment->info.server, reader->server);
   reader->segments++;
   g_atomic_int_inc (&reader->errand->done);
-  return collection_add_segment (reader->collection, segment, error);
+  return snapshot_builder_add_segment (reader->builder, segment, error);
 }
 
 /* A line may hold more than one value, as when files without a final newline are joined. */
@@ -125,8 +100,8 @@ static bool
 read_line (Reader *reader, char *start, char *end, GError **error)
 {
   *end = '\0';
-  pull_begin (&reader->pull, start, end - start);
-  while (pull_more (&reader->pull))
+  json_reader_begin (&reader->json, start, end - start);
+  while (json_reader_more (&reader->json))
     if (!(reader->server == NULL ? read_header (reader, error) : read_entry (reader, error)))
       return false;
   return true;
@@ -187,7 +162,7 @@ read_lines (Reader *reader, int fd, GError **error)
 Snapshot *
 inventory_read (int fd, const Needs *needs, Errand *errand, GError **error)
 {
-  g_auto (Reader) reader = { .collection = collection_new (needs),
+  g_auto (Reader) reader = { .builder = snapshot_builder_new (needs),
                              .errand = errand,
                              .replicas = replica_reader_new (),
                              .line = 1 };
@@ -196,11 +171,11 @@ inventory_read (int fd, const Needs *needs, Errand *errand, GError **error)
       g_prefix_error (error, "line %" G_GUINT64_FORMAT ": ", reader.line);
       return NULL;
     }
-  if (reader.collection->snapshot->servers->len == 0)
+  if (reader.builder->snapshot->servers->len == 0)
     {
       fail (error, SEGSTAT_ERROR_MALFORMED,
             "the inventory is empty; did the command that writes it fail?");
       return NULL;
     }
-  return collection_finish (reader.collection);
+  return snapshot_builder_finish (reader.builder);
 }

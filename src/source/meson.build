@@ -1,13 +1,13 @@
 library_sources += files(
-  'collection.c',
+  'header.c',
   'inventory-read.c',
   'inventory-write.c',
+  'json-reader.c',
   'kind.c',
+  'override.c',
   'parallel.c',
-  'preface.c',
-  'pull.c',
   'replica-reader.c',
-  'restate.c',
+  'snapshot-builder.c',
   'source.c',
   'tables-dir.c',
 )

@@ -38,9 +38,9 @@ is_directory_name (const char *name)
 }
 
 static const char *
-pull_name (ReplicaReader *reader, Pull *pull)
+read_name (ReplicaReader *reader, JsonReader *json)
 {
-  const char *text = pull_string (pull);
+  const char *text = json_read_string (json);
   if (text == NULL)
     return NULL;
   const char *name = g_hash_table_lookup (reader->names, text);
@@ -50,209 +50,199 @@ pull_name (ReplicaReader *reader, Pull *pull)
 }
 
 static void
-replace_string (char **field, Pull *pull)
+replace_string (char **field, JsonReader *json)
 {
   g_free (*field);
-  *field = g_strdup (pull_string (pull));
+  *field = g_strdup (json_read_string (json));
 }
 
 static gint64
-pull_size (Pull *pull)
+read_size (JsonReader *json)
 {
-  return pull_integer (pull, 0, SIZE_LIMIT, UNKNOWN);
+  return json_read_integer (json, 0, SIZE_LIMIT, UNKNOWN);
 }
 
 static gint64
-pull_java_int (Pull *pull, gint64 if_null)
+read_java_int (JsonReader *json, gint64 if_null)
 {
-  return pull_integer (pull, G_MININT32, G_MAXINT32, if_null);
+  return json_read_integer (json, G_MININT32, G_MAXINT32, if_null);
 }
 
 static gint64
-pull_time (Pull *pull)
+read_time (JsonReader *json)
 {
-  return pull_integer (pull, G_MININT64, G_MAXINT64, NOT_STATED);
+  return json_read_integer (json, G_MININT64, G_MAXINT64, NOT_STATED);
 }
 
 static void
-refuse_word (Pull *pull, const char *what, const char *word)
+refuse_word (JsonReader *json, const char *what, const char *word)
 {
-  pull_fail (pull, "\"%.40s\" is no %s that this release knows", word ?: "null", what);
+  json_reader_fail (json, "\"%.40s\" is no %s that this release knows", word ?: "null", what);
 }
 
 static Provenance
-pull_provenance (Pull *pull)
+read_provenance (JsonReader *json)
 {
-  const char *word = pull_string (pull);
+  const char *word = json_read_string (json);
   for (Provenance provenance = 0; word != NULL && provenance < N_PROVENANCES; provenance++)
     if (g_str_equal (word, provenance_name (provenance)))
       return provenance;
-  refuse_word (pull, "provenance", word);
+  refuse_word (json, "provenance", word);
   return PROVENANCE_UNKNOWN;
 }
 
 static Codec
-pull_codec (Pull *pull)
+read_codec (JsonReader *json)
 {
-  const char *word = pull_string (pull);
+  const char *word = json_read_string (json);
   Codec codec = word != NULL ? codec_from_name (word, strlen (word)) : CODEC_UNKNOWN;
   if (word != NULL && codec == CODEC_UNKNOWN)
-    refuse_word (pull, "codec", word);
+    refuse_word (json, "codec", word);
   return codec;
 }
 
 static guint8
-pull_version (Pull *pull)
+read_version (JsonReader *json)
 {
-  const char *word = pull_string (pull);
+  const char *word = json_read_string (json);
   for (guint version = 0; version <= 3; version++)
     if (g_strcmp0 (word, segment_version_name (version)) == 0)
       return version;
-  refuse_word (pull, "segment version", word);
+  refuse_word (json, "segment version", word);
   return 0;
 }
 
 static CompressionMode
-pull_mode (Pull *pull)
+read_mode (JsonReader *json)
 {
-  const char *word = pull_string (pull);
+  const char *word = json_read_string (json);
   CompressionMode mode;
   if (!compression_mode_from_name (word, &mode))
-    refuse_word (pull, "compression mode", word);
+    refuse_word (json, "compression mode", word);
   return mode;
 }
 
 static gint64
-pull_crc (Pull *pull)
+read_crc (JsonReader *json)
 {
-  const char *digits = pull_string (pull);
+  const char *digits = json_read_string (json);
   gint64 crc = UNKNOWN;
   if (digits != NULL && !text_to_integer (digits, &crc))
-    pull_fail (pull, "crc is not a string of digits");
+    json_reader_fail (json, "crc is not a string of digits");
   return crc;
 }
 
 static void
-pull_problem (Pull *pull, GPtrArray *problems)
+read_problem (JsonReader *json, GPtrArray *problems)
 {
   g_autofree char *kind = NULL, *server = NULL, *table = NULL, *segment = NULL;
   g_autofree char *path = NULL, *detail = NULL;
   gint64 size = UNKNOWN;
-  for (pull_object (pull); pull_member (pull);)
-    if (pull_key_is (pull, "kind"))
-      replace_string (&kind, pull);
-    else if (pull_key_is (pull, "server"))
-      replace_string (&server, pull);
-    else if (pull_key_is (pull, "tableName"))
-      replace_string (&table, pull);
-    else if (pull_key_is (pull, "segmentName"))
-      replace_string (&segment, pull);
-    else if (pull_key_is (pull, "path"))
-      replace_string (&path, pull);
-    else if (pull_key_is (pull, "sizeInBytes"))
-      size = pull_integer (pull, 0, G_MAXINT64, UNKNOWN);
-    else if (pull_key_is (pull, "detail"))
-      replace_string (&detail, pull);
+  for (json_enter_object (json); json_next_member (json);)
+    if (json_key_is (json, "kind"))
+      replace_string (&kind, json);
+    else if (json_key_is (json, "server"))
+      replace_string (&server, json);
+    else if (json_key_is (json, "tableName"))
+      replace_string (&table, json);
+    else if (json_key_is (json, "segmentName"))
+      replace_string (&segment, json);
+    else if (json_key_is (json, "path"))
+      replace_string (&path, json);
+    else if (json_key_is (json, "sizeInBytes"))
+      size = json_read_integer (json, 0, G_MAXINT64, UNKNOWN);
+    else if (json_key_is (json, "detail"))
+      replace_string (&detail, json);
     else
-      pull_skip (pull);
+      json_skip (json);
 
   Problem fields = { 0, false, server, table, segment, path, size, detail ?: "" };
   if (kind != NULL && problem_kind_from_name (kind, &fields.kind))
     g_ptr_array_add (problems, problem_new (&fields));
   else
-    refuse_word (pull, "kind of problem", kind);
-}
-
-static void
-pull_problems (Pull *pull, GPtrArray *problems)
-{
-  for (pull_array (pull); pull_element (pull);)
-    pull_problem (pull, problems);
+    refuse_word (json, "kind of problem", kind);
 }
 
 void
-pull_problem_list (Pull *pull, GPtrArray *problems)
+json_read_problems (JsonReader *json, GPtrArray *problems)
 {
-  for (pull_object (pull); pull_member (pull);)
-    if (pull_key_is (pull, "problems"))
-      pull_problems (pull, problems);
-    else
-      pull_skip (pull);
+  for (json_enter_array (json); json_next_element (json);)
+    read_problem (json, problems);
 }
 
 static void
-pull_index (ReplicaReader *reader, Pull *pull)
+read_index (ReplicaReader *reader, JsonReader *json)
 {
   IndexFigures index = INDEX_FIGURES_INIT;
   index.packed = true;
-  for (pull_object (pull); pull_member (pull);)
-    if (pull_key_is (pull, "column"))
-      index.column = pull_name (reader, pull);
-    else if (pull_key_is (pull, "index"))
-      index.id = pull_name (reader, pull);
-    else if (pull_key_is (pull, "sizeInBytes"))
-      index.size = pull_size (pull);
-    else if (pull_key_is (pull, "provenance"))
-      index.provenance = pull_provenance (pull);
-    else if (pull_key_is (pull, "remoteSizeInBytes"))
-      index.remote_size = pull_integer (pull, 0, SIZE_LIMIT, 0);
-    else if (pull_key_is (pull, "packed"))
-      index.packed = pull_bool (pull);
+  for (json_enter_object (json); json_next_member (json);)
+    if (json_key_is (json, "column"))
+      index.column = read_name (reader, json);
+    else if (json_key_is (json, "index"))
+      index.id = read_name (reader, json);
+    else if (json_key_is (json, "sizeInBytes"))
+      index.size = read_size (json);
+    else if (json_key_is (json, "provenance"))
+      index.provenance = read_provenance (json);
+    else if (json_key_is (json, "remoteSizeInBytes"))
+      index.remote_size = json_read_integer (json, 0, SIZE_LIMIT, 0);
+    else if (json_key_is (json, "packed"))
+      index.packed = json_read_bool (json);
     else
-      pull_skip (pull);
+      json_skip (json);
 
   if (index.id == NULL)
-    pull_fail (pull, "an entry of indexes lacks its index");
+    json_reader_fail (json, "an entry of indexes lacks its index");
   if (index.remote_size > size_or_zero (index.size))
-    pull_fail (pull, "an index's remoteSizeInBytes is more than its sizeInBytes");
+    json_reader_fail (json, "an index's remoteSizeInBytes is more than its sizeInBytes");
   g_array_append_val (reader->figures->indexes, index);
 }
 
 static void
-pull_column (ReplicaReader *reader, Pull *pull)
+read_column (ReplicaReader *reader, JsonReader *json)
 {
   ColumnFigures column = { .listed = true, .cardinality = NOT_STATED, .known.size = UNKNOWN };
   bool has_encoding = false, has_key_codec = false;
-  for (pull_object (pull); pull_member (pull);)
-    if (pull_key_is (pull, "column"))
-      column.name = pull_name (reader, pull);
-    else if (pull_key_is (pull, "dataType"))
-      column.data_type = pull_name (reader, pull);
-    else if (pull_key_is (pull, "codec"))
-      column.known.codec = pull_codec (pull);
-    else if (pull_key_is (pull, "rawIngestSizeInBytes"))
-      column.known.size = pull_size (pull);
-    else if (pull_key_is (pull, "provenance"))
-      column.known.provenance = pull_provenance (pull);
-    else if (pull_key_is (pull, "cardinality"))
-      column.cardinality = pull_java_int (pull, NOT_STATED);
-    else if (pull_key_is (pull, "length"))
-      column.length = pull_java_int (pull, 0);
-    else if (pull_key_is (pull, "maxValues"))
-      column.max_values = pull_java_int (pull, 0);
-    else if (pull_key_is (pull, "multiValue"))
-      column.multi_value = pull_bool (pull);
-    else if (pull_key_is (pull, "sorted"))
-      column.sorted = pull_bool (pull);
-    else if (pull_key_is (pull, "listed"))
-      column.listed = pull_bool (pull);
-    else if (pull_key_is (pull, "forwardIndexLost"))
-      column.forward_index_lost = pull_bool (pull);
-    else if (pull_key_is (pull, "recordedCodec"))
+  for (json_enter_object (json); json_next_member (json);)
+    if (json_key_is (json, "column"))
+      column.name = read_name (reader, json);
+    else if (json_key_is (json, "dataType"))
+      column.data_type = read_name (reader, json);
+    else if (json_key_is (json, "codec"))
+      column.known.codec = read_codec (json);
+    else if (json_key_is (json, "rawIngestSizeInBytes"))
+      column.known.size = read_size (json);
+    else if (json_key_is (json, "provenance"))
+      column.known.provenance = read_provenance (json);
+    else if (json_key_is (json, "cardinality"))
+      column.cardinality = read_java_int (json, NOT_STATED);
+    else if (json_key_is (json, "length"))
+      column.length = read_java_int (json, 0);
+    else if (json_key_is (json, "maxValues"))
+      column.max_values = read_java_int (json, 0);
+    else if (json_key_is (json, "multiValue"))
+      column.multi_value = json_read_bool (json);
+    else if (json_key_is (json, "sorted"))
+      column.sorted = json_read_bool (json);
+    else if (json_key_is (json, "listed"))
+      column.listed = json_read_bool (json);
+    else if (json_key_is (json, "forwardIndexLost"))
+      column.forward_index_lost = json_read_bool (json);
+    else if (json_key_is (json, "recordedCodec"))
       {
-        column.key_codec = pull_codec (pull);
+        column.key_codec = read_codec (json);
         has_key_codec = true;
       }
-    else if (pull_key_is (pull, "dictionaryEncoded"))
+    else if (json_key_is (json, "dictionaryEncoded"))
       {
-        column.dictionary_encoded = pull_bool (pull);
+        column.dictionary_encoded = json_read_bool (json);
         has_encoding = true;
       }
     else
-      pull_skip (pull);
+      json_skip (json);
 
   if (column.name == NULL)
-    pull_fail (pull, "an entry of columns lacks its column");
+    json_reader_fail (json, "an entry of columns lacks its column");
   if (!has_encoding)
     column.dictionary_encoded = column.known.codec == CODEC_DICT_ENCODED;
   if (!has_key_codec && column.known.provenance == PROVENANCE_RECORDED)
@@ -270,49 +260,49 @@ replica_reader_begin (ReplicaReader *reader)
 }
 
 void
-replica_reader_member (ReplicaReader *reader, Pull *pull)
+replica_reader_member (ReplicaReader *reader, JsonReader *json)
 {
   SegmentInfo *info = &reader->figures->info;
-  if (pull_key_is (pull, "server"))
-    info->server = pull_name (reader, pull);
-  else if (pull_key_is (pull, "tableName"))
-    info->table = pull_name (reader, pull);
-  else if (pull_key_is (pull, "segmentName"))
-    replace_string (&reader->segment_name, pull);
-  else if (pull_key_is (pull, "crc"))
-    info->crc = pull_crc (pull);
-  else if (pull_key_is (pull, "version"))
-    info->version = pull_version (pull);
-  else if (pull_key_is (pull, "tier"))
-    info->tier = pull_name (reader, pull);
-  else if (pull_key_is (pull, "totalDocs"))
-    info->rows = pull_integer (pull, 0, G_MAXINT64, UNKNOWN);
-  else if (pull_key_is (pull, "creationTimeMillis"))
-    info->created_ms = pull_time (pull);
-  else if (pull_key_is (pull, "startTimeMillis"))
-    info->start_ms = pull_time (pull);
-  else if (pull_key_is (pull, "endTimeMillis"))
-    info->end_ms = pull_time (pull);
-  else if (pull_key_is (pull, "diskSizeInBytes"))
-    info->disk_size = pull_integer (pull, 0, G_MAXINT64, UNKNOWN);
-  else if (pull_key_is (pull, "partialCopy"))
-    info->partial = pull_bool (pull);
-  else if (pull_key_is (pull, "compression"))
-    info->mode = pull_mode (pull);
-  else if (pull_key_is (pull, "problems"))
-    pull_problems (pull, reader->figures->problems);
-  else if (pull_key_is (pull, "indexes"))
-    for (reader->has_indexes = true, pull_array (pull); pull_element (pull);)
-      pull_index (reader, pull);
-  else if (pull_key_is (pull, "columns"))
-    for (reader->has_columns = true, pull_array (pull); pull_element (pull);)
-      pull_column (reader, pull);
+  if (json_key_is (json, "server"))
+    info->server = read_name (reader, json);
+  else if (json_key_is (json, "tableName"))
+    info->table = read_name (reader, json);
+  else if (json_key_is (json, "segmentName"))
+    replace_string (&reader->segment_name, json);
+  else if (json_key_is (json, "crc"))
+    info->crc = read_crc (json);
+  else if (json_key_is (json, "version"))
+    info->version = read_version (json);
+  else if (json_key_is (json, "tier"))
+    info->tier = read_name (reader, json);
+  else if (json_key_is (json, "totalDocs"))
+    info->rows = json_read_integer (json, 0, G_MAXINT64, UNKNOWN);
+  else if (json_key_is (json, "creationTimeMillis"))
+    info->created_ms = read_time (json);
+  else if (json_key_is (json, "startTimeMillis"))
+    info->start_ms = read_time (json);
+  else if (json_key_is (json, "endTimeMillis"))
+    info->end_ms = read_time (json);
+  else if (json_key_is (json, "diskSizeInBytes"))
+    info->disk_size = json_read_integer (json, 0, G_MAXINT64, UNKNOWN);
+  else if (json_key_is (json, "partialCopy"))
+    info->partial = json_read_bool (json);
+  else if (json_key_is (json, "compression"))
+    info->mode = read_mode (json);
+  else if (json_key_is (json, "problems"))
+    json_read_problems (json, reader->figures->problems);
+  else if (json_key_is (json, "indexes"))
+    for (reader->has_indexes = true, json_enter_array (json); json_next_element (json);)
+      read_index (reader, json);
+  else if (json_key_is (json, "columns"))
+    for (reader->has_columns = true, json_enter_array (json); json_next_element (json);)
+      read_column (reader, json);
   else
-    pull_skip (pull);
+    json_skip (json);
 }
 
 Segment *
-replica_reader_finish (ReplicaReader *reader, Pull *pull)
+replica_reader_finish (ReplicaReader *reader, JsonReader *json)
 {
   SegmentInfo *info = &reader->figures->info;
   info->name = reader->segment_name;
@@ -325,10 +315,10 @@ replica_reader_finish (ReplicaReader *reader, Pull *pull)
                                                : NULL;
   g_autoptr (GError) error = NULL;
   if (missing != NULL)
-    pull_fail (pull, "the segment has no %s", missing);
+    json_reader_fail (json, "the segment has no %s", missing);
   else if (!is_directory_name (info->name))
-    pull_fail (pull, "\"%.300s\" cannot be a segment's name", info->name);
-  else if (pull->fault == NULL && !figures_sort (reader->figures, &error))
-    pull_fail (pull, "%s", error->message);
-  return pull->fault == NULL ? segment_new (reader->figures) : NULL;
+    json_reader_fail (json, "\"%.300s\" cannot be a segment's name", info->name);
+  else if (json->error == NULL && !figures_sort (reader->figures, &error))
+    json_reader_fail (json, "%s", error->message);
+  return json->error == NULL ? segment_new (reader->figures) : NULL;
 }

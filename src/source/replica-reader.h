@@ -1,9 +1,9 @@
-/* Reads back what tree/segment-json.h writes. Faults go to the Pull. One thread at a time may use a
- * reader. */
+/* Reads back what tree/segment-json.h writes. Faults go to the JsonReader. One thread at a time may
+ * use a reader. */
 #pragma once
 
+#include "json-reader.h"
 #include "model/segment.h"
-#include "pull.h"
 
 typedef struct ReplicaReader ReplicaReader;
 
@@ -13,13 +13,13 @@ void replica_reader_free (ReplicaReader *reader);
 /* The caller walks a replica's object, so that it can pick out members of its own: it calls begin,
  * hands over each other member, and calls finish. Unknown members are skipped. */
 void replica_reader_begin (ReplicaReader *reader);
-void replica_reader_member (ReplicaReader *reader, Pull *pull);
+void replica_reader_member (ReplicaReader *reader, JsonReader *json);
 
 /* Returns: (transfer full) (nullable): NULL after a fault. */
-Segment *replica_reader_finish (ReplicaReader *reader, Pull *pull);
+Segment *replica_reader_finish (ReplicaReader *reader, JsonReader *json);
 
-/* Reads an object, and appends the problems in its member `problems` to @problems. */
-void pull_problem_list (Pull *pull, GPtrArray *problems);
+/* Reads an array of problems, and appends them to @problems. */
+void json_read_problems (JsonReader *json, GPtrArray *problems);
 
 /* Whether @name could be a directory's. Export makes directories of tables and segments. */
 bool is_directory_name (const char *name);

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "model/table-name.h"
-#include "restate.h"
+#include "override.h"
 #include "source/inventory.h"
 #include "source/kind.h"
 #include "tables-dir.h"
@@ -187,7 +187,7 @@ read_sources (Job *job, ProgressFunc progress, gpointer user_data, GError **erro
 static bool
 check_servers (const Job *job, GError **error)
 {
-  g_autoptr (GHashTable) homes = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) first_sources = g_hash_table_new (NULL, NULL);
   for (guint i = 0; i < job->n_sources; i++)
     {
       const Source *source = &job->sources[i];
@@ -197,13 +197,13 @@ check_servers (const Job *job, GError **error)
                      source->name, servers->len);
       for (guint j = 0; j < servers->len; j++)
         {
-          const char *home = g_hash_table_lookup (homes, servers->pdata[j]);
+          const char *home = g_hash_table_lookup (first_sources, servers->pdata[j]);
           if (home != NULL)
             return fail (error, SEGSTAT_ERROR_FAILED,
                          "server %s is given twice, in %s and in %s; if they are two servers, "
                          "name each with `segstat inventory --server=NAME SOURCE`",
                          (const char *)servers->pdata[j], home, source->name);
-          g_hash_table_insert (homes, servers->pdata[j], (gpointer)source->name);
+          g_hash_table_insert (first_sources, servers->pdata[j], (gpointer)source->name);
         }
     }
   return true;
@@ -287,7 +287,7 @@ sources_load (char *const *names, const Settings *settings, const Needs *needs,
   g_autoptr (GPtrArray) snapshots = g_ptr_array_new ();
   for (guint i = 0; i < job.n_sources; i++)
     {
-      snapshot_restate (job.sources[i].snapshot, mode, settings->server);
+      snapshot_override (job.sources[i].snapshot, mode, settings->server);
       g_ptr_array_add (snapshots, job.sources[i].snapshot);
     }
   return snapshot_merge (snapshots);

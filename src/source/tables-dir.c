@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
-#include "preface.h"
+#include "header.h"
 #include "replica-reader.h"
 #include "source/parallel.h"
 #include "tree/files.h"
@@ -25,7 +25,7 @@ typedef struct
 {
   int fd;
   bool from_daemon;
-  Collection *collection;
+  SnapshotBuilder *builder;
   Errand *errand;
   GPtrArray *segment_dirs; /* "TABLE/segments/SEGMENT" */
 } Tree;
@@ -34,7 +34,7 @@ static void
 tree_clear (Tree *tree)
 {
   fd_clear (&tree->fd);
-  collection_free (tree->collection);
+  snapshot_builder_free (tree->builder);
   g_ptr_array_unref (tree->segment_dirs);
 }
 
@@ -56,9 +56,9 @@ was_removed (const Tree *tree, const char *directory)
   return tree->from_daemon && is_absent (tree, directory);
 }
 
-/* Replaces @text with the file's bytes, and points @pull at them. */
+/* Replaces @text with the file's bytes, and points @json at them. */
 static bool
-begin_file (const Tree *tree, const char *path, GString *text, Pull *pull, GError **error)
+begin_file (const Tree *tree, const char *path, GString *text, JsonReader *json, GError **error)
 {
   auto_fd int fd = fd_open_foreign (tree->fd, path, 0);
   struct stat status;
@@ -80,47 +80,47 @@ begin_file (const Tree *tree, const char *path, GString *text, Pull *pull, GErro
         g_string_truncate (text, done);
       done += length;
     }
-  pull_begin (pull, text->str, text->len);
-  pull_more (pull);
+  json_reader_begin (json, text->str, text->len);
+  json_reader_more (json);
   return true;
 }
 
 static bool
-end_file (const char *path, const GString *text, Pull *pull, GError **error)
+end_file (const char *path, const GString *text, JsonReader *json, GError **error)
 {
-  if (pull_more (pull))
-    pull_fail (pull, "more follows the JSON object");
-  if (pull->fault == NULL)
+  if (json_reader_more (json))
+    json_reader_fail (json, "more follows the JSON object");
+  if (json->error == NULL)
     return true;
   guint line = 1;
-  for (const char *p = text->str; p < pull->fault_at; p++)
+  for (const char *p = text->str; p < json->error_at; p++)
     line += *p == '\n';
-  return fail (error, SEGSTAT_ERROR_MALFORMED, "%s: line %u: %s", path, line, pull->fault);
+  return fail (error, SEGSTAT_ERROR_MALFORMED, "%s: line %u: %s", path, line, json->error);
 }
 
 /* Reads an object that may have otherReplicas, if @inner is there to read them. */
 static void
 read_replica (const Tree *tree, const char *directory, ReplicaReader *reader, ReplicaReader *inner,
-              Pull *pull)
+              JsonReader *json)
 {
   replica_reader_begin (reader);
-  for (pull_object (pull); pull_member (pull);)
-    if (inner != NULL && pull_key_is (pull, "otherReplicas"))
-      for (pull_array (pull); pull_element (pull);)
-        read_replica (tree, directory, inner, NULL, pull);
+  for (json_enter_object (json); json_next_member (json);)
+    if (inner != NULL && json_key_is (json, "otherReplicas"))
+      for (json_enter_array (json); json_next_element (json);)
+        read_replica (tree, directory, inner, NULL, json);
     else
-      replica_reader_member (reader, pull);
+      replica_reader_member (reader, json);
 
-  g_autoptr (Segment) segment = replica_reader_finish (reader, pull);
+  g_autoptr (Segment) segment = replica_reader_finish (reader, json);
   if (segment == NULL)
     return;
   g_autofree char *home =
       g_strconcat (segment->info.table, "/" SEGMENTS_DIRECTORY "/", segment->info.name, NULL);
   g_autoptr (GError) error = NULL;
   if (!g_str_equal (home, directory))
-    pull_fail (pull, "it belongs in %s", home);
-  else if (!collection_add_segment (tree->collection, segment, &error))
-    pull_fail (pull, "%s", error->message);
+    json_reader_fail (json, "it belongs in %s", home);
+  else if (!snapshot_builder_add_segment (tree->builder, segment, &error))
+    json_reader_fail (json, "%s", error->message);
 }
 
 static bool
@@ -130,21 +130,21 @@ read_segments (guint round, gpointer user_data, GError **error)
   g_autoptr (ReplicaReader) outer = replica_reader_new ();
   g_autoptr (ReplicaReader) inner = replica_reader_new ();
   g_autoptr (GString) text = g_string_new (NULL);
-  g_auto (Pull) pull = { 0 };
+  g_auto (JsonReader) json = { 0 };
   guint end = MIN ((round + 1) * SEGMENTS_A_ROUND, tree->segment_dirs->len);
   for (guint i = round * SEGMENTS_A_ROUND; i < end; i++)
     {
       const char *directory = tree->segment_dirs->pdata[i];
       g_autofree char *path = g_strconcat (directory, "/stats.json", NULL);
-      if (!begin_file (tree, path, text, &pull, NULL))
+      if (!begin_file (tree, path, text, &json, NULL))
         {
           if (was_removed (tree, directory))
             continue;
-          if (!begin_file (tree, path, text, &pull, error))
+          if (!begin_file (tree, path, text, &json, error))
             return false;
         }
-      read_replica (tree, directory, outer, inner, &pull);
-      if (!end_file (path, text, &pull, error))
+      read_replica (tree, directory, outer, inner, &json);
+      if (!end_file (path, text, &json, error))
         return false;
       g_atomic_int_inc (&tree->errand->done);
     }
@@ -153,7 +153,7 @@ read_segments (guint round, gpointer user_data, GError **error)
 
 /* File managers and copying tools leave hidden files about. */
 static bool
-is_litter (const Tree *tree, const char *path, const char *name)
+is_hidden_file (const Tree *tree, const char *path, const char *name)
 {
   struct stat status;
   return name[0] == '.' && fstatat (tree->fd, path, &status, 0) == 0 && !S_ISDIR (status.st_mode);
@@ -174,13 +174,14 @@ find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
 
   /* A directory that changes while it is listed may give a name twice. */
   g_ptr_array_sort (names, text_compare_indirect);
-  const char *wanted = tree->collection->needs->segment;
+  const char *wanted = tree->builder->needs->segment;
   gint64 found = 0;
   for (guint i = 0; i < names->len; i++)
     {
       const char *name = names->pdata[i];
       g_autofree char *directory = g_strconcat (path, "/", name, NULL);
-      if ((i > 0 && g_str_equal (name, names->pdata[i - 1])) || is_litter (tree, directory, name))
+      if ((i > 0 && g_str_equal (name, names->pdata[i - 1]))
+          || is_hidden_file (tree, directory, name))
         continue;
       found++;
       if (wanted == NULL || g_str_equal (wanted, name))
@@ -194,74 +195,19 @@ find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
 }
 
 static bool
-add_servers (Tree *tree, JsonObject *summary, GError **error)
-{
-  JsonArray *servers =
-      preface_array (json_object_get_member (summary, "servers"), "servers", error);
-  if (servers == NULL)
-    return false;
-  for (guint i = 0; i < json_array_get_length (servers); i++)
-    {
-      g_autofree char *name =
-          preface_string (json_array_get_element (servers, i), "a server", error);
-      if (name == NULL || !collection_add_server (tree->collection, name, error))
-        return false;
-    }
-  return json_array_get_length (servers) > 0
-         || fail (error, SEGSTAT_ERROR_MALFORMED, "it names no server");
-}
-
-static JsonNode *
-member_of (JsonNode *node, const char *name)
-{
-  return JSON_NODE_HOLDS_OBJECT (node) ? json_object_get_member (json_node_get_object (node), name)
-                                       : NULL;
-}
-
-typedef struct
-{
-  const char *name; /* interned */
-  gint64 segments;
-} ListedTable;
-
-static bool
-add_tables (Tree *tree, JsonObject *summary, GArray *listed, GError **error)
-{
-  JsonArray *tables = preface_array (json_object_get_member (summary, "tables"), "tables", error);
-  for (guint i = 0; tables != NULL && i < json_array_get_length (tables); i++)
-    {
-      JsonNode *row = json_array_get_element (tables, i);
-      g_autofree char *name = preface_string (member_of (row, "tableName"), "tableName", error);
-      if (name == NULL || !collection_add_table (tree->collection, name, error))
-        return false;
-      ListedTable table = { intern (name), preface_count (member_of (row, "totalSegments"),
-                                                          "totalSegments", error) };
-      if (table.segments == UNKNOWN)
-        return false;
-      g_array_append_val (listed, table);
-    }
-  return tables != NULL;
-}
-
-static bool
 read_summary (Tree *tree, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  g_auto (Pull) pull = { 0 };
-  if (!begin_file (tree, SUMMARY_FILE_NAME, text, &pull, error))
+  g_auto (JsonReader) json = { 0 };
+  if (!begin_file (tree, SUMMARY_FILE_NAME, text, &json, error))
     return false;
 
   g_autoptr (GArray) listed = g_array_new (FALSE, FALSE, sizeof (ListedTable));
-  g_autoptr (JsonObject) summary =
-      preface_read (&pull, TREE_FORMAT_VERSION, tree->collection->snapshot, error);
-  if (summary == NULL || !add_servers (tree, summary, error)
-      || !add_tables (tree, summary, listed, error))
-    {
-      g_prefix_error (error, SUMMARY_FILE_NAME ": ");
-      return false;
-    }
+  header_read (&json, TREE_FORMAT_VERSION, tree->builder, listed);
+  if (!end_file (SUMMARY_FILE_NAME, text, &json, error))
+    return false;
 
-  const char *wanted = tree->collection->needs->table;
+  const char *wanted = tree->builder->needs->table;
   for (guint i = 0; i < listed->len; i++)
     {
       const ListedTable *table = &g_array_index (listed, ListedTable, i);
@@ -269,7 +215,7 @@ read_summary (Tree *tree, GError **error)
           && !find_segments (tree, table->name, table->segments, error))
         return false;
     }
-  return end_file (SUMMARY_FILE_NAME, text, &pull, error);
+  return true;
 }
 
 /* The rest are in a stats.json, or follow from those. */
@@ -287,22 +233,26 @@ read_problems (Tree *tree, GError **error)
 {
   static const char path[] = "problems.json";
   g_autoptr (GString) text = g_string_new (NULL);
-  g_auto (Pull) pull = { 0 };
-  if (!begin_file (tree, path, text, &pull, error))
+  g_auto (JsonReader) json = { 0 };
+  if (!begin_file (tree, path, text, &json, error))
     return false;
 
   g_autoptr (GPtrArray) problems = problem_array_new ();
-  pull_problem_list (&pull, problems);
+  for (json_enter_object (&json); json_next_member (&json);)
+    if (json_key_is (&json, "problems"))
+      json_read_problems (&json, problems);
+    else
+      json_skip (&json);
   for (guint i = 0; i < problems->len; i++)
     if (is_held_by_no_table (problems->pdata[i]))
-      g_ptr_array_add (tree->collection->snapshot->problems, problem_ref (problems->pdata[i]));
-  return end_file (path, text, &pull, error);
+      g_ptr_array_add (tree->builder->snapshot->problems, problem_ref (problems->pdata[i]));
+  return end_file (path, text, &json, error);
 }
 
 Snapshot *
 tables_dir_read (const char *path, const Needs *needs, Errand *errand, GError **error)
 {
-  g_auto (Tree) tree = { .collection = collection_new (needs),
+  g_auto (Tree) tree = { .builder = snapshot_builder_new (needs),
                          .errand = errand,
                          .segment_dirs = g_ptr_array_new_with_free_func (g_free) };
   tree.fd = fd_open_foreign (AT_FDCWD, path, O_DIRECTORY);
@@ -312,7 +262,7 @@ tables_dir_read (const char *path, const Needs *needs, Errand *errand, GError **
       fail_errno (error, "cannot open");
       return NULL;
     }
-  Access *access = &tree.collection->snapshot->access;
+  Access *access = &tree.builder->snapshot->access;
   *access = (Access){ status.st_uid, status.st_gid, 0555 };
   access_narrow (access, status.st_gid, status.st_mode);
   tree.from_daemon = !is_absent (&tree, "status.json");
@@ -323,5 +273,5 @@ tables_dir_read (const char *path, const Needs *needs, Errand *errand, GError **
   guint rounds = (tree.segment_dirs->len + SEGMENTS_A_ROUND - 1) / SEGMENTS_A_ROUND;
   if (!parallel_for (rounds, read_segments, &tree, error))
     return NULL;
-  return collection_finish (tree.collection);
+  return snapshot_builder_finish (tree.builder);
 }

@@ -34,7 +34,7 @@ find_index_drift (Drifts *drifts, const TierTotals *tier)
     {
       const IndexTotal *total = &g_array_index (tier->indexes, IndexTotal, i);
       if (total->segments == 0 || total->id == ID_NULLVALUE_VECTOR
-          || total->segments + total->excused_segments >= tier->counts.segments_with_rows)
+          || total->segments + total->sorted_segments >= tier->counts.segments_with_rows)
         continue;
       if (drifts->found++ < MAX_DRIFTS_PER_TIER)
         add_drift (drifts, g_strdup_printf (

@@ -20,8 +20,8 @@ struct TableDraft
   Table *base;
   LazyTally added;
   LazyTally removed;
-  GHashTable *arrivals;   /* the segments that @base lacks; a set that owns them */
-  GHashTable *departures; /* those of @base that are gone; a set */
+  GHashTable *new_segments;  /* the segments that @base lacks; a set that owns them */
+  GHashTable *gone_segments; /* those of @base that are gone; a set */
 };
 
 static GPtrArray *
@@ -239,8 +239,8 @@ table_draft_free (TableDraft *draft)
   table_unref (draft->base);
   lazy_tally_clear (&draft->added);
   lazy_tally_clear (&draft->removed);
-  g_hash_table_unref (draft->arrivals);
-  g_hash_table_unref (draft->departures);
+  g_hash_table_unref (draft->new_segments);
+  g_hash_table_unref (draft->gone_segments);
   g_free (draft);
 }
 
@@ -250,34 +250,33 @@ table_draft_replace (TableDraft *draft, Segment *before, Segment *after)
   if (before != NULL)
     {
       lazy_tally_add (&draft->removed, before);
-      if (!g_hash_table_remove (draft->arrivals, before))
-        g_hash_table_add (draft->departures, before);
+      if (!g_hash_table_remove (draft->new_segments, before))
+        g_hash_table_add (draft->gone_segments, before);
     }
   if (after != NULL)
     {
       lazy_tally_add (&draft->added, after);
-      g_hash_table_add (draft->arrivals, segment_ref (after));
+      g_hash_table_add (draft->new_segments, segment_ref (after));
     }
 }
 
 static GPtrArray *
 merge_segments (const TableDraft *draft)
 {
-  guint n_arrivals;
-  g_autofree gpointer *arrivals = g_hash_table_get_keys_as_array (draft->arrivals, &n_arrivals);
-  qsort (arrivals, n_arrivals, sizeof *arrivals, segment_compare_indirect);
+  guint n_new;
+  g_autofree gpointer *new_segments = g_hash_table_get_keys_as_array (draft->new_segments, &n_new);
+  qsort (new_segments, n_new, sizeof *new_segments, segment_compare_indirect);
 
   const GPtrArray *old = draft->base->segments;
-  GPtrArray *segments = segment_array_new (old->len + n_arrivals);
-  for (guint i = 0, kept = 0; i <= n_arrivals; i++)
+  GPtrArray *segments = segment_array_new (old->len + n_new);
+  for (guint i = 0, kept = 0; i <= n_new; i++)
     {
-      guint end =
-          i < n_arrivals ? lower_bound (old, ((Segment *)arrivals[i])->info.name) : old->len;
+      guint end = i < n_new ? lower_bound (old, ((Segment *)new_segments[i])->info.name) : old->len;
       for (; kept < end; kept++)
-        if (!g_hash_table_contains (draft->departures, old->pdata[kept]))
+        if (!g_hash_table_contains (draft->gone_segments, old->pdata[kept]))
           g_ptr_array_add (segments, segment_ref (old->pdata[kept]));
-      if (i < n_arrivals)
-        g_ptr_array_add (segments, segment_ref (arrivals[i]));
+      if (i < n_new)
+        g_ptr_array_add (segments, segment_ref (new_segments[i]));
     }
   return segments;
 }

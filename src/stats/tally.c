@@ -28,7 +28,7 @@ typedef struct
   const char *tier;
   Counts counts;
   Cells indexes;
-  Cells excused; /* apart, since which columns are sorted differs from segment to segment */
+  Cells sorted; /* apart, since which columns are sorted differs from segment to segment */
   Cells columns;
   Cells pinot_columns;
 } TierTally;
@@ -98,7 +98,7 @@ static void
 tier_tally_free (TierTally *tier)
 {
   cells_clear (&tier->indexes);
-  cells_clear (&tier->excused);
+  cells_clear (&tier->sorted);
   cells_clear (&tier->columns);
   cells_clear (&tier->pinot_columns);
   g_free (tier);
@@ -175,7 +175,7 @@ add_replica (TierTally *tier, const Figures *figures, bool largest)
   add_counts (&tier->counts, figures, largest);
 
   guint position = 0;
-  tier->indexes.next = tier->excused.next = tier->pinot_columns.next = 0;
+  tier->indexes.next = tier->sorted.next = tier->pinot_columns.next = 0;
   for (guint i = 0; i < figures->columns->len; i++)
     {
       const ColumnFigures *column = figures_column (figures, i);
@@ -185,8 +185,7 @@ add_replica (TierTally *tier, const Figures *figures, bool largest)
           add_index (tier, figures_index (figures, position), column->listed, largest);
           inverted |= figures_index (figures, position)->id == ID_INVERTED_INDEX;
         }
-      cells_get (&tier->excused, column->name, ID_INVERTED_INDEX, 0)
-          ->total.index.excused_segments +=
+      cells_get (&tier->sorted, column->name, ID_INVERTED_INDEX, 0)->total.index.sorted_segments +=
           largest && column->sorted && !inverted && figures->info.rows > 0;
 
       if (!column->listed)
@@ -247,14 +246,14 @@ tally_add (Tally *tally, const Replicas *replicas)
     g_private_set (&scratch, figures_new ());
   Figures *figures = g_private_get (&scratch);
 
-  TierTally *home = tally_tier (tally, replicas->largest->info.tier);
+  TierTally *largest_tier = tally_tier (tally, replicas->largest->info.tier);
   for (guint i = 0; i < replicas->n; i++)
     {
       const Segment *replica = replicas->all[i];
       segment_unpack (replica, figures);
       add_replica (tally_tier (tally, replica->info.tier), figures, replica == replicas->largest);
       if (replica == replicas->compression)
-        add_compression (home, figures);
+        add_compression (largest_tier, figures);
     }
 }
 
@@ -264,12 +263,12 @@ tier_tally_totals (TierTally *tier)
   TierTotals *totals = tier_totals_new (tier->tier);
   totals->counts = tier->counts;
 
-  for (guint i = 0; i < tier->excused.in_order->len; i++)
+  for (guint i = 0; i < tier->sorted.in_order->len; i++)
     {
-      const Cell *cell = tier->excused.in_order->pdata[i];
-      if (cell->total.index.excused_segments > 0)
-        cells_get (&tier->indexes, cell->column, cell->detail, 0)->total.index.excused_segments =
-            cell->total.index.excused_segments;
+      const Cell *cell = tier->sorted.in_order->pdata[i];
+      if (cell->total.index.sorted_segments > 0)
+        cells_get (&tier->indexes, cell->column, cell->detail, 0)->total.index.sorted_segments =
+            cell->total.index.sorted_segments;
     }
   for (guint i = 0; i < tier->indexes.in_order->len; i++)
     {

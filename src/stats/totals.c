@@ -22,12 +22,12 @@ add_index (gpointer to, gconstpointer from, int sign)
   const IndexTotal *term = from;
   sum->segments += sign * term->segments;
   sum->unknown_segments += sign * term->unknown_segments;
-  sum->excused_segments += sign * term->excused_segments;
+  sum->sorted_segments += sign * term->sorted_segments;
   sum->packed_replicas += sign * term->packed_replicas;
   sum->size += sign * term->size;
   sum->remote_size += sign * term->remote_size;
   sum->packed_size += sign * term->packed_size;
-  return sum->segments > 0 || sum->excused_segments > 0 || sum->packed_replicas > 0;
+  return sum->segments > 0 || sum->sorted_segments > 0 || sum->packed_replicas > 0;
 }
 
 static int
@@ -205,7 +205,7 @@ tier_totals_complete (TierTotals *totals)
       if (term.segments == 0)
         continue;
       term.column = NULL;
-      term.excused_segments = 0;
+      term.sorted_segments = 0;
       guint after = GPOINTER_TO_UINT (g_hash_table_lookup (positions, term.id));
       if (after > 0)
         add_index (&g_array_index (types, IndexTotal, after - 1), &term, 1);

@@ -33,7 +33,7 @@ codec_totals_next (const TierTotals *totals, CodecTotals *column)
 {
   column->all = (CodecTotal){ 0 };
   column->n_codecs = 0;
-  while (column->n_codecs == 0 && next_column_run (totals->columns, &column->columns))
+  while (column->n_codecs == 0 && group_by_column (totals->columns, &column->columns))
     for (guint i = column->columns.start; i < column->columns.end; i++)
       {
         const ColumnTotal *total = &g_array_index (totals->columns, ColumnTotal, i);
@@ -47,6 +47,6 @@ codec_totals_next (const TierTotals *totals, CodecTotals *column)
     return false;
 
   qsort (column->codecs, column->n_codecs, sizeof (CodecTotal), compare_codecs);
-  seek_column_run (totals->indexes, column->name, &column->indexes);
+  group_seek_column (totals->indexes, column->name, &column->indexes);
   return true;
 }

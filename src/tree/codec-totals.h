@@ -1,7 +1,7 @@
 /* A column's compression figures by codec, over the segments in which it is usable. */
 #pragma once
 
-#include "runs.h"
+#include "group-by.h"
 
 typedef struct
 {
@@ -17,8 +17,8 @@ typedef struct
   CodecTotal all;
   guint n_codecs;              /* at least one */
   CodecTotal codecs[N_CODECS]; /* DICT_ENCODED, and then the rest by name, as Pinot has them */
-  Run columns;                 /* in TierTotals.columns */
-  Run indexes;                 /* in TierTotals.indexes */
+  Group columns;               /* in TierTotals.columns */
+  Group indexes;               /* in TierTotals.indexes */
 } CodecTotals;
 
 /* for (CodecTotals column = { 0 }; codec_totals_next (totals, &column);) visits, in order, each

@@ -1,6 +1,6 @@
 /* diskUsage.json. */
+#include "group-by.h"
 #include "render.h"
-#include "runs.h"
 #include "tree/json-members.h"
 
 static void
@@ -65,8 +65,8 @@ render_disk_usage (GString *out, const Subject *subject)
   json_put_servers (&json, "servers", subject->snapshot->servers);
   put_sums (&json, entries, usage->len, true);
   json_open_array (&json, "filesystems");
-  for (Run run = { 0 }; next_filesystem_run (usage, &run);)
-    put_filesystem (&json, &entries[run.start], run.end - run.start);
+  for (Group group = { 0 }; group_by_filesystem (usage, &group);)
+    put_filesystem (&json, &entries[group.start], group.end - group.start);
   json_close_array (&json);
   json_close_object (&json);
 }

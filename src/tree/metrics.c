@@ -123,66 +123,67 @@ typedef struct
 {
   GPtrArray *all; /* the first is for what belongs to no table */
   GHashTable *by_name;
-} Tallies;
+} LabelledTables;
 
 static void
-tally_free (LabelledTable *tally)
+labelled_table_free (LabelledTable *entry)
 {
-  g_free (tally->labels);
-  g_free (tally);
+  g_free (entry->labels);
+  g_free (entry);
 }
 
 static LabelledTable *
-tally_of (Tallies *tallies, const char *table_name)
+find_or_add_table (LabelledTables *tables, const char *table_name)
 {
   const char *name = table_name != NULL ? table_name : "";
-  LabelledTable *tally = g_hash_table_lookup (tallies->by_name, name);
-  if (tally == NULL)
+  LabelledTable *entry = g_hash_table_lookup (tables->by_name, name);
+  if (entry == NULL)
     {
-      tally = g_new0 (LabelledTable, 1);
-      tally->labels = format_table_labels (name);
-      g_ptr_array_add (tallies->all, tally);
-      g_hash_table_insert (tallies->by_name, (gpointer)name, tally);
+      entry = g_new0 (LabelledTable, 1);
+      entry->labels = format_table_labels (name);
+      g_ptr_array_add (tables->all, entry);
+      g_hash_table_insert (tables->by_name, (gpointer)name, entry);
     }
-  return tally;
+  return entry;
 }
 
 /* Returns: (transfer full): an array of LabelledTable. */
 static GPtrArray *
-tally_snapshot (const Snapshot *snapshot)
+gather_by_table (const Snapshot *snapshot)
 {
   g_autoptr (GHashTable) by_name = g_hash_table_new (g_str_hash, g_str_equal);
-  Tallies tallies = { g_ptr_array_new_with_free_func ((GDestroyNotify)tally_free), by_name };
-  tally_of (&tallies, NULL)->has_usage = snapshot->usage != NULL;
+  LabelledTables tables = { g_ptr_array_new_with_free_func ((GDestroyNotify)labelled_table_free),
+                            by_name };
+  find_or_add_table (&tables, NULL)->has_usage = snapshot->usage != NULL;
 
   for (guint i = 0; i < snapshot->tables->len; i++)
     {
       const Table *table = snapshot->tables->pdata[i];
-      LabelledTable *tally = tally_of (&tallies, table->name);
-      tally->table = table;
+      LabelledTable *entry = find_or_add_table (&tables, table->name);
+      entry->table = table;
       for (ProblemKind kind = 0; kind < N_PROBLEM_KINDS; kind++)
-        tally->problems[kind] = table->problem_counts[kind];
+        entry->problems[kind] = table->problem_counts[kind];
     }
   for (guint i = 0; i < snapshot->problems->len; i++)
     {
       const Problem *problem = snapshot->problems->pdata[i];
-      tally_of (&tallies, problem->table)->problems[problem->kind]++;
+      find_or_add_table (&tables, problem->table)->problems[problem->kind]++;
     }
   for (guint i = 0; snapshot->usage != NULL && i < snapshot->usage->len; i++)
     {
       const TableUsage *usage = &g_array_index (snapshot->usage, TableUsage, i);
-      LabelledTable *tally = tally_of (&tallies, usage->table);
-      tally->has_usage = true;
+      LabelledTable *entry = find_or_add_table (&tables, usage->table);
+      entry->has_usage = true;
       for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
-        tally->buckets[bucket] += usage->buckets[bucket].allocated;
+        entry->buckets[bucket] += usage->buckets[bucket].allocated;
     }
-  return tallies.all;
+  return tables.all;
 }
 
 /* `segstat check` reads these lines: they come first, and so does their `kind`. Every kind has a
  * series with no table, so that a sum by kind is 0 and not empty when all is well. */
 static void
-put_problems (GString *out, const GPtrArray *tallies)
+put_problems (GString *out, const GPtrArray *tables)
 {
   Family family = { out, "segstat_problems", "Entries in problems.json." };
   for (ProblemKind kind = 0; kind < N_PROBLEM_KINDS; kind++)
@@ -190,27 +191,27 @@ put_problems (GString *out, const GPtrArray *tallies)
       g_autofree char *name = format_label ("kind", problem_kind_name (kind));
       g_autofree char *severity =
           format_label ("severity", severity_name (problem_kind_severity (kind)));
-      for (guint i = 0; i < tallies->len; i++)
+      for (guint i = 0; i < tables->len; i++)
         {
-          const LabelledTable *tally = tallies->pdata[i];
-          if (i == 0 || tally->problems[kind] > 0)
-            put_size (&family, LABELS (name, severity, tally->labels), tally->problems[kind]);
+          const LabelledTable *entry = tables->pdata[i];
+          if (i == 0 || entry->problems[kind] > 0)
+            put_size (&family, LABELS (name, severity, entry->labels), entry->problems[kind]);
         }
     }
 }
 
 static void
-put_buckets (GString *out, const GPtrArray *tallies)
+put_buckets (GString *out, const GPtrArray *tables)
 {
   Family family = { out, "segstat_disk_bytes", "Bytes allocated on disk, by what they are for." };
   for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
     {
       g_autofree char *label = format_label ("bucket", bucket_name (bucket));
-      for (guint i = 0; i < tallies->len; i++)
+      for (guint i = 0; i < tables->len; i++)
         {
-          const LabelledTable *tally = tallies->pdata[i];
-          if (tally->has_usage)
-            put_size (&family, LABELS (tally->labels, label), tally->buckets[bucket]);
+          const LabelledTable *entry = tables->pdata[i];
+          if (entry->has_usage)
+            put_size (&family, LABELS (entry->labels, label), entry->buckets[bucket]);
         }
     }
 }
@@ -280,25 +281,25 @@ put_compression (Family *families, const char *const *labels, const Table *table
 
 /* A family's samples must be adjacent, so each is gathered apart. */
 static void
-put_tables (GString *out, const GPtrArray *tallies, CompressionMode mode)
+put_tables (GString *out, const GPtrArray *tables, CompressionMode mode)
 {
   Family families[N_TABLE_FAMILIES];
   for (TableFamily i = 0; i < N_TABLE_FAMILIES; i++)
     families[i] = (Family){ g_string_new (NULL), table_families[i].name, table_families[i].help };
 
-  for (guint i = 0; i < tallies->len; i++)
+  for (guint i = 0; i < tables->len; i++)
     {
-      const LabelledTable *tally = tallies->pdata[i];
-      if (tally->table == NULL)
+      const LabelledTable *entry = tables->pdata[i];
+      if (entry->table == NULL)
         continue;
-      for (guint j = 0; j < tally->table->tiers->len; j++)
+      for (guint j = 0; j < entry->table->tiers->len; j++)
         {
-          const TierTotals *tier = tally->table->tiers->pdata[j];
+          const TierTotals *tier = entry->table->tiers->pdata[j];
           if (tier->counts.segments > 0)
-            put_tier (families, tally->labels, tier);
+            put_tier (families, entry->labels, tier);
         }
       if (mode != COMPRESSION_OFF)
-        put_compression (families, LABELS (tally->labels), tally->table);
+        put_compression (families, LABELS (entry->labels), entry->table);
     }
 
   for (TableFamily i = 0; i < N_TABLE_FAMILIES; i++)
@@ -311,10 +312,10 @@ put_tables (GString *out, const GPtrArray *tallies, CompressionMode mode)
 void
 render_metrics (GString *out, const Subject *subject)
 {
-  g_autoptr (GPtrArray) tallies = tally_snapshot (subject->snapshot);
-  put_problems (out, tallies);
-  put_buckets (out, tallies);
-  put_tables (out, tallies, subject->mode);
+  g_autoptr (GPtrArray) tables = gather_by_table (subject->snapshot);
+  put_problems (out, tables);
+  put_buckets (out, tables);
+  put_tables (out, tables, subject->mode);
 }
 
 void

@@ -62,10 +62,10 @@ put_sizes (JsonWriter *json, const CodecTotal *total)
 }
 
 static void
-put_observed_indexes (JsonWriter *json, const GArray *indexes, Run run)
+put_observed_indexes (JsonWriter *json, const GArray *indexes, Group group)
 {
   bool opened = false;
-  for (guint i = run.start; i < run.end; i++)
+  for (guint i = group.start; i < group.end; i++)
     {
       const IndexTotal *index = &g_array_index (indexes, IndexTotal, i);
       if (index->packed_replicas == 0)

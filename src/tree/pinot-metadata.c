@@ -1,9 +1,9 @@
 /* metadata.json: the controller's answer to /tables/T/metadata (ServerSegmentMetadataReader). Every
  * value in its maps is a sum over all replicas, divided by the number of replicas in the table. */
 #include "breakdown.h"
+#include "group-by.h"
 #include "pinot-compression.h"
 #include "render.h"
-#include "runs.h"
 #include "tree/json-members.h"
 
 static void
@@ -37,10 +37,10 @@ put_column_maps (JsonWriter *json, const TierTotals *totals)
 }
 
 static void
-put_packed_sizes (JsonWriter *json, const TierTotals *totals, Run run)
+put_packed_sizes (JsonWriter *json, const TierTotals *totals, Group group)
 {
   bool opened = false;
-  for (guint i = run.start; i < run.end; i++)
+  for (guint i = group.start; i < group.end; i++)
     {
       const IndexTotal *index = &g_array_index (totals->indexes, IndexTotal, i);
       if (index->packed_replicas == 0)
@@ -92,8 +92,8 @@ render_pinot_metadata (GString *out, const Subject *subject)
   put_column_maps (&json, totals);
 
   json_open_object (&json, "columnIndexSizeMap");
-  for (Run run = { 0 }; next_column_run (totals->indexes, &run);)
-    put_packed_sizes (&json, totals, run);
+  for (Group group = { 0 }; group_by_column (totals->indexes, &group);)
+    put_packed_sizes (&json, totals, group);
   json_close_object (&json);
 
   /* The counts live only in a server's memory. */

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "breakdown.h"
+#include "group-by.h"
 #include "model/table-name.h"
-#include "runs.h"
 
 /* Such a segment may have indexes that nothing names, so every sum over it is a lower bound. */
 static gint64
@@ -111,7 +111,7 @@ rank_columns (Chart *charts, Chart *largest, const TierTotals *totals, const cha
 {
   const IndexTotal *index = (const IndexTotal *)totals->indexes->data;
   gint64 n_incomplete = count_incomplete (&totals->counts);
-  for (Run indexes = { 0 }, codecs = { 0 }; next_column_run (totals->indexes, &indexes);)
+  for (Group indexes = { 0 }, codecs = { 0 }; group_by_column (totals->indexes, &indexes);)
     {
       Bar bar = { .name = index[indexes.start].column,
                   .within = table_name,
@@ -124,7 +124,7 @@ rank_columns (Chart *charts, Chart *largest, const TierTotals *totals, const cha
           size += index[i].size;
           shade_bar (&bar, &charts[CHART_INDEX_TYPES], index[i].id, index_total_size (&index[i]));
         }
-      seek_column_run (totals->columns, bar.name, &codecs);
+      group_seek_column (totals->columns, bar.name, &codecs);
       for (guint i = codecs.start; i < codecs.end; i++)
         add_compression (&bar, &g_array_index (totals->columns, ColumnTotal, i));
       if (!present)
@@ -233,11 +233,11 @@ rank_usage (Chart charts[N_CHARTS], const Snapshot *snapshot, const char *table)
 {
   const TableUsage *usage = (const TableUsage *)snapshot->usage->data;
   Sum buckets[N_BUCKETS] = { 0 };
-  for (Run run = { 0 }; next_filesystem_run (snapshot->usage, &run);)
+  for (Group group = { 0 }; group_by_filesystem (snapshot->usage, &group);)
     {
-      const TableUsage *first = &usage[run.start];
+      const TableUsage *first = &usage[group.start];
       Sum size = 0;
-      for (guint i = run.start; i < run.end; i++)
+      for (guint i = group.start; i < group.end; i++)
         if (table_name_covers (table, usage[i].table))
           for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
             {

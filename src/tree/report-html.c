@@ -31,7 +31,7 @@ put_headlines (GString *out, const Overview *overview)
     }
 
   const guint *counts = overview->problem_counts;
-  g_autofree char *pressing =
+  g_autofree char *serious =
       describe_count (counts[SEVERITY_CRITICAL] + counts[SEVERITY_WARNING], NULL);
   g_autofree char *all = overview_describe_problems (overview);
   put (out,
@@ -39,7 +39,7 @@ put_headlines (GString *out, const Overview *overview)
        counts[SEVERITY_CRITICAL] > 0  ? "critical"
        : counts[SEVERITY_WARNING] > 0 ? "warning"
                                       : "good",
-       pressing, all);
+       serious, all);
   g_string_append (out, "</div>\n");
 }
 

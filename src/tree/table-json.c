@@ -25,10 +25,10 @@ render_storage_breakdown (GString *out, const Subject *subject)
 }
 
 static void
-put_column_index_sizes (JsonWriter *json, const GArray *indexes, Run run)
+put_column_index_sizes (JsonWriter *json, const GArray *indexes, Group group)
 {
   bool opened = false;
-  for (guint i = run.start; i < run.end; i++)
+  for (guint i = group.start; i < group.end; i++)
     {
       const IndexTotal *total = &g_array_index (indexes, IndexTotal, i);
       if (total->segments == 0)
@@ -53,8 +53,8 @@ render_column_index_sizes (GString *out, const Subject *subject)
   JsonWriter json = json_writer (out, JSON_INDENTED);
   json_open_table_file (&json, subject->table_name, subject->servers);
   json_open_object (&json, "columnIndexSizes");
-  for (Run run = { 0 }; next_column_run (totals->indexes, &run);)
-    put_column_index_sizes (&json, totals->indexes, run);
+  for (Group group = { 0 }; group_by_column (totals->indexes, &group);)
+    put_column_index_sizes (&json, totals->indexes, group);
   json_close_object (&json);
   json_close_object (&json);
 }

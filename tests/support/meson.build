@@ -8,5 +8,5 @@ support_dependency = declare_dependency(
     dependencies: segstat_dependency,
   ),
   include_directories: '.',
-  dependencies: segstat_dependency,
+  dependencies: [segstat_dependency, dependency('json-glib-1.0', include_type: 'system')],
 )

@@ -93,7 +93,7 @@ describe_indexes (GString *out, const GArray *totals)
   for (guint i = 0; i < totals->len; i++)
     {
       const IndexTotal *t = &g_array_index (totals, IndexTotal, i);
-      APPEND_LINE (out, t->column, t->id, t->segments, t->unknown_segments, t->excused_segments,
+      APPEND_LINE (out, t->column, t->id, t->segments, t->unknown_segments, t->sorted_segments,
                    t->packed_replicas, t->size, t->remote_size, t->packed_size);
     }
 }

@@ -4,10 +4,10 @@
 #include <glib.h>
 #include <sys/stat.h>
 
-typedef struct PatientStat PatientStat;
+typedef struct TimedStat TimedStat;
 
-PatientStat *patient_stat_new (const char *path, GError **error);
-void patient_stat_free (PatientStat *patient);
+TimedStat *timed_stat_new (const char *path, GError **error);
+void timed_stat_free (TimedStat *timed);
 
 /* Gives the last answer if the disk fails, or has none within a moment. */
-void patient_stat_get (PatientStat *patient, struct stat *out);
+void timed_stat_get (TimedStat *timed, struct stat *out);

@@ -7,4 +7,4 @@
 #include <fuse_lowlevel.h>
 
 /* Call it after mounting, and before the first request is served. */
-void eager_reader_install (struct fuse_session *session);
+void spinning_reader_install (struct fuse_session *session);

@@ -1,4 +1,4 @@
-#include "restate.h"
+#include "override.h"
 
 static void
 rename_in_problems (GPtrArray *problems, const char *server)
@@ -22,7 +22,7 @@ shows_more_than (const Table *table, CompressionMode mode)
 }
 
 static Table *
-restate_table (Table *table, CompressionMode mode, const char *server)
+override_table (Table *table, CompressionMode mode, const char *server)
 {
   if (server == NULL && !shows_more_than (table, mode))
     return table_ref (table);
@@ -44,7 +44,7 @@ restate_table (Table *table, CompressionMode mode, const char *server)
 }
 
 void
-snapshot_restate (Snapshot *snapshot, CompressionMode mode, const char *server)
+snapshot_override (Snapshot *snapshot, CompressionMode mode, const char *server)
 {
   server = intern (server);
   if (server == snapshot->servers->pdata[0])
@@ -59,6 +59,6 @@ snapshot_restate (Snapshot *snapshot, CompressionMode mode, const char *server)
   for (guint i = 0; i < snapshot->tables->len; i++)
     {
       g_autoptr (Table) table = snapshot->tables->pdata[i];
-      snapshot->tables->pdata[i] = restate_table (table, snapshot->mode, server);
+      snapshot->tables->pdata[i] = override_table (table, snapshot->mode, server);
     }
 }

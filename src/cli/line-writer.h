@@ -24,15 +24,15 @@ typedef struct
   int limit;
   int column;  /* where the next text goes */
   int written; /* the cells written so far: spaces wait for text, so no line ends in them */
-} Pen;
+} LineWriter;
 
 int text_width (const char *text);
 
-void pen_write (Pen *pen, const char *style, const char *text);
+void line_write (LineWriter *writer, const char *style, const char *text);
 
-/* As pen_write(), in at most @width cells. Names mostly differ at their ends, so a long one loses
+/* As line_write(), in at most @width cells. Names mostly differ at their ends, so a long one loses
  * its middle. */
-void pen_write_name (Pen *pen, const char *style, const char *name, int width);
+void line_write_name (LineWriter *writer, const char *style, const char *name, int width);
 
-void pen_move_to (Pen *pen, int column);
-void pen_end_line (Pen *pen);
+void line_move_to (LineWriter *writer, int column);
+void line_end (LineWriter *writer);

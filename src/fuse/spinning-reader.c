@@ -1,4 +1,4 @@
-#include "eager-reader.h"
+#include "spinning-reader.h"
 
 #include <glib.h>
 #include <poll.h>
@@ -58,7 +58,7 @@ write_reply (int fd, struct iovec *parts, int count, void *user_data G_GNUC_UNUS
 }
 
 void
-eager_reader_install (struct fuse_session *session)
+spinning_reader_install (struct fuse_session *session)
 {
   static const struct fuse_custom_io io = { .read = read_request, .writev = write_reply };
   fuse_session_custom_io (session, &io, fuse_session_fd (session));

@@ -1,4 +1,4 @@
-#include "screen.h"
+#include "line-writer.h"
 
 static int
 cells_at (const char *text)
@@ -42,36 +42,36 @@ shorten (const char *text, int width, int tail)
 }
 
 void
-pen_write (Pen *pen, const char *style, const char *text)
+line_write (LineWriter *writer, const char *style, const char *text)
 {
-  g_autofree char *shown = shorten (text, pen->limit - pen->column, 0);
+  g_autofree char *shown = shorten (text, writer->limit - writer->column, 0);
   if (*shown == '\0')
     return;
-  g_string_append_printf (pen->out, "%*s", pen->column - pen->written, "");
-  if (pen->styled && style != NULL)
-    g_string_append_printf (pen->out, "\033[%sm%s\033[0m", style, shown);
+  g_string_append_printf (writer->out, "%*s", writer->column - writer->written, "");
+  if (writer->styled && style != NULL)
+    g_string_append_printf (writer->out, "\033[%sm%s\033[0m", style, shown);
   else
-    g_string_append (pen->out, shown);
-  pen->column += text_width (shown);
-  pen->written = pen->column;
+    g_string_append (writer->out, shown);
+  writer->column += text_width (shown);
+  writer->written = writer->column;
 }
 
 void
-pen_write_name (Pen *pen, const char *style, const char *name, int width)
+line_write_name (LineWriter *writer, const char *style, const char *name, int width)
 {
   g_autofree char *shown = shorten (name, width, width / 2);
-  pen_write (pen, style, shown);
+  line_write (writer, style, shown);
 }
 
 void
-pen_move_to (Pen *pen, int column)
+line_move_to (LineWriter *writer, int column)
 {
-  pen->column = MAX (column, pen->written);
+  writer->column = MAX (column, writer->written);
 }
 
 void
-pen_end_line (Pen *pen)
+line_end (LineWriter *writer)
 {
-  g_string_append_c (pen->out, '\n');
-  pen->column = pen->written = 0;
+  g_string_append_c (writer->out, '\n');
+  writer->column = writer->written = 0;
 }

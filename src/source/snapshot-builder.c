@@ -1,4 +1,4 @@
-#include "collection.h"
+#include "snapshot-builder.h"
 
 #include "base/error.h"
 #include "model/table-name.h"
@@ -11,35 +11,35 @@ errand_check (Errand *errand, GError **error)
          || fail (error, SEGSTAT_ERROR_CANCELLED, "cancelled");
 }
 
-Collection *
-collection_new (const Needs *needs)
+SnapshotBuilder *
+snapshot_builder_new (const Needs *needs)
 {
-  Collection *collection = g_new0 (Collection, 1);
-  collection->needs = needs;
-  collection->snapshot = snapshot_new (COMPRESSION_FULL);
-  collection->servers = g_hash_table_new (NULL, NULL);
-  collection->tables = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
-  g_mutex_init (&collection->lock);
-  return collection;
+  SnapshotBuilder *builder = g_new0 (SnapshotBuilder, 1);
+  builder->needs = needs;
+  builder->snapshot = snapshot_new (COMPRESSION_FULL);
+  builder->servers = g_hash_table_new (NULL, NULL);
+  builder->tables = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+  g_mutex_init (&builder->lock);
+  return builder;
 }
 
 void
-collection_free (Collection *collection)
+snapshot_builder_free (SnapshotBuilder *builder)
 {
-  snapshot_unref (collection->snapshot);
-  g_hash_table_unref (collection->servers);
-  g_hash_table_unref (collection->tables);
-  g_mutex_clear (&collection->lock);
-  g_free (collection);
+  snapshot_unref (builder->snapshot);
+  g_hash_table_unref (builder->servers);
+  g_hash_table_unref (builder->tables);
+  g_mutex_clear (&builder->lock);
+  g_free (builder);
 }
 
 bool
-collection_add_server (Collection *collection, const char *name, GError **error)
+snapshot_builder_add_server (SnapshotBuilder *builder, const char *name, GError **error)
 {
   gpointer server = (gpointer)intern (name);
-  if (!g_hash_table_add (collection->servers, server))
+  if (!g_hash_table_add (builder->servers, server))
     return fail (error, SEGSTAT_ERROR_MALFORMED, "server %s is there twice", name);
-  g_ptr_array_add (collection->snapshot->servers, server);
+  g_ptr_array_add (builder->snapshot->servers, server);
   return true;
 }
 
@@ -57,56 +57,56 @@ same_replica (gconstpointer a, gconstpointer b)
 }
 
 bool
-collection_add_table (Collection *collection, const char *name, GError **error)
+snapshot_builder_add_table (SnapshotBuilder *builder, const char *name, GError **error)
 {
   if (!table_name_is_typed (name, NULL) || !is_directory_name (name))
     return fail (error, SEGSTAT_ERROR_MALFORMED, "\"%.300s\" cannot be a table's typed name", name);
   gpointer table = (gpointer)intern (name);
-  if (!g_hash_table_contains (collection->tables, table))
+  if (!g_hash_table_contains (builder->tables, table))
     g_hash_table_insert (
-        collection->tables, table,
+        builder->tables, table,
         g_hash_table_new_full (hash_replica, same_replica, (GDestroyNotify)segment_unref, NULL));
   return true;
 }
 
 bool
-collection_add_segment (Collection *collection, Segment *segment, GError **error)
+snapshot_builder_add_segment (SnapshotBuilder *builder, Segment *segment, GError **error)
 {
   const SegmentInfo *info = &segment->info;
-  GHashTable *replicas = g_hash_table_lookup (collection->tables, info->table);
+  GHashTable *replicas = g_hash_table_lookup (builder->tables, info->table);
   if (replicas == NULL)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "table %s is not among those listed", info->table);
-  if (!g_hash_table_contains (collection->servers, info->server))
+  if (!g_hash_table_contains (builder->servers, info->server))
     return fail (error, SEGSTAT_ERROR_MALFORMED, "server %s is not among those listed",
                  info->server);
 
-  const Needs *needs = collection->needs;
+  const Needs *needs = builder->needs;
   if (!table_name_covers (needs->table, info->table)
       || (needs->segment != NULL && !g_str_equal (needs->segment, info->name)))
     return true;
 
-  g_mutex_lock (&collection->lock);
+  g_mutex_lock (&builder->lock);
   bool added = g_hash_table_add (replicas, segment_ref (segment));
-  g_mutex_unlock (&collection->lock);
+  g_mutex_unlock (&builder->lock);
   return added
          || fail (error, SEGSTAT_ERROR_MALFORMED, "segment %s of %s is there twice for server %s",
                   info->name, info->table, info->server);
 }
 
 Snapshot *
-collection_finish (Collection *collection)
+snapshot_builder_finish (SnapshotBuilder *builder)
 {
   GHashTableIter tables, replicas;
   gpointer name, set, replica;
-  for (g_hash_table_iter_init (&tables, collection->tables);
+  for (g_hash_table_iter_init (&tables, builder->tables);
        g_hash_table_iter_next (&tables, &name, &set);)
     {
       g_autoptr (GPtrArray) segments = g_ptr_array_new ();
       for (g_hash_table_iter_init (&replicas, set);
            g_hash_table_iter_next (&replicas, &replica, NULL);)
         g_ptr_array_add (segments, replica);
-      g_ptr_array_add (collection->snapshot->tables, table_new (name, segments));
+      g_ptr_array_add (builder->snapshot->tables, table_new (name, segments));
     }
-  snapshot_sort (collection->snapshot);
-  return snapshot_ref (collection->snapshot);
+  snapshot_sort (builder->snapshot);
+  return snapshot_ref (builder->snapshot);
 }

@@ -6,11 +6,11 @@
 
 #include "node-table.h"
 
-typedef struct Announcer Announcer;
+typedef struct Invalidator Invalidator;
 
-Announcer *announcer_new (struct fuse_session *session, NodeTable *nodes);
+Invalidator *invalidator_new (struct fuse_session *session, NodeTable *nodes);
 
 /* The status files change last, so whoever reads that nothing is pending then reads new figures. */
-void announcer_publish (Announcer *announcer, Edition *edition);
+void invalidator_publish (Invalidator *invalidator, Edition *edition);
 
-void announcer_free (Announcer *announcer);
+void invalidator_free (Invalidator *invalidator);

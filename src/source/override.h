@@ -5,4 +5,4 @@
 
 /* Changes @snapshot, which nobody else may have yet: leaves out what @mode does, and, unless
  * @server is NULL, gives that name to its only server. */
-void snapshot_restate (Snapshot *snapshot, CompressionMode mode, const char *server);
+void snapshot_override (Snapshot *snapshot, CompressionMode mode, const char *server);

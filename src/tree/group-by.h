@@ -1,0 +1,21 @@
+/* Walks sorted totals a column or a filesystem at a time. */
+#pragma once
+
+#include "model/usage.h"
+#include "stats/totals.h"
+
+typedef struct
+{
+  guint start;
+  guint end;
+} Group;
+
+/* for (Group group = { 0 }; group_by_column (totals, &group);) visits each column of an array of
+ * IndexTotal or of ColumnTotal, and stops at the indexes that have none. */
+bool group_by_column (GArray *totals, Group *group);
+
+/* Moves @group on through @totals to those of @column, which must come later than its last. */
+void group_seek_column (GArray *totals, const char *column, Group *group);
+
+/* As group_by_column(), for each filesystem of a Snapshot.usage. */
+bool group_by_filesystem (const GArray *usage, Group *group);
