@@ -5,8 +5,9 @@
 #include "model/needs.h"
 #include "stats/snapshot.h"
 
-/* Called now and then on the calling thread, with the segments done and found so far. */
-typedef void (*ProgressFunc) (guint64 done, guint64 total, gpointer user_data);
+/* Called now and then on the calling thread, with the segments done and found so far. It returns
+ * false to cancel the scan. */
+typedef bool (*ProgressFunc) (guint64 done, guint64 total, gpointer user_data);
 
 /* @server is the name to use if @settings has none, or NULL for the host name. @progress may be
  * NULL. Fails as data_dir_check() does. */

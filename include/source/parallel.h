@@ -1,11 +1,14 @@
-/* A loop whose rounds run on whichever cores are free. Loops may nest: together they keep about one
- * thread to a core. */
+/* A loop whose steps run on several threads. Loops may be nested. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-typedef bool (*RoundFunc) (guint round, gpointer user_data, GError **error);
+typedef bool (*StepFunc) (guint step, gpointer user_data, GError **error);
 
-/* Calls @func for 0 to @n - 1, on this thread and others. After a failure no new round starts. */
-bool parallel_for (guint n, RoundFunc func, gpointer user_data, GError **error);
+/* Calls @func for 0 to @n - 1, on at most @threads threads, of which the caller's is one. With 0
+ * for @threads, the number suits short steps that keep a core busy.
+ *
+ * No new step starts after a failure. The first error is returned, but a cancellation gives way to
+ * any other error, which is probably its cause. */
+bool parallel_for (guint n, guint threads, StepFunc func, gpointer user_data, GError **error);

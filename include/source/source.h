@@ -1,14 +1,30 @@
-/* What a command reads figures from: data directories, inventories and `tables` directories. */
+/* Reads figures from sources: data directories, inventories and `tables` directories. */
 #pragma once
 
-#include "engine/survey.h"
+#include "engine/settings.h"
+#include "model/needs.h"
+#include "source/progress.h"
+#include "stats/snapshot.h"
 
-/* Returns: (transfer full): the cluster made of @names, which ends in NULL. It has only the tables
- * that @needs asks for, and fails if there are none. @progress may be NULL, and is called on the
- * calling thread; its total is 0 while that is not known. No other thread may be making files. */
-Snapshot *sources_load (char *const *names, const Settings *settings, const Needs *needs,
-                        ProgressFunc progress, gpointer user_data, GError **error);
+typedef struct
+{
+  const Settings *settings;
+  Needs needs;
+  Progress *progress;
+} LoadOptions;
 
-/* Fails as sources_load() would if one of @names is no source, or if standard input or `state`
- * would have to serve two of them. For a command that loads them one by one. */
+/* Every list of @names ends in NULL. Sources are read at the same time, and the first one that
+ * fails cancels the others. No other thread may create files meanwhile. */
+
+/* Returns: (transfer full): the sources as one cluster. It has only the tables that are needed. If
+ * no source has them, the error lists the tables that exist. */
+Snapshot *sources_load (char *const *names, const LoadOptions *options, GError **error);
+
+/* Returns: (transfer full): a Snapshot for each source, as sources_load() gives it alone. */
+GPtrArray *sources_load_each (char *const *names, const LoadOptions *options, GError **error);
+
+/* Checks the names as sources_load() does, but reads no figures. */
 bool sources_check (char *const *names, const Settings *settings, GError **error);
+
+/* Returns: (transfer full): the real path of @name. Fails unless a daemon can follow it. */
+char *source_find_data_dir (const char *name, GError **error);

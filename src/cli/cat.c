@@ -3,7 +3,6 @@
 #include "command.h"
 #include "output.h"
 #include "scan/data-dir.h"
-#include "source/source.h"
 #include "tree/files.h"
 #include "tree/tree.h"
 
@@ -99,9 +98,10 @@ command_cat (Invocation *call, GError **error)
     return false;
 
   /* The README is the same for any source, so it need not wait for one. */
-  g_autoptr (Snapshot) snapshot = wanted->flags & FILE_CONSTANT
-                                      ? snapshot_new (COMPRESSION_FULL)
-                                      : command_load (call, call->arguments + 1, &needs, error);
+  g_autoptr (Snapshot) snapshot =
+      wanted->flags & FILE_CONSTANT
+          ? snapshot_new (COMPRESSION_FULL)
+          : command_load (call, call->arguments + 1, (LoadOptions){ .needs = needs }, error);
   if (snapshot == NULL)
     return false;
   g_autoptr (TreeNode) file = find_file (snapshot, names, error);

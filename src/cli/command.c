@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 #include "output.h"
-#include "progress.h"
-#include "source/source.h"
 
 #include <stdio.h>
 
@@ -80,8 +78,10 @@ command_parse (Invocation *call, const GOptionEntry *entries, const char *detail
 }
 
 Snapshot *
-command_load (const Invocation *call, char *const *sources, const Needs *needs, GError **error)
+command_load (const Invocation *call, char *const *sources, LoadOptions options, GError **error)
 {
-  g_auto (Progress) progress = progress_begin ("Reading segments");
-  return sources_load (sources, call->settings, needs, progress_update, &progress, error);
+  g_auto (Progress) progress = progress_begin (READING_LABEL);
+  options.settings = call->settings;
+  options.progress = &progress;
+  return sources_load (sources, &options, error);
 }

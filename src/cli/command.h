@@ -1,7 +1,7 @@
 /* What segstat's commands share. Only the main thread calls these. */
 #pragma once
 
-#include "engine/survey.h"
+#include "source/source.h"
 
 #define ANY_NUMBER G_MAXUINT
 
@@ -40,9 +40,10 @@ struct Invocation
 bool command_parse (Invocation *call, const GOptionEntry *entries, const char *details,
                     GError **error);
 
-/* Returns: (transfer full): the cluster made of @sources, which ends in NULL. Shows progress on a
- * terminal. If @needs names a table that no source has, the error says which there are. */
-Snapshot *command_load (const Invocation *call, char *const *sources, const Needs *needs,
+#define READING_LABEL "Reading segments"
+
+/* Calls sources_load() with the command's settings and a progress bar. */
+Snapshot *command_load (const Invocation *call, char *const *sources, LoadOptions options,
                         GError **error);
 
 /* What SOURCE means, for the @details of command_parse(). */

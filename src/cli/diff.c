@@ -2,7 +2,6 @@
 #include "command.h"
 #include "comparison.h"
 #include "output.h"
-#include "source/source.h"
 #include "tree/chart.h"
 #include "tree/json-members.h"
 #include "tree/segment-json.h"
@@ -191,19 +190,17 @@ command_diff (Invocation *call, GError **error)
       NULL },
     G_OPTION_ENTRY_NULL,
   };
-  if (!command_parse (call, entries, DETAILS, error)
-      || !sources_check (call->arguments, call->settings, error))
+  if (!command_parse (call, entries, DETAILS, error))
     return false;
 
-  const Needs needs = { 0 };
-  g_autoptr (Snapshot) older =
-      command_load (call, (char *[]){ call->arguments[OLD], NULL }, &needs, error);
-  g_autoptr (Snapshot) newer =
-      older != NULL ? command_load (call, call->arguments + NEW, &needs, error) : NULL;
-  if (newer == NULL)
+  Progress progress = progress_begin (READING_LABEL);
+  LoadOptions options = { .settings = call->settings, .progress = &progress };
+  g_autoptr (GPtrArray) sides = sources_load_each (call->arguments, &options, error);
+  progress_end (&progress);
+  if (sides == NULL)
     return false;
 
-  g_autoptr (Comparison) comparison = comparison_new (older, newer);
+  g_autoptr (Comparison) comparison = comparison_new (sides->pdata[OLD], sides->pdata[NEW]);
   g_autoptr (GString) out = g_string_new (NULL);
   if (as_json)
     render_json (out, comparison);

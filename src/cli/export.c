@@ -4,8 +4,6 @@
 #include "engine/daemon.h"
 #include "exporter.h"
 #include "output.h"
-#include "progress.h"
-#include "source/kind.h"
 
 #define DETAILS                                                                                    \
   "Changed files are replaced by rename, and the others are left alone. A DIR/tables that\n"       \
@@ -14,15 +12,15 @@
 static bool
 export_once (const Invocation *call, const char *to, bool with_segments, GError **error)
 {
-  const Needs needs = { .value_sizes = true, .changes = true };
-  g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, &needs, error);
+  const LoadOptions options = { .needs = { .value_sizes = true, .changes = true } };
+  g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, options, error);
   g_autoptr (ExportDir) dir = snapshot != NULL ? export_dir_claim (to, error) : NULL;
   if (dir == NULL)
     return false;
 
   g_auto (Progress) progress = progress_begin ("Writing segments");
   g_autoptr (Edition) edition = edition_new (snapshot, snapshot, snapshot, NULL);
-  const Exporter exporter = { dir, with_segments, NULL, progress_update, &progress };
+  const Exporter exporter = { dir, with_segments, NULL, &progress };
   return exporter_write (&exporter, NULL, edition, error);
 }
 
@@ -50,7 +48,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Watch, watch_clear)
 static bool
 finish_edition (Watch *watch, GError **error)
 {
-  const Exporter exporter = { watch->dir, watch->with_segments, watch->service, NULL, NULL };
+  const Exporter exporter = { watch->dir, watch->with_segments, watch->service, &(Progress){ 0 } };
   if (!exporter_write (&exporter, watch->written, watch->unfinished, error))
     return false;
   g_clear_pointer (&watch->written, edition_unref);
@@ -99,13 +97,9 @@ export_watching (const Invocation *call, const char *to, bool with_segments, GEr
 {
   if (call->n_arguments > 1)
     return fail (error, SEGSTAT_ERROR_USAGE, "--watch follows only one data directory");
-  SourceKind kind;
-  g_autofree char *data_dir = source_identify (call->arguments[0], &kind, error);
+  g_autofree char *data_dir = source_find_data_dir (call->arguments[0], error);
   if (data_dir == NULL)
     return false;
-  if (kind != SOURCE_DATA_DIR)
-    return fail (error, SEGSTAT_ERROR_USAGE, "--watch needs a data directory, and %s is %s",
-                 data_dir, kind == SOURCE_TREE ? "a tree" : "not a directory");
 
   g_autoptr (Service) service = service_new (error);
   if (service == NULL)

@@ -25,9 +25,6 @@ typedef struct
 {
   const Exporter *exporter;
   Access access; /* as far as we are permitted to give it */
-  GThread *caller;
-  guint64 n_segments;
-  gint segments_done; /* atomic */
 } Pass;
 
 typedef struct Directory Directory;
@@ -210,14 +207,6 @@ is_up_to_date (const Directory *directory, const char *name, const TreeNode *bef
          && faccessat (directory->fd, name, F_OK, AT_EACCESS) == 0;
 }
 
-static void
-count_segment (Pass *pass)
-{
-  guint done = g_atomic_int_add (&pass->segments_done, 1) + 1;
-  if (pass->exporter->progress != NULL && g_thread_self () == pass->caller)
-    pass->exporter->progress (done, pass->n_segments, pass->exporter->user_data);
-}
-
 static bool write_directory (Directory *directory, GError **error);
 
 static bool
@@ -245,9 +234,8 @@ write_subdirectory (guint position, gpointer user_data, GError **error)
 
   child.node = node;
   child.before = child.is_new ? NULL : before;
-  if (child.depth == DEPTH_SEGMENT)
-    count_segment (child.pass);
-  return write_directory (&child, error);
+  return progress_add (child.pass->exporter->progress, child.depth == DEPTH_SEGMENT, 0, error)
+         && write_directory (&child, error);
 }
 
 /* Files come after the directories that they sum up, and the heartbeat last of all: it stops when
@@ -274,7 +262,7 @@ static bool
 write_directory (Directory *directory, GError **error)
 {
   if (!plan (directory, error)
-      || !parallel_for (directory->directories->len, write_subdirectory, directory, error)
+      || !parallel_for (directory->directories->len, 0, write_subdirectory, directory, error)
       || !write_files (directory, false, error)
       || (directory->depth == DEPTH_TOP && !write_files (directory, true, error)))
     return false;
@@ -288,11 +276,9 @@ exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GEr
 {
   if (before != NULL && !access_equal (&before->tables->access, &edition->tables->access))
     before = NULL;
-  Pass pass = { .exporter = exporter,
-                .access = edition->tables->access,
-                .caller = g_thread_self () };
+  Pass pass = { exporter, edition->tables->access };
   for (guint i = 0; i < edition->segments->tables->len; i++)
-    pass.n_segments += ((Table *)edition->segments->tables->pdata[i])->counts.segments;
+    exporter->progress->total += ((Table *)edition->segments->tables->pdata[i])->counts.segments;
 
   g_autoptr (TreeNode) old_root = before != NULL ? tree_root (before) : NULL;
   g_autoptr (TreeNode) root = tree_root (edition);

@@ -2,16 +2,15 @@
 #pragma once
 
 #include "engine/service.h"
-#include "engine/survey.h"
 #include "export-dir.h"
+#include "source/progress.h"
 
 typedef struct
 {
   const ExportDir *dir;
   bool with_segments;
-  Service *service;      /* if not NULL, its stopping cancels the work */
-  ProgressFunc progress; /* may be NULL; called on the calling thread */
-  gpointer user_data;
+  Service *service; /* if not NULL, its stopping cancels the work */
+  Progress *progress;
 } Exporter;
 
 /* With @before, it looks only at what differs from that edition, which must be the last one written

@@ -22,7 +22,7 @@ command_inventory (Invocation *call, GError **error)
     return false;
 
   g_autoptr (Snapshot) snapshot =
-      command_load (call, call->arguments, &(Needs){ .value_sizes = true }, error);
+      command_load (call, call->arguments, (LoadOptions){ .needs.value_sizes = true }, error);
   if (snapshot == NULL)
     return false;
   return rows ? rows_print (snapshot, error) : inventory_write (snapshot, output_write, error);

@@ -17,7 +17,6 @@ segstat = executable(
     'main.c',
     'output.c',
     'panel.c',
-    'progress.c',
     'report.c',
     'rows.c',
     'stamp.c',

@@ -199,8 +199,8 @@ command_report (Invocation *call, GError **error)
   if (table != NULL && g_str_has_suffix (table, "/"))
     table[strlen (table) - 1] = '\0';
 
-  Needs needs = { .table = table, .value_sizes = true };
-  g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, &needs, error);
+  LoadOptions options = { .needs = { .table = table, .value_sizes = true } };
+  g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, options, error);
   if (snapshot == NULL)
     return false;
 

@@ -6,13 +6,13 @@
 
 #include <poll.h>
 
-static void
+static bool
 report_progress (const Tracker *tracker, ProgressFunc progress, gpointer user_data)
 {
   guint64 total = 0;
   for (guint i = 0; i < tracker->shelves->len; i++)
     total += g_hash_table_size (((Shelf *)tracker->shelves->pdata[i])->slots);
-  progress (total - tracker->uncounted, total, user_data);
+  return progress (total - tracker->uncounted, total, user_data);
 }
 
 /* Nothing in a table's own files shows that segments may be missing from them. */
@@ -51,8 +51,11 @@ survey_data_dir (const char *data_dir, const Settings *settings, const char *ser
   g_autoptr (Publisher) publisher = publisher_new (tracker);
   for (tracker_step (tracker); !tracker_has_caught_up (tracker, false); tracker_step (tracker))
     {
-      if (progress != NULL)
-        report_progress (tracker, progress, user_data);
+      if (progress != NULL && !report_progress (tracker, progress, user_data))
+        {
+          fail (error, SEGSTAT_ERROR_CANCELLED, "cancelled");
+          return NULL;
+        }
       poll (&(struct pollfd){ pool_fd (tracker->pool), POLLIN, 0 }, 1,
             MIN (tracker_rest_ns (tracker), SECOND_NS) / MILLISECOND_NS + 1);
     }

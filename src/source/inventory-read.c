@@ -1,13 +1,16 @@
+/* An inventory as a source: a file, a pipe or standard input. */
 #include "source/inventory.h"
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "header.h"
+#include "kind.h"
 #include "replica-reader.h"
 #include "snapshot-builder.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #define READ_SIZE (128 << 10)
 #define CANCEL_CHECK_MS 100
@@ -15,7 +18,7 @@
 typedef struct
 {
   SnapshotBuilder *builder;
-  Errand *errand;
+  Progress *progress;
   ReplicaReader *replicas;
   JsonReader json;
   guint64 line;
@@ -91,8 +94,8 @@ read_entry (Reader *reader, GError **error)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "a segment of server %s is in the inventory of %s",
                  segment->info.server, reader->server);
   reader->segments++;
-  g_atomic_int_inc (&reader->errand->done);
-  return snapshot_builder_add_segment (reader->builder, segment, error);
+  return snapshot_builder_add_segment (reader->builder, segment, error)
+         && progress_add (reader->progress, 1, 0, error);
 }
 
 /* A line may hold more than one value, as when files without a final newline are joined. */
@@ -109,11 +112,11 @@ read_line (Reader *reader, char *start, char *end, GError **error)
 
 /* Appends what @fd has next to @text. Returns how much that was, 0 at the end, or -1. */
 static gssize
-read_more (int fd, GString *text, Errand *errand, GError **error)
+read_more (int fd, GString *text, Progress *progress, GError **error)
 {
   gsize kept = text->len;
   g_string_set_size (text, kept + READ_SIZE);
-  while (errand_check (errand, error))
+  while (progress_add (progress, 0, 0, error))
     {
       if (poll (&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, CANCEL_CHECK_MS) <= 0)
         continue;
@@ -136,7 +139,7 @@ static bool
 read_lines (Reader *reader, int fd, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  for (gssize fresh; (fresh = read_more (fd, text, reader->errand, error)) != 0;)
+  for (gssize fresh; (fresh = read_more (fd, text, reader->progress, error)) != 0;)
     {
       if (fresh < 0)
         return false;
@@ -160,10 +163,10 @@ read_lines (Reader *reader, int fd, GError **error)
 }
 
 Snapshot *
-inventory_read (int fd, const Needs *needs, Errand *errand, GError **error)
+inventory_read (int fd, const Needs *needs, Progress *progress, GError **error)
 {
   g_auto (Reader) reader = { .builder = snapshot_builder_new (needs),
-                             .errand = errand,
+                             .progress = progress,
                              .replicas = replica_reader_new (),
                              .line = 1 };
   if (!read_lines (&reader, fd, error))
@@ -179,3 +182,38 @@ inventory_read (int fd, const Needs *needs, Errand *errand, GError **error)
     }
   return snapshot_builder_finish (reader.builder);
 }
+
+static Snapshot *
+load (const Source *source, const LoadOptions *options, GError **error)
+{
+  options->progress->total_unknown = true;
+  auto_fd int fd = g_str_equal (source->path, STANDARD_INPUT_NAME)
+                       ? fcntl (STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                       : fd_open_foreign (AT_FDCWD, source->path, 0);
+  struct stat status = { 0 };
+  bool opened = (fd >= 0 && fstat (fd, &status) == 0) || fail_errno (error, "cannot open");
+  Snapshot *snapshot =
+      opened ? inventory_read (fd, &options->needs, options->progress, error) : NULL;
+  if (snapshot == NULL)
+    {
+      g_prefix_error (error, "%s: ", source->name);
+      return NULL;
+    }
+
+  /* An inventory does not say who may read its data, so its own mode and the umask decide. */
+  access_narrow (&snapshot->access, snapshot->access.gid, ~source->umask);
+  if (S_ISREG (status.st_mode))
+    access_narrow (&snapshot->access, status.st_gid, status.st_mode | 0111);
+  return snapshot;
+}
+
+static char *
+find (const char *name, GError **error)
+{
+  struct stat status = { 0 };
+  bool exists = g_str_equal (name, STANDARD_INPUT_NAME) || stat (name, &status) == 0
+                || fail_errno (error, "cannot open %s", name);
+  return exists && !S_ISDIR (status.st_mode) ? g_strdup (name) : NULL;
+}
+
+const SourceKind inventory_source = { "not a directory", find, load };

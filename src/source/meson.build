@@ -1,11 +1,12 @@
 library_sources += files(
+  'data-dir.c',
   'header.c',
   'inventory-read.c',
   'inventory-write.c',
   'json-reader.c',
-  'kind.c',
   'override.c',
   'parallel.c',
+  'progress.c',
   'replica-reader.c',
   'snapshot-builder.c',
   'source.c',

@@ -1,86 +1,55 @@
 #include "source/parallel.h"
 
-#include <stdbool.h>
+#include "base/error.h"
 
-/* Beyond this the filesystem's locks leave nothing to gain. */
-#define MAX_THREADS 8
-#define ROUNDS_WORTH_A_THREAD 4
+/* With more busy threads than this, they only wait for the filesystem's locks. */
+#define MAX_BUSY_THREADS 8
+#define STEPS_WORTH_A_THREAD 4
 
 typedef struct
 {
   guint n;
-  RoundFunc func;
+  StepFunc func;
   gpointer user_data;
-  gint next; /* atomic, as is the error */
+  _Atomic guint next;
+  GMutex lock; /* guards the error */
   GError *error;
 } Loop;
 
-/* Cores in use beyond the first. */
-static gint borrowed_cores;
-
-static bool
-borrow_core (void)
-{
-  static gsize cores;
-  if (g_once_init_enter (&cores))
-    g_once_init_leave (&cores, MIN (g_get_num_processors (), MAX_THREADS));
-  gint borrowed = g_atomic_int_get (&borrowed_cores);
-  return borrowed + 1 < (gint)cores
-         && g_atomic_int_compare_and_exchange (&borrowed_cores, borrowed, borrowed + 1);
-}
-
-static bool
-run_round (Loop *loop)
-{
-  guint round = g_atomic_int_add (&loop->next, 1);
-  if (round >= loop->n || g_atomic_pointer_get (&loop->error) != NULL)
-    return false;
-  GError *error = NULL;
-  if (!loop->func (round, loop->user_data, &error)
-      && !g_atomic_pointer_compare_and_exchange (&loop->error, NULL, error))
-    g_error_free (error);
-  return true;
-}
-
 static gpointer
-help (gpointer loop)
+run_steps (gpointer data)
 {
-  while (run_round (loop))
-    ;
-  g_atomic_int_add (&borrowed_cores, -1);
+  Loop *loop = data;
+  g_autoptr (GError) error = NULL;
+  for (guint step; (step = loop->next++) < loop->n;)
+    if (!loop->func (step, loop->user_data, &error))
+      {
+        loop->next = loop->n;
+        g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&loop->lock);
+        if (g_error_matches (loop->error, SEGSTAT_ERROR, SEGSTAT_ERROR_CANCELLED))
+          g_clear_error (&loop->error);
+        loop->error = loop->error ?: g_steal_pointer (&error);
+      }
   return NULL;
 }
 
 bool
-parallel_for (guint n, RoundFunc func, gpointer user_data, GError **error)
+parallel_for (guint n, guint threads, StepFunc func, gpointer user_data, GError **error)
 {
-  Loop loop = { .n = n, .func = func, .user_data = user_data };
-  GThread *helpers[MAX_THREADS];
-  guint n_helpers = 0;
-  do
-    while (n_helpers < MAX_THREADS
-           && (guint)g_atomic_int_get (&loop.next) + (n_helpers + 1) * ROUNDS_WORTH_A_THREAD <= n
-           && borrow_core ())
-      {
-        helpers[n_helpers] = g_thread_try_new ("segstat-helper", help, &loop, NULL);
-        if (helpers[n_helpers] == NULL)
-          {
-            g_atomic_int_add (&borrowed_cores, -1);
-            break;
-          }
-        n_helpers++;
-      }
-  while (run_round (&loop));
+  if (threads == 0 && (threads = MIN (n / STEPS_WORTH_A_THREAD, MAX_BUSY_THREADS)) > 1)
+    threads = MIN (threads, g_get_num_processors ());
 
-  /* While this thread waits, a loop inside a helper's round may have its core. */
-  for (guint i = 0; i < n_helpers; i++)
-    {
-      g_atomic_int_add (&borrowed_cores, -1);
-      g_thread_join (helpers[i]);
-      g_atomic_int_inc (&borrowed_cores);
-    }
-  if (loop.error == NULL)
-    return true;
-  g_propagate_error (error, loop.error);
-  return false;
+  Loop loop = { .n = n, .func = func, .user_data = user_data };
+  g_autoptr (GPtrArray) others = g_ptr_array_new ();
+  for (GThread *thread;
+       others->len + 1 < MIN (threads, n)
+       && (thread = g_thread_try_new ("parallel", run_steps, &loop, NULL)) != NULL;)
+    g_ptr_array_add (others, thread);
+  run_steps (&loop);
+  for (guint i = 0; i < others->len; i++)
+    g_thread_join (others->pdata[i]);
+
+  if (loop.error != NULL)
+    g_propagate_error (error, loop.error);
+  return loop.error == NULL;
 }

@@ -4,13 +4,6 @@
 #include "model/table-name.h"
 #include "replica-reader.h"
 
-bool
-errand_check (Errand *errand, GError **error)
-{
-  return !g_atomic_int_get (&errand->cancelled)
-         || fail (error, SEGSTAT_ERROR_CANCELLED, "cancelled");
-}
-
 SnapshotBuilder *
 snapshot_builder_new (const Needs *needs)
 {

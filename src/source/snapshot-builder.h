@@ -1,12 +1,13 @@
-/* What one inventory or one `tables` directory holds, on its way to a snapshot. */
+/* Collects what one source holds, checks that it is consistent, and makes a snapshot of it. */
 #pragma once
 
-#include "source/inventory.h"
+#include "model/needs.h"
+#include "stats/snapshot.h"
 
 typedef struct
 {
   const Needs *needs;
-  Snapshot *snapshot;  /* without its tables until the end */
+  Snapshot *snapshot;  /* it gets its tables only at the end */
   GHashTable *servers; /* a set of interned names */
   GHashTable *tables;  /* from interned name to the set of its replicas */
   GMutex lock;
@@ -15,13 +16,15 @@ typedef struct
 SnapshotBuilder *snapshot_builder_new (const Needs *needs);
 void snapshot_builder_free (SnapshotBuilder *builder);
 
-/* These refuse a server that is there already, and a name that is no table's. */
+/* These refuse a server that was added before, and a name that a table cannot have. */
 bool snapshot_builder_add_server (SnapshotBuilder *builder, const char *name, GError **error);
 bool snapshot_builder_add_table (SnapshotBuilder *builder, const char *name, GError **error);
 
-/* Keeps @segment if it is needed. Fails if it is there already, or if its server or its table is
+/* Keeps @segment if it is needed. Fails if it was added before, or if its server or its table was
  * not. Several threads may call this at once. */
 bool snapshot_builder_add_segment (SnapshotBuilder *builder, Segment *segment, GError **error);
 
-/* Returns: (transfer full): a snapshot with every table, though those not needed are empty. */
+/* Returns: (transfer full): a snapshot with every table. Those that are not needed are empty. */
 Snapshot *snapshot_builder_finish (SnapshotBuilder *builder);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (SnapshotBuilder, snapshot_builder_free)

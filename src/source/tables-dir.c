@@ -1,9 +1,10 @@
-/* summary.json gives the servers and tables, each stats.json its replicas, and problems.json what
- * no segment holds.
+/* A `tables` directory as a source: a mount, an export, or a copy of either. summary.json gives the
+ * servers and tables, each stats.json gives a segment's replicas, and problems.json gives the
+ * problems that belong to no segment.
  *
- * A daemon's tree may change while it is read or backed up, so there a table or a segment may be
- * gone by the time we get to it. Any other tree must have exactly the segments that it counts. */
-#include "tables-dir.h"
+ * A daemon's tree may change while it is read or backed up, so a table or a segment may be missing
+ * from it. Any other tree must have exactly the segments that its summary counts. */
+#include "kind.h"
 
 #include "base/directory.h"
 #include "base/error.h"
@@ -11,13 +12,15 @@
 #include "base/text.h"
 #include "header.h"
 #include "replica-reader.h"
+#include "scan/data-dir.h"
 #include "source/parallel.h"
 #include "tree/files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define SEGMENTS_A_ROUND 32
+#define MAX_FILE_MIB 256
+#define SEGMENTS_PER_STEP 32
 /* Long enough for an exporter to finish making or removing a directory. */
 #define SETTLE_TIME (G_USEC_PER_SEC / 4)
 
@@ -26,19 +29,9 @@ typedef struct
   int fd;
   bool from_daemon;
   SnapshotBuilder *builder;
-  Errand *errand;
+  Progress *progress;
   GPtrArray *segment_dirs; /* "TABLE/segments/SEGMENT" */
 } Tree;
-
-static void
-tree_clear (Tree *tree)
-{
-  fd_clear (&tree->fd);
-  snapshot_builder_free (tree->builder);
-  g_ptr_array_unref (tree->segment_dirs);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Tree, tree_clear)
 
 static bool
 is_absent (const Tree *tree, const char *path)
@@ -66,9 +59,9 @@ begin_file (const Tree *tree, const char *path, GString *text, JsonReader *json,
     return fail_errno (error, "cannot open %s", path);
   if (!S_ISREG (status.st_mode))
     return fail (error, SEGSTAT_ERROR_MALFORMED, "%s is not a regular file", path);
-  if (status.st_size > TABLES_DIR_MAX_FILE_MIB << 20)
+  if (status.st_size > MAX_FILE_MIB << 20)
     return fail (error, SEGSTAT_ERROR_LIMIT, "%s is larger than %d MiB, the limit", path,
-                 TABLES_DIR_MAX_FILE_MIB);
+                 MAX_FILE_MIB);
 
   g_string_set_size (text, status.st_size);
   for (gsize done = 0; done < text->len;)
@@ -124,15 +117,15 @@ read_replica (const Tree *tree, const char *directory, ReplicaReader *reader, Re
 }
 
 static bool
-read_segments (guint round, gpointer user_data, GError **error)
+read_segments (guint step, gpointer user_data, GError **error)
 {
   const Tree *tree = user_data;
   g_autoptr (ReplicaReader) outer = replica_reader_new ();
   g_autoptr (ReplicaReader) inner = replica_reader_new ();
   g_autoptr (GString) text = g_string_new (NULL);
   g_auto (JsonReader) json = { 0 };
-  guint end = MIN ((round + 1) * SEGMENTS_A_ROUND, tree->segment_dirs->len);
-  for (guint i = round * SEGMENTS_A_ROUND; i < end; i++)
+  guint end = MIN ((step + 1) * SEGMENTS_PER_STEP, tree->segment_dirs->len);
+  for (guint i = step * SEGMENTS_PER_STEP; i < end; i++)
     {
       const char *directory = tree->segment_dirs->pdata[i];
       g_autofree char *path = g_strconcat (directory, "/stats.json", NULL);
@@ -144,11 +137,10 @@ read_segments (guint round, gpointer user_data, GError **error)
             return false;
         }
       read_replica (tree, directory, outer, inner, &json);
-      if (!end_file (path, text, &json, error))
+      if (!end_file (path, text, &json, error) || !progress_add (tree->progress, 1, 0, error))
         return false;
-      g_atomic_int_inc (&tree->errand->done);
     }
-  return errand_check (tree->errand, error);
+  return true;
 }
 
 /* File managers and copying tools leave hidden files about. */
@@ -164,6 +156,8 @@ find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
 {
   g_autofree char *path = g_strconcat (table, "/" SEGMENTS_DIRECTORY, NULL);
   g_autoptr (GPtrArray) names = directory_list (tree->fd, path);
+  if (!progress_add (tree->progress, 0, 0, error))
+    return false;
   if (names == NULL && (expected == 0 || was_removed (tree, table)))
     return true;
   if (names == NULL && is_absent (tree, path) && !is_absent (tree, table))
@@ -249,29 +243,64 @@ read_problems (Tree *tree, GError **error)
   return end_file (path, text, &json, error);
 }
 
-Snapshot *
-tables_dir_read (const char *path, const Needs *needs, Errand *errand, GError **error)
+static bool
+read_tree (Tree *tree, GError **error)
 {
-  g_auto (Tree) tree = { .builder = snapshot_builder_new (needs),
-                         .errand = errand,
-                         .segment_dirs = g_ptr_array_new_with_free_func (g_free) };
-  tree.fd = fd_open_foreign (AT_FDCWD, path, O_DIRECTORY);
   struct stat status;
-  if (tree.fd < 0 || fstat (tree.fd, &status) != 0)
-    {
-      fail_errno (error, "cannot open");
-      return NULL;
-    }
-  Access *access = &tree.builder->snapshot->access;
+  if (tree->fd < 0 || fstat (tree->fd, &status) != 0)
+    return fail_errno (error, "cannot open");
+  Access *access = &tree->builder->snapshot->access;
   *access = (Access){ status.st_uid, status.st_gid, 0555 };
   access_narrow (access, status.st_gid, status.st_mode);
-  tree.from_daemon = !is_absent (&tree, "status.json");
+  tree->from_daemon = !is_absent (tree, "status.json");
 
-  if (!read_summary (&tree, error) || !read_problems (&tree, error))
-    return NULL;
-  g_atomic_int_set (&errand->total, tree.segment_dirs->len);
-  guint rounds = (tree.segment_dirs->len + SEGMENTS_A_ROUND - 1) / SEGMENTS_A_ROUND;
-  if (!parallel_for (rounds, read_segments, &tree, error))
-    return NULL;
-  return snapshot_builder_finish (tree.builder);
+  return read_summary (tree, error) && read_problems (tree, error)
+         && progress_add (tree->progress, 0, tree->segment_dirs->len, error)
+         && parallel_for ((tree->segment_dirs->len + SEGMENTS_PER_STEP - 1) / SEGMENTS_PER_STEP, 0,
+                          read_segments, tree, error);
 }
+
+static Snapshot *
+load (const Source *source, const LoadOptions *options, GError **error)
+{
+  g_autoptr (SnapshotBuilder) builder = snapshot_builder_new (&options->needs);
+  g_autoptr (GPtrArray) segment_dirs = g_ptr_array_new_with_free_func (g_free);
+  auto_fd int fd = fd_open_foreign (AT_FDCWD, source->path, O_DIRECTORY);
+  if (read_tree (&(Tree){ fd, false, builder, options->progress, segment_dirs }, error))
+    return snapshot_builder_finish (builder);
+  g_prefix_error (error, "%s: ", source->name);
+  return NULL;
+}
+
+static bool
+has_entry (const char *directory, const char *name)
+{
+  g_autofree char *path = g_build_filename (directory, name, NULL);
+  return g_file_test (path, G_FILE_TEST_EXISTS);
+}
+
+/* @name may also be the directory that holds `tables`. */
+static char *
+find (const char *name, GError **error G_GNUC_UNUSED)
+{
+  if (has_entry (name, SUMMARY_FILE_NAME) && has_entry (name, "README"))
+    return g_strdup (name);
+
+  /* An empty mount point and an incomplete tree are trees too. Read as data directories, they would
+   * look like servers with no segments, and the user would get no error. */
+  g_autofree char *absolute = g_canonicalize_filename (name, NULL);
+  g_autoptr (GPtrArray) tables = list_table_names (name);
+  if (tables->len == 0 && g_str_has_suffix (absolute, "/" TREE_DIR_NAME))
+    return g_strdup (name);
+  if (tables->len > 0)
+    {
+      g_autofree char *file = g_build_filename (tables->pdata[0], "indexSizeBreakdown.json", NULL);
+      return has_entry (name, file) ? g_strdup (name) : NULL;
+    }
+
+  if (has_entry (name, TREE_DIR_NAME "/" SUMMARY_FILE_NAME) || has_entry (name, EXPORT_DIR_NAME))
+    return g_build_filename (name, TREE_DIR_NAME, NULL);
+  return NULL;
+}
+
+const SourceKind tree_source = { "a tree", find, load };

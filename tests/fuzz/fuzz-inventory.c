@@ -30,7 +30,7 @@ read_inventory (const void *data, gsize size, GError **error)
   auto_fd int fd = memfd_create ("inventory", MFD_CLOEXEC);
   gssize stored = pwrite (fd, data, size, 0);
   g_assert_cmpint (stored, ==, size);
-  return inventory_read (fd, &(Needs){ .value_sizes = true }, &(Errand){ 0 }, error);
+  return inventory_read (fd, &(Needs){ .value_sizes = true }, &(Progress){ 0 }, error);
 }
 
 static void

@@ -120,6 +120,23 @@ def test_a_bad_source_does_not_wait_for_a_silent_one(tmp_path):
     assert f"{tmp_path}/empty: the inventory is empty" in result.stderr
 
 
+@pytest.mark.parametrize("command", ["report", "diff"])
+@pytest.mark.parametrize("kind", ["directory", "tree"])
+def test_a_bad_source_stops_the_reading_of_another(command, kind, empty_server, tmp_path):
+    count = 400
+    for i in range(count):
+        Segment(f"s{i}", [Column("c", [1])]).write(empty_server.data / "t_OFFLINE")
+    source = export(tmp_path / "out", empty_server.data) if kind == "tree" else empty_server.data
+    (tmp_path / "broken").write_text("{")
+
+    # Reading a segment takes an open, so the whole source would take many seconds.
+    trace = ["strace", "-fy", "-o", tmp_path / "trace", "-E", "ASAN_OPTIONS=detect_leaks=0"]
+    slow_disk = ["-e", "trace=openat", "-e", "inject=openat:delay_exit=20000"]
+    result = run(*trace, *slow_disk, SEGSTAT, command, source, tmp_path / "broken", status=1)
+    assert result.stderr.startswith(f"segstat: {tmp_path}/broken: line 1: not the header")
+    assert len(set(re.findall(r"\bs\d+\b", (tmp_path / "trace").read_text()))) < count / 2
+
+
 def test_default_server_names(sample):
     first, second, _ = sample.servers
     assert cat_json("summary.json", *first.source)["servers"] == [socket.gethostname()]
