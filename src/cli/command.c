@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "output.h"
+#include "source/destination.h"
 
 #include <stdio.h>
 
@@ -74,7 +75,8 @@ command_parse (Invocation *call, const GOptionEntry *entries, const char *detail
   if (call->arguments == NULL)
     call->arguments = g_new0 (char *, 1);
   call->n_arguments = g_strv_length (call->arguments);
-  return count_arguments (call, error);
+  return count_arguments (call, error)
+         && destination_check ("--state", call->settings->state_dir, call->arguments, error);
 }
 
 Snapshot *

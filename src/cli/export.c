@@ -4,6 +4,7 @@
 #include "engine/daemon.h"
 #include "exporter.h"
 #include "output.h"
+#include "source/destination.h"
 
 #define DETAILS                                                                                    \
   "Changed files are replaced by rename, and the others are left alone. A DIR/tables that\n"       \
@@ -132,7 +133,7 @@ command_export (Invocation *call, GError **error)
     return false;
   if (to == NULL || *to == '\0')
     return fail (error, SEGSTAT_ERROR_USAGE, "export needs --to DIR");
-  if (!export_dir_check (to, error))
-    return false;
-  return (watch ? export_watching : export_once) (call, to, !no_segments, error);
+  g_autofree char *real = destination_resolve (to);
+  return destination_check ("--to", to, call->arguments, error) && export_dir_check (real, error)
+         && (watch ? export_watching : export_once) (call, real, !no_segments, error);
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "engine/daemon.h"
 #include "mount.h"
+#include "source/destination.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,7 +38,9 @@ run (char **argv, GError **error)
     return puts ("segstatfs " SEGSTAT_VERSION) >= 0 || fail_errno (error, "standard output");
 
   g_autoptr (MountPoint) point = mount_point_new (options->data_dir, options->mount_point, error);
-  if (point == NULL)
+  if (point == NULL
+      || !destination_check ("state", options->settings->state_dir,
+                             (char *[]){ point->data_dir, NULL }, error))
     return false;
   if (options->data && point->in_place)
     return fail (error, SEGSTAT_ERROR_USAGE,

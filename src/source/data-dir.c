@@ -26,6 +26,13 @@ list_table_names (const char *path)
   return names;
 }
 
+bool
+has_entry (const char *directory, const char *name)
+{
+  g_autofree char *path = g_build_filename (directory, name, NULL);
+  return g_file_test (path, G_FILE_TEST_EXISTS);
+}
+
 static bool
 on_progress (guint64 done, guint64 total, gpointer user_data)
 {

@@ -34,3 +34,5 @@ extern const SourceKind inventory_source, tree_source, data_dir_source;
 
 /* Returns: (transfer full): the typed table names in the directory @path, if it can be listed. */
 GPtrArray *list_table_names (const char *path);
+
+bool has_entry (const char *directory, const char *name);

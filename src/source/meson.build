@@ -1,5 +1,6 @@
 library_sources += files(
   'data-dir.c',
+  'destination.c',
   'header.c',
   'inventory-read.c',
   'inventory-write.c',

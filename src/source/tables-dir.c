@@ -272,13 +272,6 @@ load (const Source *source, const LoadOptions *options, GError **error)
   return NULL;
 }
 
-static bool
-has_entry (const char *directory, const char *name)
-{
-  g_autofree char *path = g_build_filename (directory, name, NULL);
-  return g_file_test (path, G_FILE_TEST_EXISTS);
-}
-
 /* @name may also be the directory that holds `tables`. */
 static char *
 find (const char *name, GError **error G_GNUC_UNUSED)
