@@ -1,6 +1,6 @@
 /* The main loop of a process that runs a Daemon: editions, signals, and systemd's notifications.
  *
- *   daemon_start (daemon, service_publish, service);
+ *   daemon_start (daemon, tree_dir, service_publish, service);
  *   for (Edition *edition; (edition = service_next (service)) != NULL; edition_unref (edition))
  *     {
  *       serve (edition);
@@ -13,26 +13,27 @@
 
 typedef struct Service Service;
 
-/* Blocks SIGTERM, SIGINT and SIGHUP for good, and ignores SIGPIPE. Call it before any thread
- * starts, so that all of them inherit the mask. */
-Service *service_new (GError **error);
+/* Blocks SIGTERM, SIGINT and SIGHUP permanently, and ignores SIGPIPE. Call it before any thread
+ * starts, so that all threads inherit the mask.
+ *
+ * @tree_dir is where the figures of @data_dir will be shown. Both are real paths. */
+Service *service_new (const char *data_dir, const char *tree_dir, GError **error);
 
 /* A PublishFunc whose data is the Service. Any thread may call it. */
 void service_publish (Edition *edition, gpointer user_data);
 
-/* Has the effect of SIGTERM. Any thread may call it. */
-void service_stop (Service *service);
-
-/* Waits for a new edition, and skips those that the caller was too slow for. It feeds systemd's
- * watchdog meanwhile, but only as long as editions keep coming.
- * Returns: (transfer full) (nullable): NULL once it is time to stop, which systemd is told. */
+/* Waits for a new edition, and skips those that the caller was too slow for. Meanwhile it notifies
+ * systemd's watchdog, but only while editions keep coming.
+ *
+ * Returns: (transfer full) (nullable): an edition whose access excludes whoever cannot reach the
+ * data directory. NULL after a signal to stop, which is also reported to systemd. */
 Edition *service_next (Service *service);
 
-/* Whether service_next() would return NULL, for work that takes long. Any thread may call it. */
-bool service_is_stopping (Service *service);
+/* Whether service_next() would return NULL. It is for long work, and any thread may call it. */
+bool service_is_stopping (const Service *service);
 
-/* For an edition that could not be served: waits a moment, and then has service_next() return it
- * again, unless a newer one has come. */
+/* For an edition that could not be served. It waits a moment, and then makes service_next() return
+ * that edition again, unless a newer one has come. */
 void service_retry (Service *service, Edition *edition);
 
 /* Tells systemd that an edition is being served. Only the first call does anything. */

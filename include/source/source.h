@@ -11,6 +11,10 @@ typedef struct
   const Settings *settings;
   Needs needs;
   Progress *progress;
+
+  /* The real path that the figures will be written to, or NULL. The snapshot's access then excludes
+   * whoever cannot reach a source. */
+  const char *tree_dir;
 } LoadOptions;
 
 /* Every list of @names ends in NULL. Sources are read at the same time, and the first one that

@@ -39,8 +39,9 @@ typedef struct
 typedef struct
 {
   Snapshot *top;      /* for the files at the top of the tree */
-  Snapshot *tables;   /* for the list of tables, their files, and the tree's access */
+  Snapshot *tables;   /* for the list of tables, and their files */
   Snapshot *segments; /* for everything under TABLE/segments */
+  Access access;      /* that of @tables, or narrower */
   bool has_status;
   Status status;
 } Edition;

@@ -4,6 +4,7 @@
 #include "engine/daemon.h"
 #include "exporter.h"
 #include "output.h"
+#include "scan/data-dir.h"
 #include "source/destination.h"
 
 #define DETAILS                                                                                    \
@@ -13,7 +14,9 @@
 static bool
 export_once (const Invocation *call, const char *to, bool with_segments, GError **error)
 {
-  const LoadOptions options = { .needs = { .value_sizes = true, .changes = true } };
+  g_autofree char *tree_dir = g_build_filename (to, TREE_DIR_NAME, NULL);
+  const LoadOptions options = { .needs = { .value_sizes = true, .changes = true },
+                                .tree_dir = tree_dir };
   g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, options, error);
   g_autoptr (ExportDir) dir = snapshot != NULL ? export_dir_claim (to, error) : NULL;
   if (dir == NULL)
@@ -102,7 +105,8 @@ export_watching (const Invocation *call, const char *to, bool with_segments, GEr
   if (data_dir == NULL)
     return false;
 
-  g_autoptr (Service) service = service_new (error);
+  g_autofree char *tree_dir = g_build_filename (to, TREE_DIR_NAME, NULL);
+  g_autoptr (Service) service = service_new (data_dir, tree_dir, error);
   if (service == NULL)
     return false;
   g_auto (Watch) watch = { .to = to, .with_segments = with_segments, .service = service };
@@ -110,7 +114,6 @@ export_watching (const Invocation *call, const char *to, bool with_segments, GEr
   if (daemon == NULL || (watch.dir = export_dir_claim (to, error)) == NULL)
     return false;
 
-  g_autofree char *tree_dir = realpath (watch.dir->tree_path, NULL);
   daemon_start (daemon, tree_dir, service_publish, service);
   for (Edition *edition; (edition = service_next (service)) != NULL; edition_unref (edition))
     serve_edition (&watch, edition);

@@ -274,9 +274,9 @@ write_directory (Directory *directory, GError **error)
 bool
 exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GError **error)
 {
-  if (before != NULL && !access_equal (&before->tables->access, &edition->tables->access))
+  if (before != NULL && !access_equal (&before->access, &edition->access))
     before = NULL;
-  Pass pass = { exporter, edition->tables->access };
+  Pass pass = { exporter, edition->access };
   for (guint i = 0; i < edition->segments->tables->len; i++)
     exporter->progress->total += ((Table *)edition->segments->tables->pdata[i])->counts.segments;
 

@@ -14,6 +14,7 @@ library_sources += files(
   'stamp.c',
   'survey.c',
   'throttle.c',
+  'timed-stat.c',
   'tracker.c',
   'vigil.c',
 )

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "engine/timed-stat.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -17,6 +18,7 @@ struct Service
 {
   int signal_fd;
   int wake_fd;
+  TimedStat *data_dir; /* NULL if the tree is inside it, and so has the same parents */
   bool ready;
   gint64 ping_interval; /* microseconds; 0 without a watchdog */
   gint64 next_ping;
@@ -24,7 +26,6 @@ struct Service
   GMutex lock; /* guards what follows */
   Edition *latest;
   gint64 published_at;
-  bool stopping;
 };
 
 static sigset_t
@@ -35,7 +36,7 @@ stop_signals (void)
   sigaddset (&signals, SIGTERM);
   sigaddset (&signals, SIGINT);
 
-  /* A blocked signal is queued even if it is ignored, which would defeat nohup. */
+  /* Under nohup, SIGHUP must stay unblocked. A blocked signal arrives even if it is ignored. */
   struct sigaction hangup;
   if (sigaction (SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
     sigaddset (&signals, SIGHUP);
@@ -43,7 +44,7 @@ stop_signals (void)
 }
 
 Service *
-service_new (GError **error)
+service_new (const char *data_dir, const char *tree_dir, GError **error)
 {
   sigset_t signals = stop_signals ();
   pthread_sigmask (SIG_BLOCK, &signals, NULL);
@@ -58,6 +59,11 @@ service_new (GError **error)
       fail_errno (error, "cannot wait for signals");
       return NULL;
     }
+
+  g_autofree char *prefix = g_strconcat (data_dir, "/", NULL);
+  if (!g_str_has_prefix (tree_dir, prefix)
+      && (service->data_dir = timed_stat_new (data_dir, tree_dir, error)) == NULL)
+    return NULL;
 
   uint64_t watchdog;
   if (sd_watchdog_enabled (false, &watchdog) > 0)
@@ -77,15 +83,6 @@ service_publish (Edition *edition, gpointer user_data)
   g_mutex_unlock (&service->lock);
   eventfd_write (service->wake_fd, 1);
   g_clear_pointer (&skipped, edition_unref);
-}
-
-void
-service_stop (Service *service)
-{
-  g_mutex_lock (&service->lock);
-  service->stopping = true;
-  g_mutex_unlock (&service->lock);
-  eventfd_write (service->wake_fd, 1);
 }
 
 /* Returns the milliseconds until the next ping is due, or -1 for never. */
@@ -108,6 +105,18 @@ feed_watchdog (Service *service)
   return MIN ((service->next_ping - now) / G_TIME_SPAN_MILLISECOND + 1, G_MAXINT);
 }
 
+/* Takes over @shared, which others may be reading, and returns a copy. */
+static Edition *
+narrow_access (Service *service, Edition *shared)
+{
+  Edition *edition = edition_new (shared->top, shared->tables, shared->segments, &shared->status);
+  edition_unref (shared);
+  struct stat status;
+  timed_stat_get (service->data_dir, &status);
+  access_narrow (&edition->access, status.st_gid, status.st_mode);
+  return edition;
+}
+
 Edition *
 service_next (Service *service)
 {
@@ -118,19 +127,18 @@ service_next (Service *service)
         { .fd = service->wake_fd, .events = POLLIN },
       };
       poll (watched, G_N_ELEMENTS (watched), feed_watchdog (service));
-      eventfd_t wakes;
-      eventfd_read (service->wake_fd, &wakes);
+      if (watched[0].revents != 0)
+        {
+          sd_notify (false, "STOPPING=1");
+          return NULL;
+        }
 
+      eventfd_read (service->wake_fd, &(eventfd_t){ 0 });
       g_mutex_lock (&service->lock);
-      service->stopping |= watched[0].revents != 0;
-      bool stopping = service->stopping;
-      Edition *edition = stopping ? NULL : g_steal_pointer (&service->latest);
+      Edition *edition = g_steal_pointer (&service->latest);
       g_mutex_unlock (&service->lock);
-
-      if (stopping)
-        sd_notify (false, "STOPPING=1");
-      if (stopping || edition != NULL)
-        return edition;
+      if (edition != NULL)
+        return service->data_dir != NULL ? narrow_access (service, edition) : edition;
     }
 }
 
@@ -141,12 +149,9 @@ wait_for_signal (const Service *service, int milliseconds)
 }
 
 bool
-service_is_stopping (Service *service)
+service_is_stopping (const Service *service)
 {
-  g_mutex_lock (&service->lock);
-  bool stopping = service->stopping;
-  g_mutex_unlock (&service->lock);
-  return stopping || wait_for_signal (service, 0);
+  return wait_for_signal (service, 0);
 }
 
 void
@@ -173,6 +178,7 @@ service_free (Service *service)
 {
   fd_clear (&service->signal_fd);
   fd_clear (&service->wake_fd);
+  g_clear_pointer (&service->data_dir, timed_stat_free);
   g_clear_pointer (&service->latest, edition_unref);
   g_mutex_clear (&service->lock);
   g_free (service);

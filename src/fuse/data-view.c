@@ -3,10 +3,10 @@
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
+#include "engine/timed-stat.h"
 #include "mount-table.h"
 #include "passthrough.h"
 #include "scan/data-dir.h"
-#include "timed-stat.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -224,7 +224,8 @@ reopen (int handle)
 }
 
 DataView *
-data_view_new (const char *data_dir, const Settings *settings, GError **error)
+data_view_new (const char *data_dir, const char *shared_at, const Settings *settings,
+               GError **error)
 {
   auto_fd int handle = open_handle (AT_FDCWD, data_dir, 0);
   if (handle < 0)
@@ -232,7 +233,7 @@ data_view_new (const char *data_dir, const Settings *settings, GError **error)
       fail_errno (error, "%s: openat2, which -o data needs (Linux 5.6)", data_dir);
       return NULL;
     }
-  TimedStat *root_stat = timed_stat_new (data_dir, error);
+  TimedStat *root_stat = timed_stat_new (data_dir, shared_at, error);
   if (root_stat == NULL)
     return NULL;
 

@@ -14,8 +14,10 @@
 
 typedef struct DataView DataView;
 
-/* @data_dir is a real path. */
-DataView *data_view_new (const char *data_dir, const Settings *settings, GError **error);
+/* @shared_at is the mount point if other users may enter it, and otherwise NULL. The view's root
+ * then excludes those who cannot reach @data_dir. Both are real paths. */
+DataView *data_view_new (const char *data_dir, const char *shared_at, const Settings *settings,
+                         GError **error);
 void data_view_free (DataView *view);
 
 /* Whether @id is the root or another of the view's nodes, rather than one of the tree's. */

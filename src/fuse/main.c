@@ -49,7 +49,7 @@ run (char **argv, GError **error)
     return false;
 
   mount_reserve_descriptor ();
-  g_autoptr (Service) service = service_new (error);
+  g_autoptr (Service) service = service_new (point->data_dir, point->tree_dir, error);
   if (service == NULL || !mount_point_clear (point, error))
     return false;
   g_autoptr (Daemon) daemon = daemon_new (point->data_dir, options->settings, error);

@@ -18,7 +18,6 @@ segstatfs = executable(
     'passthrough.c',
     'render-cache.c',
     'spinning-reader.c',
-    'timed-stat.c',
     'tree-operations.c',
   ),
   get_option('b_sanitize') != 'none' ? files('../../tests/sanitizers/setenv.c') : [],

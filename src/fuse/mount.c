@@ -11,6 +11,7 @@
 
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 
 /* Each request has a thread of its own, so a slow render or a hung disk holds up only the callers
  * that need it. This is the most that libfuse takes. */
@@ -116,7 +117,7 @@ serve (void *data)
   g_mutex_lock (&mount->lock);
   mount->loop_result = result;
   if (mount->service != NULL)
-    service_stop (mount->service);
+    kill (getpid (), SIGTERM);
   g_mutex_unlock (&mount->lock);
   return NULL;
 }
@@ -133,7 +134,10 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
   filesystem->nodes = node_table_new (edition, point->in_place, &options->overrides);
   filesystem->directories = handles_new ();
   if (options->data
-      && (filesystem->data = data_view_new (point->data_dir, options->settings, error)) == NULL)
+      && (filesystem->data =
+              data_view_new (point->data_dir, options->allow_other > 0 ? point->path : NULL,
+                             options->settings, error))
+             == NULL)
     return NULL;
 
   filesystem->session = new_session (filesystem, point, options);

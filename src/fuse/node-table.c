@@ -141,7 +141,7 @@ Access
 node_table_access (const NodeTable *table, const Edition *edition)
 {
   const AccessOverrides *overrides = &table->overrides;
-  const Access *data = &edition->tables->access;
+  const Access *data = &edition->access;
   return (Access){
     .uid = overrides->uid >= 0 ? overrides->uid : data->uid,
     .gid = overrides->gid >= 0 ? overrides->gid : data->gid,

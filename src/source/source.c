@@ -6,6 +6,7 @@
 #include "override.h"
 #include "source/parallel.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 
 /* Sources mostly wait, each on its own disk or network connection, so cores are not the limit. */
@@ -99,6 +100,16 @@ sources_check (char *const *names, const Settings *settings, GError **error)
   return identify_all (&load, names, true, error);
 }
 
+static void
+narrow_by_parents (Access *access, const char *path, const char *tree_dir)
+{
+  /* Standard input may be a file. A pipe has no real path. */
+  g_autofree char *real =
+      realpath (g_str_equal (path, STANDARD_INPUT_NAME) ? "/proc/self/fd/0" : path, NULL);
+  if (real != NULL)
+    access_narrow_by_parents (access, real, tree_dir);
+}
+
 /* A failure cancels the other sources, which may be long scans or pipes that never end. */
 static bool
 load_one (guint i, gpointer user_data, GError **error)
@@ -112,6 +123,8 @@ load_one (guint i, gpointer user_data, GError **error)
                              source->name, snapshot->servers->len));
   if (!loaded)
     load->options->progress->cancelled = true;
+  else if (load->options->tree_dir != NULL)
+    narrow_by_parents (&snapshot->access, source->path, load->options->tree_dir);
   return loaded;
 }
 

@@ -7,6 +7,7 @@ edition_new (Snapshot *top, Snapshot *tables, Snapshot *segments, const Status *
   edition->top = snapshot_ref (top);
   edition->tables = snapshot_ref (tables);
   edition->segments = snapshot_ref (segments);
+  edition->access = tables->access;
   edition->has_status = status != NULL;
   if (status != NULL)
     edition->status = *status;

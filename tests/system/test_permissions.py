@@ -9,6 +9,7 @@ from harness.mount import mounts_under
 from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root
 from harness.programs import parse_json, run, segstatfs, wait_until
 from harness.segments import Segment, write_tier_file
+from harness.sources import export, take_inventory
 
 pytestmark = needs_root
 
@@ -50,6 +51,55 @@ def test_others_are_kept_out_of_a_private_one(data, mount, public_path, private,
         assert can_read(daemon.tables / path, uid=DAEMON)
         assert not can_read(daemon.tables / path)
     run(*as_user(), "ls", daemon.tables, status=2)
+
+
+@pytest.fixture
+def parent(public_path):
+    """A directory two levels above a data directory, an inventory and a tree, which are public."""
+    inner = public_path / "parent/inner"
+    fill(inner / "data", 1)
+    export(inner, take_inventory(inner / "inventory", inner / "data"))
+    (public_path / "link").symlink_to(inner)
+    (public_path / "x").mkdir()
+    run("chmod", "-R", "a+rX", public_path)
+    return inner.parent
+
+
+@pytest.mark.parametrize("source", ["data", "tables", "inventory", "-"])
+def test_an_export_is_as_private_as_the_parents_of_its_source(parent, public_path, source):
+    def exported_mode(to):
+        with open(parent / "inner/inventory") as inventory:
+            tables = export(to, source, stdin=inventory, cwd=public_path / "link", umask=0o022)
+        return stat.S_IMODE((tables / STATS).stat().st_mode)
+
+    for mode, group, expected in [
+        (0o700, 0, 0o400),
+        (0o710, 0, 0o440),
+        (0o750, DAEMON, 0o400),
+        (0o711, DAEMON, 0o444),
+    ]:
+        os.chown(parent, 0, group)
+        parent.chmod(mode)
+        assert exported_mode(public_path / "new/out") == expected
+        # The same parent protects this copy.
+        assert exported_mode(parent / "out") == 0o444
+
+
+@pytest.mark.parametrize("kind", ["allow_other", "allow_other,data", "export"])
+def test_a_daemon_follows_the_privacy_of_a_parent(parent, public_path, mount, watched_export, kind):
+    data, out = public_path / "link/data", public_path / "x"
+    parent.chmod(0o700)
+    daemon = watched_export(data, to=out) if kind == "export" else mount("-o", kind, data, at=out)
+    paths = [daemon.tables / STATS]
+    if "data" in kind:
+        paths.append(out / TABLE / "t_0/v3/metadata.properties")
+    assert all(path.read_bytes() and not can_read(path) for path in paths)
+
+    for mode, readable in [(0o755, True), (0o700, False)]:
+        parent.chmod(mode)
+        # Without a change to publish, the daemon would look only with its next heartbeat.
+        Segment(f"s{mode}").write(data / TABLE)
+        daemon.wait_until(lambda wanted=readable: all(can_read(path) == wanted for path in paths))
 
 
 def test_mount_elsewhere_is_the_mounters_alone_by_default(data, mount, public_path):

@@ -1,15 +1,15 @@
-#include "timed-stat.h"
+#include "engine/timed-stat.h"
 
 #include "base/error.h"
-
-#include <stdbool.h>
+#include "model/access.h"
 
 #define TIMEOUT (G_TIME_SPAN_SECOND / 5)
 
-/* Reference-counted, because the asking thread may outlive its owner. */
+/* Reference-counted, because the thread that waits for the disk may outlive the owner. */
 struct TimedStat
 {
   char *path;
+  char *copy;
   GMutex lock; /* guards what follows */
   GCond answered;
   bool asking;
@@ -22,15 +22,28 @@ clear (gpointer data)
 {
   TimedStat *timed = data;
   g_free (timed->path);
+  g_free (timed->copy);
   g_mutex_clear (&timed->lock);
   g_cond_clear (&timed->answered);
 }
 
+static bool
+stat_directory (const char *path, const char *copy, struct stat *out)
+{
+  if (lstat (path, out) != 0)
+    return false;
+  Access access = { out->st_uid, out->st_gid, 0555 };
+  if (copy != NULL)
+    access_narrow_by_parents (&access, path, copy);
+  out->st_mode &= ~((access.mode & S_IRWXG ? 0 : S_IRWXG) | (access.mode & S_IRWXO ? 0 : S_IRWXO));
+  return true;
+}
+
 TimedStat *
-timed_stat_new (const char *path, GError **error)
+timed_stat_new (const char *path, const char *copy, GError **error)
 {
   struct stat status;
-  if (lstat (path, &status) != 0)
+  if (!stat_directory (path, copy, &status))
     {
       fail_errno (error, "%s", path);
       return NULL;
@@ -38,6 +51,7 @@ timed_stat_new (const char *path, GError **error)
 
   TimedStat *timed = g_atomic_rc_box_new0 (TimedStat);
   timed->path = g_strdup (path);
+  timed->copy = g_strdup (copy);
   timed->last = status;
   g_mutex_init (&timed->lock);
   g_cond_init (&timed->answered);
@@ -55,7 +69,7 @@ ask (gpointer data)
 {
   TimedStat *timed = data;
   struct stat status;
-  bool found = lstat (timed->path, &status) == 0 && S_ISDIR (status.st_mode);
+  bool found = stat_directory (timed->path, timed->copy, &status) && S_ISDIR (status.st_mode);
 
   g_mutex_lock (&timed->lock);
   if (found)
@@ -73,9 +87,13 @@ timed_stat_get (TimedStat *timed, struct stat *out)
   g_mutex_lock (&timed->lock);
   if (!timed->asking)
     {
-      timed->asking = true;
       timed->deadline = g_get_monotonic_time () + TIMEOUT;
-      g_thread_unref (g_thread_new ("timed-stat", ask, g_atomic_rc_box_acquire (timed)));
+      GThread *thread = g_thread_try_new ("timed-stat", ask, g_atomic_rc_box_acquire (timed), NULL);
+      timed->asking = thread != NULL;
+      if (thread != NULL)
+        g_thread_unref (thread);
+      else
+        timed_stat_free (timed);
     }
   while (timed->asking && g_cond_wait_until (&timed->answered, &timed->lock, timed->deadline))
     ;
