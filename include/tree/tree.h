@@ -12,7 +12,8 @@ typedef struct TreeNode TreeNode;
 /* Returns: (transfer full): the directory `tables`. */
 TreeNode *tree_root (Edition *edition);
 
-/* Returns: (transfer full) (nullable). A raw table name is found too, though it is not listed. */
+/* Returns: (transfer full) (nullable). @directory may be NULL. A raw table name is found too,
+ * although it is not listed. */
 TreeNode *tree_child (const TreeNode *directory, const char *name);
 
 /* Calls @func for each entry, in a fixed order. @name lives as long as @directory. */

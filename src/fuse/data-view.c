@@ -244,12 +244,11 @@ data_view_new (const char *data_dir, const char *shared_at, const Settings *sett
 
   struct stat status;
   timed_stat_get (root_stat, &status);
-  g_autofree char *default_state_dir = g_build_filename (data_dir, STATE_DIR_NAME, NULL);
+  g_autofree char *state_dir = settings_state_dir (settings, data_dir);
   DataView *view = g_new (DataView, 1);
   *view = (DataView){
     .path = g_strdup (data_dir),
-    .state_dir =
-        realpath (settings->state_dir != NULL ? settings->state_dir : default_state_dir, NULL),
+    .state_dir = state_dir != NULL ? realpath (state_dir, NULL) : NULL,
     .device = status.st_dev,
     .root_stat = root_stat,
     .root = node_new (NULL, "", &(Identity){ status.st_dev, status.st_ino, 0, S_IFDIR }),
@@ -361,14 +360,6 @@ data_view_stat (DataView *view, fuse_ino_t id, struct stat *out)
   return fd >= 0;
 }
 
-ino_t
-data_view_inode (DataView *view, fuse_ino_t id, bool of_parent)
-{
-  const DataNode *node = node_from_id (view, id);
-  return view_inode (view,
-                     of_parent && node != view->root ? &node->parent->identity : &node->identity);
-}
-
 char *
 data_view_read_link (DataView *view, fuse_ino_t id)
 {
@@ -379,36 +370,37 @@ data_view_read_link (DataView *view, fuse_ino_t id)
   return length >= 0 ? g_strndup (target, length) : NULL;
 }
 
-typedef struct
+static void
+list_entry (const char *name, guint8 type, gpointer listing)
 {
-  Listing *listing;
-  bool is_root;
-} DataListing;
+  listing_add (listing, name, type == DT_DIR);
+}
 
 static void
-list_entry (const char *name, guint8 type, gpointer user_data)
+list_root_entry (const char *name, guint8 type, gpointer listing)
 {
-  const DataListing *data = user_data;
-  if (!data->is_root || !g_str_equal (name, TREE_DIR_NAME))
-    listing_add (data->listing, name, type == DT_DIR);
+  if (!g_str_equal (name, TREE_DIR_NAME))
+    list_entry (name, type, listing);
 }
 
 Listing *
 data_view_list (DataView *view, fuse_ino_t directory)
 {
   struct stat status;
-  auto_fd int handle = locate (view, node_from_id (view, directory), &status);
+  DataNode *node = node_from_id (view, directory);
+  auto_fd int handle = locate (view, node, &status);
   auto_fd int fd = handle >= 0 ? fd_open_foreign (handle, ".", O_DIRECTORY) : -1;
   if (fd < 0)
     return NULL;
 
-  DataListing data = { listing_new (), directory == FUSE_ROOT_ID };
-  if (data.is_root)
-    listing_add (data.listing, TREE_DIR_NAME, true);
-  if (directory_foreach (fd, list_entry, &data))
-    return data.listing;
+  Listing *listing =
+      listing_new (status.st_ino, view_inode (view, &(node->parent ?: node)->identity));
+  if (node == view->root)
+    listing_add (listing, TREE_DIR_NAME, true);
+  if (directory_foreach (fd, node == view->root ? list_root_entry : list_entry, listing))
+    return listing;
   int cause = errno;
-  listing_free (data.listing);
+  listing_free (listing);
   errno = cause;
   return NULL;
 }

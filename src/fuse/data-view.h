@@ -31,8 +31,6 @@ void data_view_forget (DataView *view, fuse_ino_t id, guint64 lookups);
 /* The root answers even if the disk hangs, since the way to the statistics leads through it. */
 bool data_view_stat (DataView *view, fuse_ino_t id, struct stat *out);
 
-ino_t data_view_inode (DataView *view, fuse_ino_t id, bool of_parent);
-
 /* Returns: (transfer full) (nullable) */
 char *data_view_read_link (DataView *view, fuse_ino_t id);
 Listing *data_view_list (DataView *view, fuse_ino_t directory);

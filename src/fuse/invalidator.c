@@ -1,8 +1,6 @@
-/* The kernel answers ENOENT to a notification about something that it has not cached. Either it
- * has just dropped the node, and its FORGET is on the way; or our answer to a lookup has yet to
- * reach the caller, who will then cache the old version after all. So a notification is repeated
- * until it lands or the node is forgotten: for a moment, and after that with each edition. */
-#include "invalidator.h"
+/* Publishes an edition: finds the nodes that it makes out of date, and tells the kernel. It visits
+ * only what the kernel holds, and skips the directories that did not change. */
+#include "node.h"
 
 #include <errno.h>
 
@@ -10,91 +8,188 @@
 #define LAST_PAUSE (50 * G_TIME_SPAN_MILLISECOND)
 #define RENDER_TIMEOUT (G_TIME_SPAN_SECOND / 2)
 
-struct Invalidator
+typedef struct
 {
+  NodeTable *table;
   struct fuse_session *session;
-  NodeTable *nodes;
-  GArray *overdue; /* of Invalidation */
+  GArray *pending;         /* of Invalidation */
+  bool attributes_changed; /* the owner, the mode or the directories' time, and so every node */
   gint64 render_deadline;
-};
+} Invalidator;
 
-Invalidator *
-invalidator_new (struct fuse_session *session, NodeTable *nodes)
+typedef struct
 {
-  Invalidator *invalidator = g_new (Invalidator, 1);
-  *invalidator =
-      (Invalidator){ session, nodes, g_array_new (FALSE, FALSE, sizeof (Invalidation)), 0 };
-  return invalidator;
-}
+  const Invalidator *invalidator;
+  Node *node;
+  const TreeNode *before, *after; /* NULL where the directory is absent */
+} Visit;
 
-static int
-notify (struct fuse_session *session, const Invalidation *stale)
-{
-  if (stale->name == NULL)
-    return fuse_lowlevel_notify_inval_inode (session, stale->id, 0, 0);
-  return fuse_lowlevel_notify_inval_entry (session, stale->parent, stale->name,
-                                           strlen (stale->name));
-}
-
-/* The kernel would wait for such a lookup too, but would hold up the directory's other lookups
- * meanwhile, and not even SIGKILL would end the wait. */
 static void
-wait_for_renders (const Invalidator *invalidator, const Invalidation *stale)
+invalidate (const Invalidator *invalidator, Node *node, bool is_entry)
 {
-  while (node_table_is_rendering_beside (invalidator->nodes, stale)
+  if (is_entry)
+    node_retire (invalidator->table, node);
+  node->holds++;
+  g_array_append_vals (invalidator->pending, &(Invalidation){ node, is_entry }, 1);
+}
+
+static void visit_directory (const Visit *visit);
+
+static void
+visit_child (const Visit *parent, Node *node)
+{
+  const Invalidator *invalidator = parent->invalidator;
+  g_autoptr (TreeNode) after = tree_child (parent->after, node->name);
+  if (after != NULL && tree_node_is_directory (after) != node->is_directory)
+    g_clear_pointer (&after, tree_node_unref);
+
+  guint64 version = node->is_directory ? node->version : tree_node_version (node->file);
+  if (after != NULL && tree_node_version (after) == version && !invalidator->attributes_changed)
+    return;
+
+  if (node->is_directory)
+    {
+      g_autoptr (TreeNode) before = tree_child (parent->before, node->name);
+      visit_directory (&(Visit){ invalidator, node, before, after });
+    }
+  if (!node->is_directory || after == NULL)
+    invalidate (invalidator, node, true);
+}
+
+static void
+visit_name (const char *name, bool is_directory G_GNUC_UNUSED, gpointer data)
+{
+  const Visit *parent = data;
+  Node *node = node_find (parent->invalidator->table, parent->node, name);
+  if (node != NULL)
+    visit_child (parent, node);
+}
+
+/* Visits either the status files or all the other children. */
+static void
+visit_children (const Visit *visit, bool status_files)
+{
+  for (Node *child = visit->node->children, *next; child != NULL; child = next)
+    {
+      next = child->next;
+      if (node_is_status_file (visit->invalidator->table, visit->node, child->name) == status_files)
+        visit_child (visit, child);
+    }
+}
+
+static void
+visit_directory (const Visit *visit)
+{
+  Node *node = visit->node;
+  bool attributes_changed = visit->invalidator->attributes_changed;
+  node->version = visit->after != NULL ? tree_node_version (visit->after) : 0;
+  node->listing_changed = true;
+  /* An invalidation makes the kernel discard attributes that we are just sending. If those are the
+   * root's first ones, their caller is refused. So we invalidate only when we must. */
+  if (node->was_opened || attributes_changed)
+    invalidate (visit->invalidator, node, false);
+  if (node->children == NULL)
+    return;
+
+  bool comparable = visit->before != NULL && visit->after != NULL && !attributes_changed;
+  if (!comparable || !tree_list_changes (visit->before, visit->after, visit_name, (gpointer)visit))
+    visit_children (visit, false);
+}
+
+/* Returns whether it must be tried again. Otherwise it releases the node.
+ *
+ * The kernel answers ENOENT about something that it has not cached. Maybe it has just dropped the
+ * node. But maybe our reply to a lookup is still on its way, and the old version will be cached
+ * after all. So we try until the kernel accepts the notification or forgets the node. */
+static bool
+notify (const Invalidator *invalidator, Invalidation what)
+{
+  NodeTable *table = invalidator->table;
+  Node *node = what.node;
+  g_mutex_lock (&table->lock);
+  /* We wait here for lookups that are rendering. The kernel would wait for them too, but it would
+   * block the directory's other lookups meanwhile, and not even SIGKILL would end that wait. */
+  while (what.is_entry && node->parent->renders > 0
          && g_get_monotonic_time () < invalidator->render_deadline)
-    g_usleep (FIRST_PAUSE);
+    {
+      g_mutex_unlock (&table->lock);
+      g_usleep (FIRST_PAUSE);
+      g_mutex_lock (&table->lock);
+    }
+  bool forgotten = node->lookups == 0;
+  g_mutex_unlock (&table->lock);
+
+  struct fuse_session *session = invalidator->session;
+  int result = forgotten ? 0
+               : what.is_entry
+                   ? fuse_lowlevel_notify_inval_entry (session, node_id (table, node->parent),
+                                                       node->name, strlen (node->name))
+                   : fuse_lowlevel_notify_inval_inode (session, node_id (table, node), 0, 0);
+  if (result == -ENOENT)
+    return true;
+  g_mutex_lock (&table->lock);
+  node_release (table, node);
+  g_mutex_unlock (&table->lock);
+  return false;
 }
 
 /* Leaves in @all those that must be tried again. */
 static void
-notify_once (Invalidator *invalidator, GArray *all)
+notify_all (const Invalidator *invalidator, GArray *all)
 {
   guint kept = 0;
   for (guint i = 0; i < all->len; i++)
-    {
-      const Invalidation *stale = &g_array_index (all, Invalidation, i);
-      wait_for_renders (invalidator, stale);
-      if (!node_table_is_forgotten (invalidator->nodes, stale)
-          && notify (invalidator->session, stale) == -ENOENT)
-        g_array_index (all, Invalidation, kept++) = *stale;
-      else
-        node_table_release (invalidator->nodes, stale);
-    }
+    if (notify (invalidator, g_array_index (all, Invalidation, i)))
+      g_array_index (all, Invalidation, kept++) = g_array_index (all, Invalidation, i);
   g_array_set_size (all, kept);
 }
 
-/* Empties @all. */
+/* What does not succeed within a moment is tried again with each later edition. */
 static void
-notify_with_retries (Invalidator *invalidator, GArray *all)
+notify_pending (const Invalidator *invalidator)
 {
-  notify_once (invalidator, all);
-  for (gulong pause = FIRST_PAUSE; all->len > 0 && pause <= LAST_PAUSE; pause *= 2)
+  GArray *pending = invalidator->pending;
+  notify_all (invalidator, pending);
+  for (gulong pause = FIRST_PAUSE; pending->len > 0 && pause <= LAST_PAUSE; pause *= 2)
     {
       g_usleep (pause);
-      notify_once (invalidator, all);
+      notify_all (invalidator, pending);
     }
-  g_array_append_vals (invalidator->overdue, all->data, all->len);
-  g_array_set_size (all, 0);
+  g_array_append_vals (invalidator->table->overdue, pending->data, pending->len);
+  g_array_set_size (pending, 0);
 }
 
 void
-invalidator_publish (Invalidator *invalidator, Edition *edition)
+node_table_publish (NodeTable *table, struct fuse_session *session, Edition *edition)
 {
-  g_autoptr (GArray) stale = g_array_new (FALSE, FALSE, sizeof (Invalidation));
-  invalidator->render_deadline = g_get_monotonic_time () + RENDER_TIMEOUT;
-  notify_once (invalidator, invalidator->overdue);
-  node_table_publish (invalidator->nodes, edition, stale);
-  notify_with_retries (invalidator, stale);
-  node_table_publish_status (invalidator->nodes, stale);
-  notify_with_retries (invalidator, stale);
-}
+  g_autoptr (GArray) pending = g_array_new (FALSE, FALSE, sizeof (Invalidation));
+  Invalidator invalidator = { table, session, pending, false,
+                              g_get_monotonic_time () + RENDER_TIMEOUT };
+  notify_all (&invalidator, table->overdue);
+  g_autoptr (TreeNode) before = table->root;
+  TreeNode *after = tree_root (edition);
+  Access access = node_table_access (table, edition);
+  Visit top = { &invalidator, table->tables, before, after };
 
-void
-invalidator_free (Invalidator *invalidator)
-{
-  for (guint i = 0; i < invalidator->overdue->len; i++)
-    node_table_release (invalidator->nodes, &g_array_index (invalidator->overdue, Invalidation, i));
-  g_array_unref (invalidator->overdue);
-  g_free (invalidator);
+  g_mutex_lock (&table->lock);
+  invalidator.attributes_changed = !access_equal (&access, &table->access)
+                                   || tree_node_mtime (after) != tree_node_mtime (before);
+  table->root = after;
+  table->access = access;
+  if (invalidator.attributes_changed)
+    invalidate (&invalidator, table->outer, false);
+  visit_directory (&top);
+  if (invalidator.attributes_changed)
+    visit_children (&top, true);
+  g_mutex_unlock (&table->lock);
+  notify_pending (&invalidator);
+
+  g_mutex_lock (&table->lock);
+  g_autoptr (TreeNode) old_status G_GNUC_UNUSED = table->status_root;
+  table->status_root = tree_node_ref (after);
+  invalidator.attributes_changed = false;
+  visit_children (&top, true);
+  g_mutex_unlock (&table->lock);
+  notify_pending (&invalidator);
+  render_cache_expire (table->renders);
 }

@@ -21,12 +21,15 @@ struct Listing
   GStringChunk *names;
   GArray *entries;
   bool sorted;
+  ino_t inode, parent_inode;
 };
 
 Listing *
-listing_new (void)
+listing_new (ino_t inode, ino_t parent_inode)
 {
   Listing *listing = g_new0 (Listing, 1);
+  listing->inode = inode;
+  listing->parent_inode = parent_inode;
   listing->names = g_string_chunk_new (512);
   listing->entries = g_array_new (FALSE, FALSE, sizeof (Entry));
   const Entry dots[] = { { AFTER_DOT, ".", true }, { AFTER_DOT_DOT, "..", true } };
@@ -82,11 +85,12 @@ first_after (Listing *listing, off_t offset)
 }
 
 void
-listing_reply (Listing *listing, const ListedDirectory *directory, fuse_req_t request, size_t size,
-               off_t offset)
+listing_reply (Listing *listing, fuse_ino_t directory, DescribeFunc describe, ForgetFunc forget,
+               fuse_req_t request, size_t size, off_t offset)
 {
   g_autofree char *buffer = g_malloc (size);
   g_autoptr (GArray) looked_up = g_array_new (FALSE, FALSE, sizeof (fuse_ino_t));
+  gpointer filesystem = fuse_req_userdata (request);
   size_t used = 0;
 
   for (guint i = first_after (listing, offset); i < listing->entries->len; i++)
@@ -96,12 +100,10 @@ listing_reply (Listing *listing, const ListedDirectory *directory, fuse_req_t re
         break;
 
       struct fuse_entry_param found = { .attr.st_mode = S_IFDIR };
-      if (entry->next_offset == AFTER_DOT)
-        found.attr.st_ino = directory->inode;
-      else if (entry->next_offset == AFTER_DOT_DOT)
-        found.attr.st_ino = directory->parent_inode;
-      else if (!directory->describe (request, directory->id, entry->name, entry->is_directory,
-                                     &found))
+      if (entry->next_offset <= AFTER_DOT_DOT)
+        found.attr.st_ino =
+            entry->next_offset == AFTER_DOT ? listing->inode : listing->parent_inode;
+      else if (!describe (filesystem, directory, entry->name, entry->is_directory, &found))
         continue;
 
       if (found.ino != 0)
@@ -110,8 +112,7 @@ listing_reply (Listing *listing, const ListedDirectory *directory, fuse_req_t re
                                       entry->next_offset);
     }
 
-  gpointer filesystem = fuse_req_userdata (request);
   if (fuse_reply_buf (request, buffer, used) != 0)
     for (guint i = 0; i < looked_up->len; i++)
-      directory->undo (filesystem, g_array_index (looked_up, fuse_ino_t, i), 1);
+      forget (filesystem, g_array_index (looked_up, fuse_ino_t, i), 1);
 }

@@ -2,12 +2,9 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "data-view.h"
 #include "filesystem.h"
-#include "invalidator.h"
 #include "mount-table.h"
 #include "passthrough.h"
-#include "spinning-reader.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -27,7 +24,6 @@
 struct Mount
 {
   Filesystem filesystem;
-  Invalidator *invalidator;
   char *path;
   dev_t device;
   int first_to_close;
@@ -74,9 +70,8 @@ new_session (Filesystem *filesystem, const MountPoint *point, const Options *opt
 
   char *words[] = { "segstatfs", "-o", list };
   struct fuse_args arguments = FUSE_ARGS_INIT (G_N_ELEMENTS (words), words);
-  struct fuse_session *session =
-      fuse_session_new (&arguments, options->data ? &data_operations : &tree_operations,
-                        sizeof (struct fuse_lowlevel_ops), filesystem);
+  struct fuse_session *session = fuse_session_new (&arguments, &filesystem_operations,
+                                                   sizeof (struct fuse_lowlevel_ops), filesystem);
   fuse_opt_free_args (&arguments);
   free (list);
   return session;
@@ -132,7 +127,7 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
   mount->first_to_close = -1;
   Filesystem *filesystem = &mount->filesystem;
   filesystem->nodes = node_table_new (edition, point->in_place, &options->overrides);
-  filesystem->directories = handles_new ();
+  filesystem->directories = g_hash_table_new (NULL, NULL);
   if (options->data
       && (filesystem->data =
               data_view_new (point->data_dir, options->allow_other > 0 ? point->path : NULL,
@@ -148,7 +143,6 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
   else
     spinning_reader_install (filesystem->session);
 
-  mount->invalidator = invalidator_new (filesystem->session, filesystem->nodes);
   errno = pthread_create (&mount->loop, NULL, serve, mount);
   mount->looping = errno == 0 || fail_errno (error, "cannot start a thread");
   return mount->looping ? g_steal_pointer (&mount) : NULL;
@@ -157,7 +151,7 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
 void
 mount_publish (Mount *mount, Edition *edition)
 {
-  invalidator_publish (mount->invalidator, edition);
+  node_table_publish (mount->filesystem.nodes, mount->filesystem.session, edition);
 }
 
 bool
@@ -202,15 +196,12 @@ mount_free (Mount *mount)
   if (mount->looping && !join_loop (mount))
     return;
 
-  handles_free (mount->filesystem.directories);
   fd_clear (&mount->first_to_close);
   /* The connection has ended, so libfuse only closes the device. */
   if (mount->looping)
     fuse_session_unmount (mount->filesystem.session);
   g_clear_pointer (&mount->filesystem.session, fuse_session_destroy);
-  g_clear_pointer (&mount->invalidator, invalidator_free);
-  g_clear_pointer (&mount->filesystem.data, data_view_free);
-  node_table_free (mount->filesystem.nodes);
+  filesystem_clear (&mount->filesystem);
   g_mutex_clear (&mount->lock);
   g_free (mount->path);
   g_free (mount);

@@ -5,10 +5,7 @@
 
 #include <xxhash.h>
 
-/* The kernel is told of every change, so its caches need not expire. */
-#define CACHE_SECONDS (24.0 * 60 * 60)
-
-/* Sets our inode numbers apart from those of the data, in a view that has both. */
+/* This bit keeps our inode numbers different from the data's, in a view that has both. */
 #define INODE_MARK ((ino_t)1 << 62)
 
 /* Readers size their buffers by this, and the kernel reads ahead in such steps. */
@@ -20,7 +17,7 @@ node_id (const NodeTable *table, const Node *node)
   return node == table->mount_root ? FUSE_ROOT_ID : (uintptr_t)node;
 }
 
-Node *
+static Node *
 node_from_id (const NodeTable *table, fuse_ino_t id)
 {
   return id == FUSE_ROOT_ID ? table->mount_root : (Node *)(uintptr_t)id;
@@ -114,7 +111,7 @@ node_retire (NodeTable *table, Node *node)
   g_hash_table_add (table->retired, node);
 }
 
-void
+static void
 node_collect (NodeTable *table, Node *node)
 {
   while (node->lookups == 0 && node->holds == 0 && node->depth > DEPTH_TABLES)
@@ -128,6 +125,13 @@ node_collect (NodeTable *table, Node *node)
       parent->holds--;
       node = parent;
     }
+}
+
+void
+node_release (NodeTable *table, Node *node)
+{
+  node->holds--;
+  node_collect (table, node);
 }
 
 bool
@@ -158,7 +162,7 @@ resolve (NodeTable *table, const Node *directory)
   if (!directory->is_current)
     return NULL;
   g_autoptr (TreeNode) parent = resolve (table, directory->parent);
-  return parent != NULL ? tree_child (parent, directory->name) : NULL;
+  return tree_child (parent, directory->name);
 }
 
 static Node *
@@ -171,7 +175,7 @@ find_or_add (NodeTable *table, Node *parent, const char *name)
   g_autoptr (TreeNode) directory = node_is_status_file (table, parent, name)
                                        ? tree_node_ref (table->status_root)
                                        : resolve (table, parent);
-  g_autoptr (TreeNode) found = directory != NULL ? tree_child (directory, name) : NULL;
+  g_autoptr (TreeNode) found = tree_child (directory, name);
   return found != NULL ? node_add (table, parent, name, found) : NULL;
 }
 
@@ -185,7 +189,7 @@ fill_stat (const NodeTable *table, const Node *node, struct stat *out)
   *out = (struct stat){
     .st_ino = node->inode,
     .st_mode = node->is_directory ? S_IFDIR | access->mode : S_IFREG | access_file_mode (access),
-    .st_nlink = 1, /* for a directory, says that subdirectories are not counted */
+    .st_nlink = 1, /* for a directory, this means that subdirectories are not counted */
     .st_uid = access->uid,
     .st_gid = access->gid,
     .st_size = size,
@@ -201,9 +205,9 @@ NodeTable *
 node_table_new (Edition *edition, bool in_place, const AccessOverrides *overrides)
 {
   NodeTable *table = g_new0 (NodeTable, 1);
-  g_mutex_init (&table->lock);
   table->overrides = *overrides;
   table->renders = render_cache_new ();
+  table->overdue = g_array_new (FALSE, FALSE, sizeof (Invalidation));
   table->root = tree_root (edition);
   table->status_root = tree_node_ref (table->root);
   table->access = node_table_access (table, edition);
@@ -224,10 +228,10 @@ node_table_free (NodeTable *table)
   render_cache_free (table->renders);
   g_hash_table_unref (table->current);
   g_hash_table_unref (table->retired);
+  g_array_unref (table->overdue);
   node_free (table->outer);
   tree_node_unref (table->root);
   tree_node_unref (table->status_root);
-  g_mutex_clear (&table->lock);
   g_free (table);
 }
 
@@ -254,11 +258,11 @@ node_table_lookup (NodeTable *table, fuse_ino_t directory, const char *name,
       node->size = size;
     }
 
-  /* If an edition came meanwhile, this version serves the one caller who asked before it. */
+  /* If a new edition came meanwhile, only this caller gets the old version. It is not cached. */
   *out = (struct fuse_entry_param){
     .ino = node_id (table, node),
-    .entry_timeout = node->is_current ? CACHE_SECONDS : 0,
-    .attr_timeout = CACHE_SECONDS,
+    .entry_timeout = node->is_current ? TREE_CACHE_SECONDS : 0,
+    .attr_timeout = TREE_CACHE_SECONDS,
   };
   fill_stat (table, node, &out->attr);
   g_mutex_unlock (&table->lock);
@@ -275,13 +279,13 @@ node_table_forget (NodeTable *table, fuse_ino_t id, guint64 lookups)
   g_mutex_unlock (&table->lock);
 }
 
-double
+struct stat *
 node_table_stat (NodeTable *table, fuse_ino_t id, struct stat *out)
 {
   g_mutex_lock (&table->lock);
   fill_stat (table, node_from_id (table, id), out);
   g_mutex_unlock (&table->lock);
-  return CACHE_SECONDS;
+  return out;
 }
 
 GBytes *
@@ -293,34 +297,30 @@ node_table_read (NodeTable *table, fuse_ino_t file, gsize offset, gsize size)
   return render_cache_read (table->renders, version, offset, size);
 }
 
-/* Needs the lock, and releases it meanwhile. */
-static void
-offer (NodeTable *table, Node *node, UnreadFunc func, gpointer user_data)
-{
-  g_mutex_unlock (&table->lock);
-  g_autoptr (GBytes) bytes = render_cache_take (table->renders, node->file);
-  if (bytes != NULL)
-    func (node_id (table, node), bytes, user_data);
-  g_mutex_lock (&table->lock);
-}
-
+/* Unlike an invalidation, a store is safe while serving a request. It locks only the file's pages,
+ * and another thread answers any read that holds one. If it fails, the kernel asks for the bytes.
+ */
 void
-node_table_take_unread (NodeTable *table, fuse_ino_t directory, UnreadFunc func, gpointer user_data)
+node_table_store_unread (NodeTable *table, struct fuse_session *session, fuse_ino_t directory)
 {
   g_autoptr (GPtrArray) files = g_ptr_array_new ();
   g_mutex_lock (&table->lock);
   for (Node *node = node_from_id (table, directory)->children; node != NULL; node = node->next)
-    if (!node->is_directory)
-      {
-        node->holds++;
-        g_ptr_array_add (files, node);
-      }
+    {
+      node->holds++;
+      g_ptr_array_add (files, node);
+    }
   for (guint i = 0; i < files->len; i++)
     {
       Node *node = files->pdata[i];
-      offer (table, node, func, user_data);
-      node->holds--;
-      node_collect (table, node);
+      g_mutex_unlock (&table->lock);
+      g_autoptr (GBytes) bytes = render_cache_take (table->renders, node->file);
+      struct fuse_bufvec whole = FUSE_BUFVEC_INIT (0);
+      if (bytes != NULL
+          && (whole.buf[0].mem = (gpointer)g_bytes_get_data (bytes, &whole.buf[0].size)) != NULL)
+        fuse_lowlevel_notify_store (session, node_id (table, node), 0, &whole, 0);
+      g_mutex_lock (&table->lock);
+      node_release (table, node);
     }
   g_mutex_unlock (&table->lock);
 }
@@ -329,25 +329,22 @@ ino_t
 node_table_inode (NodeTable *table, fuse_ino_t directory, const char *name)
 {
   g_mutex_lock (&table->lock);
-  const Node *node = node_from_id (table, directory);
-  ino_t inode = name != NULL                ? child_inode (node, name)
-                : node == table->mount_root ? node->inode
-                                            : node->parent->inode;
+  ino_t inode = child_inode (node_from_id (table, directory), name);
   g_mutex_unlock (&table->lock);
   return inode;
 }
 
 bool
-node_table_is_of_segment (NodeTable *table, fuse_ino_t id)
+node_table_is_segment (NodeTable *table, fuse_ino_t directory)
 {
   g_mutex_lock (&table->lock);
-  bool of_segment = node_from_id (table, id)->depth >= DEPTH_SEGMENT;
+  bool is_segment = node_from_id (table, directory)->depth == DEPTH_SEGMENT;
   g_mutex_unlock (&table->lock);
-  return of_segment;
+  return is_segment;
 }
 
-/* A reader who was listing while the directory changed may put the old entries back into the
- * kernel's cache after we emptied it. So each open empties it, until one finds no such reader. */
+/* A reader that was listing while the directory changed may put old entries back into the kernel's
+ * cache after we emptied it. So every open empties the cache, until no such reader is left. */
 bool
 node_table_open_directory (NodeTable *table, fuse_ino_t directory)
 {
@@ -368,8 +365,7 @@ node_table_close_directory (NodeTable *table, fuse_ino_t directory)
   Node *node = node_from_id (table, directory);
   g_mutex_lock (&table->lock);
   node->opens--;
-  node->holds--;
-  node_collect (table, node);
+  node_release (table, node);
   g_mutex_unlock (&table->lock);
 }
 
@@ -392,7 +388,7 @@ node_table_list (NodeTable *table, fuse_ino_t directory, Listing **listing, guin
     return;
 
   g_clear_pointer (listing, listing_free);
-  *listing = listing_new ();
+  *listing = listing_new (node->inode, (node == table->mount_root ? node : node->parent)->inode);
   if (node == table->outer)
     listing_add (*listing, TREE_DIR_NAME, true);
   else if (found != NULL)

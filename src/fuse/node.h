@@ -1,7 +1,8 @@
-/* The inside of a NodeTable, for the two files that make it up. */
+/* The fields of a NodeTable, for node-table.c and invalidator.c. */
 #pragma once
 
 #include "node-table.h"
+#include "render-cache.h"
 
 typedef enum
 {
@@ -14,8 +15,8 @@ typedef enum
 
 typedef struct Node Node;
 
-/* A backup makes three of these for each segment, so they are small. A directory has no TreeNode,
- * which would keep its edition alive: it is found again by its path. */
+/* A backup makes three of these for each segment, so they must be small. A directory is found by
+ * its path each time, because its TreeNode would keep a whole edition in memory. */
 struct Node
 {
   Node *parent;
@@ -35,7 +36,7 @@ struct Node
   };
   guint64 lookups; /* the kernel's references */
   ino_t inode;
-  guint32 holds;   /* ours: children, current or not, and each Invalidation */
+  guint32 holds;   /* our references: children, opens and invalidations */
   guint32 opens;   /* of a directory */
   guint16 renders; /* lookups in this directory that are rendering a file */
   guint8 depth;
@@ -46,6 +47,13 @@ struct Node
   char name[];
 };
 
+/* Something that the kernel has cached and must drop. It holds its node. */
+typedef struct
+{
+  Node *node;
+  bool is_entry; /* the node's name in its parent, and not its attributes and contents */
+} Invalidation;
+
 struct NodeTable
 {
   AccessOverrides overrides;
@@ -53,28 +61,28 @@ struct NodeTable
   Node *outer;
   Node *tables;
   Node *mount_root; /* one of those two */
+  GArray *overdue;  /* of Invalidation; only the publishing thread uses it */
 
   GMutex lock; /* guards the nodes and what follows; never held while rendering or notifying */
   TreeNode *root;
-  TreeNode *status_root; /* the status files come from this, which lags while root is announced */
+  TreeNode *status_root; /* for the status files; it follows root once the kernel is told */
   Access access;
   GHashTable *current; /* of Node, by parent and name */
   GHashTable *retired; /* of the other nodes */
 };
 
 fuse_ino_t node_id (const NodeTable *table, const Node *node);
-Node *node_from_id (const NodeTable *table, fuse_ino_t id);
 
 /* The rest need the lock. */
 
 /* The current child of that name, or NULL. */
 Node *node_find (NodeTable *table, Node *parent, const char *name);
 
-/* Takes @node from under its name. It lives on for those who hold it. */
+/* Makes lookups stop finding @node. It lives on for those who hold it. */
 void node_retire (NodeTable *table, Node *node);
 
-/* Frees @node, and then its parents, unless something holds them. */
-void node_collect (NodeTable *table, Node *node);
+/* Drops one hold. Frees @node, and then its parents, if nothing else refers to them. */
+void node_release (NodeTable *table, Node *node);
 
 bool node_is_status_file (const NodeTable *table, const Node *parent, const char *name);
 

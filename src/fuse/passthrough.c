@@ -2,7 +2,6 @@
  * kernel. The constants and layouts are those of protocol 7.40 in linux/fuse.h. */
 #include "passthrough.h"
 
-#include <fcntl.h>
 #include <glib.h>
 #include <linux/fuse.h>
 #include <stdbool.h>
@@ -87,19 +86,10 @@ write_reply (int fd, struct iovec *parts, int count, void *user_data G_GNUC_UNUS
   return writev (fd, parts, count);
 }
 
-static ssize_t
-splice_reply (int in, off_t *in_offset, int out, off_t *out_offset, size_t length,
-              unsigned int flags, void *user_data G_GNUC_UNUSED)
-{
-  return splice (in, in_offset, out, out_offset, length, flags);
-}
-
 void
 passthrough_install (struct fuse_session *session)
 {
-  static const struct fuse_custom_io io = { .read = read_request,
-                                            .writev = write_reply,
-                                            .splice_send = splice_reply };
+  static const struct fuse_custom_io io = { .read = read_request, .writev = write_reply };
   device_fd = fuse_session_fd (session);
   fuse_session_custom_io (session, &io, device_fd);
 }

@@ -6,9 +6,11 @@
 
 typedef struct RenderCache RenderCache;
 
-/* Starts a thread that drops the bytes which nobody came for. */
 RenderCache *render_cache_new (void);
 void render_cache_free (RenderCache *cache);
+
+/* Drops the bytes that nobody has read for a few seconds. */
+void render_cache_expire (RenderCache *cache);
 
 gsize render_cache_measure (RenderCache *cache, TreeNode *file);
 

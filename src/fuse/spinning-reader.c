@@ -2,52 +2,46 @@
 
 #include <glib.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdbool.h>
 #include <unistd.h>
 
 #define SPIN_MICROSECONDS 150
 
-/* How long the other threads leave the requests to a spinning one that shows no sign of life. */
+/* Another thread takes over if the spinning one has not come back for this long. */
 #define TAKEOVER_MICROSECONDS 1000
 
-/* A spin is in vain if the burst is over, or if the caller needs this very core. Each such spin
- * doubles the requests that we then sleep for, so a busy machine loses next to nothing. */
+/* Spinning fails if no more requests come, or if the caller needs our core. Each failure doubles
+ * the number of requests that we then sleep for, so a busy machine loses almost nothing. */
 #define LONGEST_BACKOFF 1024
 
-/* These only steer the threads; any outcome of a race on them is correct. */
-static _Atomic pthread_t spinner;
-static _Atomic gint64 spinner_seen_at;
-static _Atomic int backoff;
-static _Atomic int requests_to_sleep_for;
-
 static bool
-spin (int fd)
+spin (SpinningReader *reader, int fd)
 {
-  struct pollfd device = { .fd = fd, .events = POLLIN };
-  gint64 now = g_get_monotonic_time ();
-  spinner = pthread_self ();
-  spinner_seen_at = now;
-  while (poll (&device, 1, 0) == 0)
-    if (g_get_monotonic_time () - now > SPIN_MICROSECONDS)
+  gint64 start = g_get_monotonic_time ();
+  reader->thread = pthread_self ();
+  reader->seen_at = start;
+  while (poll (&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) == 0)
+    if (g_get_monotonic_time () - start > SPIN_MICROSECONDS)
       return false;
   return true;
 }
 
 static ssize_t
-read_request (int fd, void *buffer, size_t size, void *user_data G_GNUC_UNUSED)
+read_request (int fd, void *buffer, size_t size, void *user_data)
 {
-  /* The kernel would wake any thread that waited in read(). */
-  while (!pthread_equal (spinner, pthread_self ())
-         && g_get_monotonic_time () - spinner_seen_at < TAKEOVER_MICROSECONDS)
+  /* The other threads stay out of read(), because the kernel would wake them there. */
+  SpinningReader *reader = user_data;
+  while (!pthread_equal (reader->thread, pthread_self ())
+         && g_get_monotonic_time () - reader->seen_at < TAKEOVER_MICROSECONDS)
     usleep (TAKEOVER_MICROSECONDS);
 
-  if (requests_to_sleep_for > 0)
-    requests_to_sleep_for--;
-  else if (spin (fd))
-    backoff = backoff * 3 / 4;
+  if (reader->requests_to_sleep_for > 0)
+    reader->requests_to_sleep_for--;
+  else if (spin (reader, fd))
+    reader->backoff = reader->backoff * 3 / 4;
   else
-    requests_to_sleep_for = backoff = MIN (2 * backoff + 1, LONGEST_BACKOFF);
+    reader->requests_to_sleep_for = reader->backoff =
+        MIN (2 * reader->backoff + 1, LONGEST_BACKOFF);
   return read (fd, buffer, size);
 }
 

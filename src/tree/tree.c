@@ -37,7 +37,7 @@ find_segment (const TreeNode *directory, const char *name)
 TreeNode *
 tree_child (const TreeNode *directory, const char *name)
 {
-  if (!tree_node_is_directory (directory))
+  if (directory == NULL || !tree_node_is_directory (directory))
     return NULL;
   if (directory->kind == NODE_SEGMENTS)
     return find_segment (directory, name);
