@@ -22,7 +22,7 @@ void settings_free (Settings *settings);
 /* Returns: (transfer full) (nullable): where the ledger of @data_dir is; NULL with no-state. */
 char *settings_state_dir (const Settings *settings, const char *data_dir);
 
-/* Whether @name, such as "read-rate", is a setting. Letter case does not matter. */
+/* Whether @name is a setting, spelled as its long option is: "read-rate", for example. */
 bool settings_has (const char *name);
 
 /* Sets one by name, as `-o name=value` does. @value is NULL if none was given. Fails with

@@ -5,11 +5,11 @@
 #include "scan/data-dir.h"
 #include "scan/path-map.h"
 
-/* A hard disk can spare this, and a 100 GB server's string columns still take under an hour. */
+/* A hard disk can spare this. The string columns of a 100 GB server still take under an hour. */
 #define DEFAULT_READ_RATE (16 << 20)
-/* Each watch pins about a kilobyte of kernel memory. */
+/* Each watch holds about a kilobyte of kernel memory. */
 #define DEFAULT_MAX_WATCHES 8192
-/* About a thousandth of a core. */
+/* This takes about a thousandth of a core. */
 #define DEFAULT_SWEEP_RATE 150
 
 typedef bool (*Setter) (Settings *settings, const char *value, GError **error);
@@ -121,9 +121,8 @@ static const struct
 static int
 find_option (const char *name)
 {
-  g_autofree char *spelled = g_strdelimit (g_ascii_strdown (name, -1), "_", '-');
   for (gsize i = 0; i < G_N_ELEMENTS (options); i++)
-    if (g_str_equal (spelled, options[i].name))
+    if (g_str_equal (name, options[i].name))
       return i;
   return -1;
 }

@@ -12,6 +12,7 @@ typedef struct
   struct fuse_session *session;
   NodeTable *nodes;
   DataView *data;              /* NULL without `-o data` */
+  bool read_only;              /* the kernel refuses all changes by itself */
   _Atomic int prefetch_budget; /* how many more of the segments' files a listing may render */
   GMutex lock;                 /* guards the next */
   GHashTable *directories;     /* those that are open */

@@ -31,13 +31,15 @@ serve (const MountPoint *point, const Options *options, Service *service, GError
 static bool
 run (char **argv, GError **error)
 {
-  g_autoptr (Options) options = options_parse (argv, error);
-  if (options == NULL)
+  static Options parsed;
+  const Options *options = &parsed;
+  if (!options_parse (&parsed, argv, error))
     return false;
   if (options->version)
     return puts ("segstatfs " SEGSTAT_VERSION) >= 0 || fail_errno (error, "standard output");
 
-  g_autoptr (MountPoint) point = mount_point_new (options->data_dir, options->mount_point, error);
+  g_autoptr (MountPoint) point =
+      mount_point_new (options->directories[0], options->directories[1], error);
   if (point == NULL
       || !destination_check ("state", options->settings->state_dir,
                              (char *[]){ point->data_dir, NULL }, error))

@@ -59,10 +59,12 @@ new_session (Filesystem *filesystem, const MountPoint *point, const Options *opt
 {
   char *list = NULL;
   g_autofree char *source = g_strconcat ("fsname=", point->data_dir, NULL);
-  fuse_opt_add_opt (&list, "ro,default_permissions,auto_unmount,subtype=" MOUNT_SUBTYPE);
+  fuse_opt_add_opt (&list, "default_permissions,auto_unmount,subtype=" MOUNT_SUBTYPE);
   fuse_opt_add_opt_escaped (&list, source);
   if (options->allow_other >= 0 ? options->allow_other : point->in_place && getuid () == 0)
     fuse_opt_add_opt (&list, "allow_other");
+  if (filesystem->read_only)
+    fuse_opt_add_opt (&list, "ro");
   if (options->noexec)
     fuse_opt_add_opt (&list, "noexec");
   if (options->debug)
@@ -127,6 +129,7 @@ mount_new (const MountPoint *point, const Options *options, Edition *edition, Se
   mount->first_to_close = -1;
   Filesystem *filesystem = &mount->filesystem;
   filesystem->nodes = node_table_new (edition, point->in_place, &options->overrides);
+  filesystem->read_only = options->read_only || !point->in_place;
   filesystem->directories = g_hash_table_new (NULL, NULL);
   if (options->data
       && (filesystem->data =

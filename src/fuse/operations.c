@@ -5,6 +5,7 @@
 #include "scan/data-dir.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -132,7 +133,8 @@ open_data (DataView *view, fuse_req_t request, fuse_ino_t id, struct fuse_file_i
 }
 
 /* After one ENOSYS, the kernel opens all files of the mount without asking, so a repeated read
- * sends no request. The data view cannot use that, because passthrough needs each open. */
+ * sends no request. That is safe only on a read-only mount. On another, an open for writing would
+ * succeed, and could change the cached bytes. The data view needs each open for passthrough. */
 static void
 on_open (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
@@ -140,8 +142,10 @@ on_open (fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
   file->keep_cache = !is_data (fs, id);
   if (is_data (fs, id))
     open_data (fs->data, request, id, file);
-  else if (fs->data == NULL)
+  else if (fs->read_only && fs->data == NULL)
     fuse_reply_err (request, ENOSYS);
+  else if (file->flags & (O_ACCMODE | O_TRUNC))
+    fuse_reply_err (request, EROFS);
   else
     fuse_reply_open (request, file);
 }
@@ -303,6 +307,32 @@ on_statfs (fuse_req_t request, fuse_ino_t id G_GNUC_UNUSED)
   fuse_reply_statfs (request, &(struct statvfs){ .f_bsize = 4096, .f_namemax = NAME_MAX });
 }
 
+/* `chown -R` and `chmod -R` of the data directory reach a mount in place. They succeed and change
+ * nothing. The reply must not be cached, because it could arrive after a newer invalidation. */
+static void
+on_setattr (fuse_req_t request, fuse_ino_t id, struct stat *attributes, int changed,
+            struct fuse_file_info *file G_GNUC_UNUSED)
+{
+  Filesystem *fs = fuse_req_userdata (request);
+  if (is_data (fs, id)
+      || changed & (FUSE_SET_ATTR_SIZE | FUSE_SET_ATTR_ATIME | FUSE_SET_ATTR_MTIME))
+    fuse_reply_err (request, EROFS);
+  else
+    fuse_reply_attr (request, node_table_stat (fs->nodes, id, attributes), 0);
+}
+
+/* Without these, the error would be ENOSYS. The kernel turns a create into a mknod. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define REFUSE(function, ...)                                                                      \
+  static void function (fuse_req_t request, __VA_ARGS__) { fuse_reply_err (request, EROFS); }
+REFUSE (on_mknod, fuse_ino_t parent, const char *name, mode_t mode, dev_t device)
+REFUSE (on_mkdir, fuse_ino_t parent, const char *name, mode_t mode)
+REFUSE (on_symlink, const char *target, fuse_ino_t parent, const char *name)
+REFUSE (on_link, fuse_ino_t id, fuse_ino_t parent, const char *name)
+REFUSE (on_rename, fuse_ino_t from, const char *name, fuse_ino_t to, const char *as, guint flags)
+REFUSE (on_setxattr, fuse_ino_t id, const char *name, const char *value, size_t size, int flags)
+REFUSE (on_remove, fuse_ino_t id, const char *name)
+
 const struct fuse_lowlevel_ops filesystem_operations = {
   .init = on_init,
   .lookup = on_lookup,
@@ -317,6 +347,16 @@ const struct fuse_lowlevel_ops filesystem_operations = {
   .releasedir = on_releasedir,
   .readdirplus = on_readdirplus,
   .statfs = on_statfs,
+  .setattr = on_setattr,
+  .mknod = on_mknod,
+  .mkdir = on_mkdir,
+  .symlink = on_symlink,
+  .link = on_link,
+  .rename = on_rename,
+  .setxattr = on_setxattr,
+  .removexattr = on_remove,
+  .unlink = on_remove,
+  .rmdir = on_remove,
 };
 
 void

@@ -5,51 +5,10 @@
 #include <grp.h>
 #include <pwd.h>
 
-/* What mount(8) and fstab pass along, and which means nothing here: the mount is always read-only,
- * nosuid and nodev. Any `x-NAME` is ignored too. */
-static const char *const generic_options[] = {
-  "_netdev",
-  "async",
-  "atime",
-  "auto",
-  "auto-unmount",
-  "comment",
-  "default-permissions",
-  "defaults",
-  "dev",
-  "diratime",
-  "dirsync",
-  "exec",
-  "group",
-  "lazytime",
-  "noatime",
-  "noauto",
-  "nodev",
-  "nodiratime",
-  "nofail",
-  "nolazytime",
-  "nonempty",
-  "norelatime",
-  "nostrictatime",
-  "nosuid",
-  "nouser",
-  "owner",
-  "relatime",
-  "ro",
-  "rw",
-  "strictatime",
-  "suid",
-  "sync",
-  "user",
-  "users",
-  NULL,
-};
-
-typedef struct
-{
-  Options *options;
-  GPtrArray *unknown;
-} Parse;
+/* Options that mount(8) and fstab pass along, and that mean nothing here. */
+#define IGNORED_OPTIONS                                                                            \
+  "^(x-.*|-netdev|a?sync|auto-unmount|comment|default-permissions|defaults|dirsync|exec|group"     \
+  "|nofail|nonempty|owner|users|(no)?(auto|dev|lazytime|suid|user|(dir|rel|strict)?atime))$"
 
 static bool
 parse_number (const char *name, const char *value, guint base, guint64 most, gint64 *out,
@@ -95,15 +54,16 @@ set_flag (Options *options, const char *name)
     options->foreground = true;
   else if (g_str_equal (name, "noexec"))
     options->noexec = true;
+  else if (g_str_equal (name, "ro") || g_str_equal (name, "read-only") || g_str_equal (name, "rw"))
+    options->read_only = !g_str_equal (name, "rw");
   else
     return false;
   return true;
 }
 
 static bool
-set_option (Parse *parse, const char *spelled, const char *value, GError **error)
+set_option (Options *options, const char *spelled, const char *value, GError **error)
 {
-  Options *options = parse->options;
   g_autofree char *name = g_strdelimit (g_ascii_strdown (spelled, -1), "_", '-');
   if (settings_has (name))
     return settings_set (options->settings, name, value, error);
@@ -111,23 +71,23 @@ set_option (Parse *parse, const char *spelled, const char *value, GError **error
     return set_override (&options->overrides, name, value, error);
   if (set_flag (options, name))
     return value == NULL || fail (error, SEGSTAT_ERROR_USAGE, "%s takes no value", spelled);
-  if (!g_str_has_prefix (name, "x-") && !g_strv_contains (generic_options, name)
-      && !g_strv_contains (generic_options, spelled))
-    g_ptr_array_add (parse->unknown, g_strdup (spelled));
+  if (options->unknown == NULL && !g_regex_match_simple (IGNORED_OPTIONS, name, G_REGEX_RAW, 0))
+    options->unknown = intern (spelled);
   return true;
 }
 
 static gboolean
-on_long_option (const char *option, const char *value, gpointer parse, GError **error)
+on_long_option (const char *option, const char *value, gpointer options, GError **error)
 {
   if (!g_str_has_prefix (option, "--"))
-    option = g_str_equal (option, "-d") ? "--debug" : "--foreground";
-  return set_option (parse, option + strlen ("--"), value, error);
+    option = option[1] == 'd' ? "--debug" : option[1] == 'r' ? "--read-only" : "--foreground";
+  return set_option (options, option + strlen ("--"), value, error);
 }
 
 /* As in libfuse, a backslash takes the next character, such as a comma in a path, literally. */
 static gboolean
-on_option_list (const char *option G_GNUC_UNUSED, const char *list, gpointer parse, GError **error)
+on_option_list (const char *option G_GNUC_UNUSED, const char *list, gpointer options,
+                GError **error)
 {
   g_autoptr (GString) item = g_string_new (NULL);
   for (const char *at = list;; at++)
@@ -140,7 +100,7 @@ on_option_list (const char *option G_GNUC_UNUSED, const char *list, gpointer par
 
       g_auto (GStrv) parts = g_strsplit (item->str, "=", 2);
       if (parts[0] != NULL && *g_strstrip (parts[0]) != '\0'
-          && !set_option (parse, parts[0], parts[1], error))
+          && !set_option (options, parts[0], parts[1], error))
         return false;
       if (*at == '\0')
         return true;
@@ -149,9 +109,9 @@ on_option_list (const char *option G_GNUC_UNUSED, const char *list, gpointer par
 }
 
 static GOptionContext *
-new_context (Parse *parse, gboolean *version, gboolean *sloppy, char ***directories)
+new_context (Options *options, gboolean *sloppy)
 {
-  /* As file names, values pass through whatever the locale. */
+  /* Values are declared as file names, so that GOption does not convert them from the locale. */
   const int text = G_OPTION_FLAG_FILENAME, flag = G_OPTION_FLAG_NO_ARG;
   const GOptionArg call = G_OPTION_ARG_CALLBACK, none = G_OPTION_ARG_NONE;
   static gboolean ignored;
@@ -166,16 +126,17 @@ new_context (Parse *parse, gboolean *version, gboolean *sloppy, char ***director
     { "uid", 0, text, call, on_long_option, "The tree's owner (default: DATA_DIR's)", "USER" },
     { "gid", 0, text, call, on_long_option, "The tree's group (default: DATA_DIR's)", "GROUP" },
     { "umask", 0, text, call, on_long_option, "The permissions that the tree lacks", "OCTAL" },
+    { "read-only", 'r', flag, call, on_long_option, "Refuse chown and chmod too, for faster reads",
+      NULL },
     { "debug", 'd', flag, call, on_long_option, "Print each request; implies -f", NULL },
-    { "version", 'V', 0, none, version, "Print the version", NULL },
+    { "version", 'V', 0, none, &options->version, "Print the version", NULL },
     { "sloppy", 's', G_OPTION_FLAG_HIDDEN, none, sloppy, NULL, NULL },
     { "no-mtab", 'n', G_OPTION_FLAG_HIDDEN, none, &ignored, NULL, NULL },
     { "verbose", 'v', G_OPTION_FLAG_HIDDEN, none, &ignored, NULL, NULL },
-    { "read-only", 'r', G_OPTION_FLAG_HIDDEN, none, &ignored, NULL, NULL },
-    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, directories, NULL, NULL },
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->directories, NULL, NULL },
     G_OPTION_ENTRY_NULL,
   };
-  GOptionGroup *main_group = g_option_group_new (NULL, NULL, NULL, parse, NULL);
+  GOptionGroup *main_group = g_option_group_new (NULL, NULL, NULL, options, NULL);
   g_option_group_add_entries (main_group, entries);
 
   GOptionContext *context = g_option_context_new ("DATA_DIR [MOUNTPOINT]");
@@ -185,50 +146,26 @@ new_context (Parse *parse, gboolean *version, gboolean *sloppy, char ***director
   g_option_context_set_description (
       context, "To unmount: fusermount3 -u DATA_DIR/tables, or fusermount3 -u MOUNTPOINT.");
   g_option_context_set_main_group (context, main_group);
-  g_option_context_add_group (context, settings_option_group (parse->options->settings));
+  g_option_context_add_group (context, settings_option_group (options->settings));
   return context;
 }
 
-Options *
-options_parse (char **argv, GError **error)
+bool
+options_parse (Options *options, char **argv, GError **error)
 {
-  g_autoptr (Options) options = g_new (Options, 1);
   *options =
       (Options){ .settings = settings_new (), .overrides = { -1, -1, -1 }, .allow_other = -1 };
-
-  g_autoptr (GPtrArray) unknown = g_ptr_array_new_with_free_func (g_free);
-  Parse parse = { options, unknown };
-  gboolean version = FALSE, sloppy = FALSE;
-  g_auto (GStrv) directories = NULL;
+  gboolean sloppy = FALSE;
   g_auto (GStrv) words = g_strdupv (argv);
-  g_autoptr (GOptionContext) context = new_context (&parse, &version, &sloppy, &directories);
+  g_autoptr (GOptionContext) context = new_context (options, &sloppy);
   g_autoptr (GError) cause = NULL;
-  bool parsed = g_option_context_parse_strv (context, &words, &cause);
-
-  guint count = parsed && directories != NULL ? g_strv_length (directories) : 0;
-  if (!parsed)
-    fail (error, SEGSTAT_ERROR_USAGE, "%s", cause->message);
-  else if (unknown->len > 0 && !sloppy)
-    fail (error, SEGSTAT_ERROR_USAGE, "unknown option %s", (char *)unknown->pdata[0]);
-  else if (count == 0 && !version)
-    fail (error, SEGSTAT_ERROR_USAGE, "a Pinot server's data directory is needed");
-  else if (count > 2)
-    fail (error, SEGSTAT_ERROR_USAGE, "unexpected argument %s", directories[2]);
-  else
-    {
-      options->version = version;
-      options->data_dir = count > 0 ? g_strdup (directories[0]) : NULL;
-      options->mount_point = count > 1 ? g_strdup (directories[1]) : NULL;
-      return g_steal_pointer (&options);
-    }
-  return NULL;
-}
-
-void
-options_free (Options *options)
-{
-  g_free (options->data_dir);
-  g_free (options->mount_point);
-  settings_free (options->settings);
-  g_free (options);
+  if (!g_option_context_parse_strv (context, &words, &cause))
+    return fail (error, SEGSTAT_ERROR_USAGE, "%s", cause->message);
+  if (options->unknown != NULL && !sloppy)
+    return fail (error, SEGSTAT_ERROR_USAGE, "unknown option %s", options->unknown);
+  if (options->directories == NULL)
+    return options->version
+           || fail (error, SEGSTAT_ERROR_USAGE, "a Pinot server's data directory is needed");
+  return g_strv_length (options->directories) <= 2
+         || fail (error, SEGSTAT_ERROR_USAGE, "unexpected argument %s", options->directories[2]);
 }

@@ -6,20 +6,19 @@
 
 typedef struct
 {
-  char *data_dir;
-  char *mount_point; /* NULL if none was given */
+  char **directories; /* DATA_DIR, and then MOUNTPOINT or NULL */
   Settings *settings;
   AccessOverrides overrides;
   int allow_other; /* -1 if the user did not say */
   bool foreground;
   bool data;
   bool debug;
-  bool version; /* the only one that needs no directory */
   bool noexec;
+  bool read_only;
+  gboolean version;    /* the only option that needs no directory */
+  const char *unknown; /* the first unknown name after -o, or NULL */
 } Options;
 
-/* Prints the help and exits if asked to. Fails with SEGSTAT_ERROR_USAGE. */
-Options *options_parse (char **argv, GError **error);
-void options_free (Options *options);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Options, options_free)
+/* Fills in @options, which are never freed. If asked to, it prints the help and exits. Fails with
+ * SEGSTAT_ERROR_USAGE. */
+bool options_parse (Options *options, char **argv, GError **error);

@@ -70,20 +70,77 @@ def test_raw_table_name_is_unlisted_and_follows_changes(empty_server, mount):
         assert sizes["bloom_filter"]["sizePerReplicaInBytes"] == size
 
 
-def test_nothing_can_be_written(server, mount):
-    tables = mount(*server.source).tables
-    readme = tables / "README"
-    for attempt in (
-        lambda: readme.open("r+"),
-        lambda: (tables / "new").touch(),
-        (tables / "new").mkdir,
-        readme.unlink,
-        lambda: readme.chmod(0o777),
-        lambda: readme.rename(tables / "other"),
+@pytest.mark.parametrize("layout", ["in-place", "ro", "elsewhere"])
+def test_nothing_can_be_written(empty_server, mount, tmp_path, layout):
+    fill(empty_server.data, 1)
+    (tmp_path / "x").mkdir()
+    options = ["-o", "ro"] if layout == "ro" else []
+    at = tmp_path / "x" if layout == "elsewhere" else None
+    tables = mount(*options, empty_server.data, at=at).wait_idle().tables
+    readme, new = tables / "README", tables / "new"
+    before = contents(tables), attributes(tables)
+
+    # Only root gets past the modes of a mount that is not ro.
+    by_modes = layout == "in-place" and os.geteuid() != 0
+    opens = (os.O_WRONLY, os.O_RDWR, os.O_ACCMODE, os.O_TRUNC, os.O_WRONLY | os.O_APPEND)
+    for attempt, *arguments in (
+        *((os.open, readme, flags) for flags in opens),
+        (os.open, new, os.O_CREAT),
+        (os.truncate, readme, 0),
+        (os.utime, readme),
+        (os.utime, tables, (1, 1)),
+        (os.mkfifo, new),
+        (os.mkdir, new),
+        (os.symlink, "README", new),
+        (os.link, readme, new),
+        (os.rename, readme, new),
+        (os.rename, readme, tables / "summary.json"),
+        (os.unlink, readme),
+        (os.rmdir, tables / TABLE),
+        (os.setxattr, readme, "user.a", b"b"),
+        (os.removexattr, readme, "user.a"),
+        *([(os.chmod, readme, 0o777)] if layout != "in-place" else []),
     ):
         with pytest.raises(OSError) as refusal:
-            attempt()
-        assert refusal.value.errno == errno.EROFS
+            attempt(*arguments)
+        assert refusal.value.errno in (errno.EROFS, by_modes and errno.EACCES), (attempt, arguments)
+
+    with readme.open("rb") as file:
+        with pytest.raises(PermissionError):
+            mmap.mmap(file.fileno(), 0, mmap.MAP_SHARED, mmap.PROT_WRITE)
+        with pytest.raises(OSError):
+            open(f"/proc/self/fd/{file.fileno()}", "r+b").close()
+    assert (contents(tables), attributes(tables)) == before
+
+
+@pytest.mark.concurrent
+def test_chmod_and_chown_disturb_no_backup(empty_server, mount):
+    fill(empty_server.data, 10)
+    tables = mount(empty_server.data).wait_idle().tables
+    before = contents(tables), attributes(tables)
+
+    def change(_):
+        run("chmod", "-R", "a+w", tables)
+        run("chown", "-R", f"{os.geteuid()}:{os.getegid()}", tables)
+
+    change(0)
+    with repeating(change):
+        for _ in range(10):
+            assert run("tar", "-cf", "/dev/zero", "-C", tables, ".").stderr == ""
+    assert (contents(tables), attributes(tables)) == before
+    assert not any(path.stat().st_mode & 0o222 for path in tables.rglob("*"))
+
+
+@pytest.mark.parametrize("layout", ["ro", "elsewhere"])
+def test_a_repeated_read_of_a_read_only_mount_needs_no_daemon(empty_server, mount, tmp_path, layout):
+    (tmp_path / "x").mkdir()
+    data = empty_server.data
+    daemon = mount("-r", data) if layout == "ro" else mount(data, at=tmp_path / "x")
+    # The first read makes the kernel ask for the attributes once more.
+    for _ in range(2):
+        text = run("cat", daemon.tables / "README").stdout
+    with daemon.paused():
+        assert run("cat", daemon.tables / "README").stdout == text
 
 
 def test_each_version_has_a_later_second_and_the_same_inode(empty_server, mount):

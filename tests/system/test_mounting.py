@@ -73,7 +73,7 @@ def test_returns_once_serving_and_exits_when_unmounted(data, fuse):
     assert read_json(data / "tables" / TABLE / "indexSizeBreakdown.json")["totalSegments"] == 2
     source, kind, options = mount_entry(data / "tables")
     assert (source, kind) == (str(data), "fuse.segstatfs")
-    assert {"ro", "nosuid", "nodev", "default_permissions"} <= options
+    assert {"rw", "nosuid", "nodev", "default_permissions"} <= options
 
     pid = read_json(data / "tables/status.json")["pid"]
     assert os.readlink(f"/proc/{pid}/cwd") == "/"
@@ -114,7 +114,7 @@ def test_elsewhere_holds_just_tables(data, mount, tmp_path):
     assert not (tmp_path / "x" / TABLE).exists()
     assert daemon.json(f"{TABLE}/indexSizeBreakdown.json")["totalSegments"] == 2
     assert not (data / "tables").exists()
-    assert "allow_other" not in mount_entry(tmp_path / "x")[2]
+    assert mount_entry(tmp_path / "x")[2] & {"allow_other", "ro"} == {"ro"}
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,7 @@ def test_covers_a_copy_of_the_tree_but_no_other_files(data, mount):
 def test_options_as_fstab_and_people_write_them(tmp_path, fuse, locale):
     data = tmp_path / "données, à \\ moi"
     fill(data, 1)
-    generic = "rw,noauto,nofail,_netdev,x-systemd.automount,x-systemd.after=a.mount,dev,suid,,"
+    generic = "ro,rw,noauto,nofail,_netdev,x-systemd.automount,x-systemd.after=a.mount,dev,suid,,"
     own = "Server=sérveur\\,1, DEFAULT_TIER=hot"
     arguments = ["-n", "-s", "-o", generic + own, "-o", "unheard-of", "--compression=off"]
     segstatfs(data, *arguments, env={"LC_ALL": locale})
@@ -163,6 +163,14 @@ def test_options_as_fstab_and_people_write_them(tmp_path, fuse, locale):
     assert (stats["server"], stats["tier"]) == ("sérveur,1", "hot")
     assert not (data / "tables" / TABLE / "compressionStats.json").exists()
     assert "already mounted" in segstatfs(data, status=1).stderr
+    assert "rw" in mount_entry(data / "tables")[2]
+
+
+def test_generic_mount_options_are_known():
+    negatable = "atime auto dev diratime exec lazytime relatime strictatime suid user".split()
+    others = "_netdev async auto_unmount comment=a default_permissions defaults dirsync group nofail"
+    names = [*negatable, *(f"no{name}" for name in negatable), *others.split()]
+    segstatfs("--version", "-o", ",".join(names), "-o", "nonempty,owner,ro,rw,sync,users,X-a.b=c")
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])

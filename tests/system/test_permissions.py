@@ -124,6 +124,28 @@ def test_chmod_and_chown_take_effect_while_mounted(data, mount):
     daemon.wait_until(lambda: can_read(daemon.tables / STATS))
 
 
+def test_recursive_chown_and_chmod_of_the_data_succeed(data, mount):
+    daemon = mount(data)
+    for command in (f"chown {DAEMON}:{DAEMON}", "chmod g+w,o-rx", f"chgrp {NOBODY}"):
+        run(*command.split(), "-R", data)
+    expected = {(DAEMON, NOBODY, "dr-xr-x---"), (DAEMON, NOBODY, "-r--r-----")}
+    daemon.wait_until(lambda: styles(daemon.tables) == expected)
+
+    # On the tree alone, they change nothing.
+    run("chown", "-R", "0:0", daemon.tables)
+    run("chmod", "-R", "7777", daemon.tables)
+    assert styles(daemon.tables) == expected
+
+
+@pytest.mark.parametrize("mounter", [[], as_user()], ids=["root", "owner"])
+def test_the_owner_may_run_them_too(data, namespace, mounter):
+    run("chown", "-R", f"{NOBODY}:{NOBODY}", data)
+    namespace.run(*mounter, "segstatfs", "--no-state", data)
+    for command in (f"chown {NOBODY}:{NOBODY}", f"chgrp {NOBODY}", "chmod u+w,o-rx"):
+        namespace.run(*as_user(), *command.split(), "-R", data)
+    namespace.run(*as_user(), "touch", data / "tables/README", status=1)
+
+
 def test_uid_gid_and_umask_override(data, mount):
     daemon = mount("-o", f"uid=daemon,gid={NOBODY}", "--umask=027", data)
     assert styles(daemon.tables) == {(DAEMON, NOBODY, "dr-xr-x---"), (DAEMON, NOBODY, "-r--r-----")}

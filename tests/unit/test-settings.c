@@ -32,7 +32,7 @@ test_the_last_word_on_state_wins (void)
   g_autofree char *absolute = g_build_filename (here, "ledger", NULL);
   set (settings, "state", "ledger");
   assert_state_dir (settings, absolute);
-  set (settings, "No_State", NULL);
+  set (settings, "no-state", NULL);
   assert_state_dir (settings, NULL);
 }
 
@@ -67,7 +67,7 @@ test_path_maps (void)
   };
   g_autoptr (Settings) settings = settings_new ();
   set (settings, "path-map", "//pinot/cold=/slow=disk");
-  set (settings, "PATH_MAP", "/pinot/=/mnt/");
+  set (settings, "path-map", "/pinot/=/mnt/");
   set (settings, "path-map", "/=/host");
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     {
