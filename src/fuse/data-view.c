@@ -281,9 +281,8 @@ open_child (DataView *view, DataNode *parent, const char *name)
   if (fd >= 0 || errno != EXDEV)
     return fd;
 
-  g_autofree char *parent_path = node_path (view, parent);
-  g_autofree char *path = g_build_filename (parent_path, name, NULL);
-  if (!mount_table_has_segstatfs (path))
+  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d/%s", directory, name);
+  if (mount_table_segstatfs (path) == 0)
     return open_handle (directory, name, RESOLVE_BENEATH);
   errno = ENOENT;
   return -1;

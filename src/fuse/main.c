@@ -2,7 +2,9 @@
 #include "background.h"
 #include "base/error.h"
 #include "engine/daemon.h"
+#include "engine/service.h"
 #include "mount.h"
+#include "session.h"
 #include "source/destination.h"
 
 #include <stdio.h>
@@ -11,11 +13,11 @@
 static bool
 serve (const MountPoint *point, const Options *options, Service *service, GError **error)
 {
-  /* Nothing is mounted during the first scan, which would hang whoever looked. */
+  /* We mount only after the first scan. Until then, every reader would hang. */
   Edition *edition = service_next (service);
   if (edition == NULL)
     return true;
-  g_autoptr (Mount) mount = mount_new (point, options, edition, service, error);
+  Mount *mount = mount_new (point, options, edition, error);
   edition_unref (edition);
   if (mount == NULL)
     return false;
@@ -25,32 +27,28 @@ serve (const MountPoint *point, const Options *options, Service *service, GError
     background_detach ();
   for (; (edition = service_next (service)) != NULL; edition_unref (edition))
     mount_publish (mount, edition);
-  return mount_check_served (mount, error);
+  return mount_finish (mount, error);
 }
 
 static bool
-run (char **argv, GError **error)
+run (char **argv, Options *options, MountPoint *point, GError **error)
 {
-  static Options parsed;
-  const Options *options = &parsed;
-  if (!options_parse (&parsed, argv, error))
+  if (!options_parse (options, argv, error))
     return false;
   if (options->version)
     return puts ("segstatfs " SEGSTAT_VERSION) >= 0 || fail_errno (error, "standard output");
 
-  g_autoptr (MountPoint) point =
-      mount_point_new (options->directories[0], options->directories[1], error);
-  if (point == NULL
+  char **directories = options->directories;
+  if (!mount_point_init (point, directories[0], directories[1], error)
       || !destination_check ("state", options->settings->state_dir,
                              (char *[]){ point->data_dir, NULL }, error))
     return false;
   if (options->data && point->in_place)
     return fail (error, SEGSTAT_ERROR_USAGE,
                  "-o data needs a MOUNTPOINT outside the data directory");
-  if (!mount_check_support (error) || (!options->foreground && !background_fork (error)))
+  if ((!options->foreground && !background_fork (error)) || !session_check_support (error))
     return false;
 
-  mount_reserve_descriptor ();
   g_autoptr (Service) service = service_new (point->data_dir, point->tree_dir, error);
   if (service == NULL || !mount_point_clear (point, error))
     return false;
@@ -68,8 +66,10 @@ main (int argc G_GNUC_UNUSED, char **argv)
   g_set_prgname ("segstatfs");
   background_route_messages ();
 
+  static Options options;
+  static MountPoint point;
   g_autoptr (GError) error = NULL;
-  if (run (argv, &error))
+  if (run (argv, &options, &point, &error))
     return EXIT_SUCCESS;
 
   g_warning ("%s", error->message);

@@ -14,6 +14,7 @@ segstatfs = executable(
     'options.c',
     'passthrough.c',
     'render-cache.c',
+    'session.c',
     'spinning-reader.c',
   ),
   get_option('b_sanitize') != 'none' ? files('../../tests/sanitizers/setenv.c') : [],

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "mount-table.h"
 #include "scan/data-dir.h"
+#include "timed-join.h"
 #include "tree/files.h"
 
 #include <fcntl.h>
@@ -13,7 +14,7 @@
 
 #define PROBE_TIMEOUT (2 * G_TIME_SPAN_SECOND)
 
-/* Compares files rather than names, because of bind mounts. It asks nothing of a FUSE daemon. */
+/* Bind mounts give a file several names, so this compares inodes. It asks no FUSE daemon. */
 static bool
 is_same_file (const char *a, const char *b, int flags)
 {
@@ -33,8 +34,8 @@ is_below (const char *real_path, const char *ancestor)
   return is_same_file (parent, ancestor, AT_SYMLINK_NOFOLLOW) || is_below (parent, ancestor);
 }
 
-/* Returns: (transfer full): @path's real path, but for its last name, which may be absent, a
- * symlink or a dead mount. */
+/* Returns: (transfer full): the real path of @path. Its last name is not resolved, because that may
+ * be absent, a symbolic link or a dead mount. */
 static char *
 resolve_parent (const char *path, GError **error)
 {
@@ -63,46 +64,30 @@ means_in_place (const char *data_dir, const char *path)
          || (g_str_equal (name, TREE_DIR_NAME) && is_same_file (parent, data_dir, 0));
 }
 
-MountPoint *
-mount_point_new (const char *data_dir, const char *path, GError **error)
+bool
+mount_point_init (MountPoint *point, const char *data_dir, const char *path, GError **error)
 {
-  g_autoptr (MountPoint) point = g_new0 (MountPoint, 1);
   point->data_dir = data_dir_check (data_dir, error);
-  if (point->data_dir == NULL)
-    return NULL;
-  point->path = resolve_parent (path != NULL ? path : point->data_dir, error);
-  if (point->path == NULL)
-    return NULL;
+  g_autofree char *real =
+      point->data_dir != NULL ? resolve_parent (path ?: point->data_dir, error) : NULL;
+  if (real == NULL)
+    return false;
 
-  point->in_place = means_in_place (point->data_dir, point->path);
+  point->in_place = means_in_place (point->data_dir, real);
+  point->tree_dir =
+      g_build_filename (point->in_place ? point->data_dir : real, TREE_DIR_NAME, NULL);
+  point->path = point->in_place ? point->tree_dir : g_steal_pointer (&real);
+  point->parent = g_path_get_dirname (point->path);
   if (point->in_place)
-    {
-      g_free (point->path);
-      point->path = g_build_filename (point->data_dir, TREE_DIR_NAME, NULL);
-      point->tree_dir = g_strdup (point->path);
-      return g_steal_pointer (&point);
-    }
+    return true;
 
   bool inside = is_below (point->path, point->data_dir);
-  if (inside || is_below (point->data_dir, point->path))
-    {
-      fail (error, SEGSTAT_ERROR_FAILED,
-            "mount point %s is %s the data directory %s, and Pinot's files must never be behind "
-            "this mount; choose another, or give none",
-            point->path, inside ? "inside" : "above", point->data_dir);
-      return NULL;
-    }
-  point->tree_dir = g_build_filename (point->path, TREE_DIR_NAME, NULL);
-  return g_steal_pointer (&point);
-}
-
-void
-mount_point_free (MountPoint *point)
-{
-  g_free (point->data_dir);
-  g_free (point->path);
-  g_free (point->tree_dir);
-  g_free (point);
+  return !(inside || is_below (point->data_dir, point->path))
+         || fail (
+             error, SEGSTAT_ERROR_FAILED,
+             "mount point %s is %s the data directory %s, and Pinot's files must never be behind "
+             "this mount; choose another, or give none",
+             point->path, inside ? "inside" : "above", point->data_dir);
 }
 
 typedef enum
@@ -112,49 +97,38 @@ typedef enum
   MOUNT_DEAD,
 } MountHealth;
 
-typedef struct
+/* The kernel may answer a read or a stat from its cache. Only statfs always asks the daemon. */
+static void *
+run_probe (void *path)
 {
-  char *path;
-  GAsyncQueue *answers;
-} Probe;
-
-/* A dead mount's cached files still read and stat; only statfs always asks the daemon. */
-static gpointer
-run_probe (gpointer data)
-{
-  Probe *probe = data;
-  struct statfs status;
-  bool dead = statfs (probe->path, &status) != 0 && (errno == ENOTCONN || errno == ECONNABORTED);
-  g_async_queue_push (probe->answers, GINT_TO_POINTER (dead ? MOUNT_DEAD : MOUNT_ALIVE));
-  g_async_queue_unref (probe->answers);
-  g_free (probe->path);
-  g_free (probe);
-  return NULL;
+  bool dead =
+      statfs (path, &(struct statfs){ 0 }) != 0 && (errno == ENOTCONN || errno == ECONNABORTED);
+  return GINT_TO_POINTER (dead ? MOUNT_DEAD : MOUNT_ALIVE);
 }
 
-/* A stopped daemon holds the asking thread until this process exits. */
+/* If the daemon is stopped, the thread waits until this process exits. */
 static MountHealth
-probe_mount (const char *path)
+probe_mount (char *path)
 {
-  g_autoptr (GAsyncQueue) answers = g_async_queue_new ();
-  Probe *probe = g_new (Probe, 1);
-  *probe = (Probe){ g_strdup (path), g_async_queue_ref (answers) };
-  g_thread_unref (g_thread_new ("probe", run_probe, probe));
-  return GPOINTER_TO_INT (g_async_queue_timeout_pop (answers, PROBE_TIMEOUT));
+  pthread_t thread;
+  void *health = GINT_TO_POINTER (MOUNT_SILENT);
+  if (pthread_create (&thread, NULL, run_probe, path) == 0
+      && !timed_join (thread, PROBE_TIMEOUT, &health))
+    pthread_detach (thread);
+  return GPOINTER_TO_INT (health);
 }
 
 static bool
-detach_dead_mounts (const char *path, GError **error)
+detach_dead_mounts (char *path, GError **error)
 {
-  while (mount_table_has_segstatfs (path))
+  for (dev_t device; (device = mount_table_segstatfs (path)) != 0;)
     {
-      dev_t device = mount_table_device (path);
       MountHealth health = probe_mount (path);
       g_autoptr (GError) cause = NULL;
       if (health == MOUNT_DEAD && mount_table_detach (path, &cause))
         continue;
       /* The dead daemon's auto_unmount helper may have been quicker. */
-      if (mount_table_device (path) != device || !mount_table_has_segstatfs (path))
+      if (mount_table_segstatfs (path) != device)
         continue;
 
       if (health == MOUNT_DEAD)
@@ -168,7 +142,7 @@ detach_dead_mounts (const char *path, GError **error)
   return true;
 }
 
-/* In place, the mount may cover a copy of the tree, which a restored backup or an export leaves. */
+/* A mount in place may cover a copy of the tree, from a restored backup or an export. */
 static bool
 check_contents (const MountPoint *point, GError **error)
 {
@@ -198,28 +172,45 @@ mount_point_clear (const MountPoint *point, GError **error)
   return detach_dead_mounts (point->path, error) && check_contents (point, error);
 }
 
-/* fusermount3 lets a user mount only on a directory that they may write. So root gives a new one
- * to the data's owner, and that owner unlocks a restored one, which has the tree's mode. */
+/* fusermount3 lets a user mount only on a directory that they may write. So root gives a new one to
+ * the data's owner, and that owner makes a restored one writable. */
 static bool
-make_tables (const MountPoint *point, GError **error)
+make_tables (const MountPoint *point, int parent_fd, GError **error)
 {
-  bool made = mkdir (point->path, 0755) == 0;
+  bool made = mkdirat (parent_fd, TREE_DIR_NAME, 0755) == 0;
   if (!made && errno != EEXIST)
     return fail_errno (error, "cannot make %s (another MOUNTPOINT would do)", point->path);
 
-  auto_fd int fd = open (point->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  auto_fd int fd =
+      openat (parent_fd, TREE_DIR_NAME, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
   struct stat data, status;
-  if (fd < 0 || fstat (fd, &status) != 0 || stat (point->data_dir, &data) != 0)
+  if (fd < 0 || fstat (fd, &status) != 0 || fstat (parent_fd, &data) != 0)
     return fail_errno (error, "mount point %s", point->path);
   if (made && geteuid () == 0 && fchown (fd, data.st_uid, data.st_gid) != 0)
     g_message ("cannot give %s to the data's owner: %s", point->path, g_strerror (errno));
   if (geteuid () != 0 && status.st_uid == geteuid () && !(status.st_mode & S_IWUSR))
     fchmod (fd, (status.st_mode & 07777) | S_IWUSR);
-  return true;
+  return geteuid () == 0 || faccessat (fd, ".", W_OK, 0) == 0
+         || fail_errno (error, "no write access to the mount point %s", point->path);
 }
 
-bool
+int
 mount_point_prepare (const MountPoint *point, GError **error)
 {
-  return mount_point_clear (point, error) && (!point->in_place || make_tables (point, error));
+  auto_fd int fd = open (point->parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (fd < 0)
+    {
+      fail_errno (error, "mount point %s", point->path);
+      return -1;
+    }
+
+  /* Pinot's user may have put a link into the path since we resolved it. */
+  g_autofree char *link = g_strdup_printf ("/proc/self/fd/%d", fd);
+  g_autofree char *real = g_file_read_link (link, NULL);
+  if (g_strcmp0 (real, point->parent) != 0)
+    fail (error, SEGSTAT_ERROR_FAILED,
+          "%s now leads through a symbolic link, which is never followed", point->parent);
+  else if (mount_point_clear (point, error) && (!point->in_place || make_tables (point, fd, error)))
+    return g_steal_fd (&fd);
+  return -1;
 }

@@ -1,211 +1,142 @@
 #include "mount.h"
 
 #include "base/error.h"
-#include "base/fd.h"
-#include "filesystem.h"
 #include "mount-table.h"
-#include "passthrough.h"
+#include "session.h"
+#include "timed-join.h"
 
-#include <fcntl.h>
-#include <pthread.h>
+#include <errno.h>
 #include <signal.h>
+#include <unistd.h>
 
-/* Each request has a thread of its own, so a slow render or a hung disk holds up only the callers
- * that need it. This is the most that libfuse takes. */
-#define MAX_THREADS 100000
-#define MAX_IDLE_THREADS 8
-
-#define HIGH_DESCRIPTOR 1000
-
-#define STOP_TIMEOUT (G_TIME_SPAN_SECOND / 4)
-
-#define WITHOUT_FUSE "; `segstat export --watch` writes the same files without FUSE"
+#define CHECK_INTERVAL G_TIME_SPAN_SECOND
+#define WATCHER_STOP_TIMEOUT G_TIME_SPAN_SECOND
+#define SESSION_STOP_TIMEOUT (G_TIME_SPAN_SECOND / 4)
 
 struct Mount
 {
-  Filesystem filesystem;
-  char *path;
-  dev_t device;
-  int first_to_close;
-  pthread_t loop;
-  bool looping;
-  GMutex lock;
-  Service *service; /* under the lock; NULL once we unmount */
-  int loop_result;  /* under the lock */
+  const MountPoint *point;
+  const Options *options;
+  pthread_t watcher; /* it does all that may wait for the data's disk */
+  bool watching;
+  GError *failure; /* why the watcher ended */
+
+  GMutex lock; /* guards what follows; never held by the watcher while it waits for a disk */
+  GCond wake;
+  bool stopping;
+  Edition *edition;
+
+  /* The current one first. An older one gets new editions for as long as someone can read it. */
+  GQueue sessions;
 };
 
-bool
-mount_check_support (GError **error)
-{
-  auto_fd int device = open ("/dev/fuse", O_RDWR | O_CLOEXEC);
-  if (device < 0)
-    return fail (error, SEGSTAT_ERROR_FAILED, "FUSE is unavailable: /dev/fuse: %s" WITHOUT_FUSE,
-                 g_strerror (errno));
-  g_autofree char *helper = g_find_program_in_path ("fusermount3");
-  return helper != NULL
-         || fail (error, SEGSTAT_ERROR_FAILED,
-                  "FUSE is unavailable: fusermount3, from the package fuse3, is not on the "
-                  "PATH" WITHOUT_FUSE);
-}
-
-void
-mount_reserve_descriptor (void)
-{
-  auto_fd int unused G_GNUC_UNUSED = fcntl (STDERR_FILENO, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
-}
-
-static struct fuse_session *
-new_session (Filesystem *filesystem, const MountPoint *point, const Options *options)
-{
-  char *list = NULL;
-  g_autofree char *source = g_strconcat ("fsname=", point->data_dir, NULL);
-  fuse_opt_add_opt (&list, "default_permissions,auto_unmount,subtype=" MOUNT_SUBTYPE);
-  fuse_opt_add_opt_escaped (&list, source);
-  if (options->allow_other >= 0 ? options->allow_other : point->in_place && getuid () == 0)
-    fuse_opt_add_opt (&list, "allow_other");
-  if (filesystem->read_only)
-    fuse_opt_add_opt (&list, "ro");
-  if (options->noexec)
-    fuse_opt_add_opt (&list, "noexec");
-  if (options->debug)
-    fuse_opt_add_opt (&list, "debug");
-
-  char *words[] = { "segstatfs", "-o", list };
-  struct fuse_args arguments = FUSE_ARGS_INIT (G_N_ELEMENTS (words), words);
-  struct fuse_session *session = fuse_session_new (&arguments, &filesystem_operations,
-                                                   sizeof (struct fuse_lowlevel_ops), filesystem);
-  fuse_opt_free_args (&arguments);
-  free (list);
-  return session;
-}
-
 static bool
-attach (Mount *mount, const MountPoint *point, GError **error)
+add_session (Mount *mount, int parent_fd, GError **error)
 {
-  if (mount->filesystem.session == NULL
-      || fuse_session_mount (mount->filesystem.session, point->path) != 0)
-    return fail (error, SEGSTAT_ERROR_FAILED, "cannot mount on %s" WITHOUT_FUSE, point->path);
-
-  /* auto_unmount's helper wakes when its socket closes, and gives up unless the connection has
-   * ended by then. The kernel releases a dead process's files from the highest descriptor down. */
-  mount->first_to_close =
-      fcntl (fuse_session_fd (mount->filesystem.session), F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
-
-  /* fusermount3 takes a path, and would follow a symlink that was put there since we looked. */
-  bool astray = !mount_table_has_segstatfs (point->path);
-  mount->path = astray ? mount_table_find (point->data_dir) : g_strdup (point->path);
-  if (mount->path != NULL)
-    mount->device = mount_table_device (mount->path);
-  return !astray
-         || fail (error, SEGSTAT_ERROR_FAILED, "mount point %s changed while it was being mounted",
-                  point->path);
-}
-
-static void *
-serve (void *data)
-{
-  Mount *mount = data;
-  struct fuse_loop_config *config = fuse_loop_cfg_create ();
-  fuse_loop_cfg_set_max_threads (config, MAX_THREADS);
-  fuse_loop_cfg_set_idle_threads (config, MAX_IDLE_THREADS);
-  int result = fuse_session_loop_mt (mount->filesystem.session, config);
-  fuse_loop_cfg_destroy (config);
+  g_mutex_lock (&mount->lock);
+  g_autoptr (Edition) edition = edition_ref (mount->edition);
+  g_mutex_unlock (&mount->lock);
+  Session *session = session_new (mount->point, parent_fd, mount->options, edition, error);
+  if (session == NULL)
+    return false;
 
   g_mutex_lock (&mount->lock);
-  mount->loop_result = result;
-  if (mount->service != NULL)
-    kill (getpid (), SIGTERM);
+  if (mount->edition != edition)
+    session_publish (session, mount->edition);
+  g_queue_push_head (&mount->sessions, session);
   g_mutex_unlock (&mount->lock);
+  return true;
+}
+
+/* Returns false if it is time to stop. */
+static bool
+wait_for_next_check (Mount *mount)
+{
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&mount->lock);
+  if (mount->sessions.length > 1 && session_try_free (mount->sessions.head->next->data, 0))
+    g_queue_pop_nth (&mount->sessions, 1);
+  if (!mount->stopping)
+    g_cond_wait_until (&mount->wake, &mount->lock, g_get_monotonic_time () + CHECK_INTERVAL);
+  return !mount->stopping;
+}
+
+/* The new directory may be absent or unusable for a while, so that is tried again. A mount that
+ * fails, or another daemon that was quicker, ends this daemon. */
+static void *
+watch (void *data)
+{
+  Mount *mount = data;
+  pthread_setname_np (pthread_self (), "mount-watcher");
+  for (bool reported = false; wait_for_next_check (mount);)
+    {
+      if (!session_leave_if_displaced (mount->sessions.head->data))
+        continue;
+      g_autoptr (GError) error = NULL;
+      int parent_fd = mount_point_prepare (mount->point, &error);
+      if (parent_fd >= 0 ? !add_session (mount, parent_fd, &error)
+                         : mount_table_segstatfs (mount->point->path) != 0)
+        {
+          mount->failure = g_steal_pointer (&error);
+          kill (getpid (), SIGTERM);
+          break;
+        }
+      if (error != NULL && !reported)
+        g_message ("%s; will keep trying", error->message);
+      reported = error != NULL;
+    }
   return NULL;
 }
 
 Mount *
-mount_new (const MountPoint *point, const Options *options, Edition *edition, Service *service,
-           GError **error)
+mount_new (const MountPoint *point, const Options *options, Edition *edition, GError **error)
 {
-  g_autoptr (Mount) mount = g_new0 (Mount, 1);
-  g_mutex_init (&mount->lock);
-  mount->service = service;
-  mount->first_to_close = -1;
-  Filesystem *filesystem = &mount->filesystem;
-  filesystem->nodes = node_table_new (edition, point->in_place, &options->overrides);
-  filesystem->read_only = options->read_only || !point->in_place;
-  filesystem->directories = g_hash_table_new (NULL, NULL);
-  if (options->data
-      && (filesystem->data =
-              data_view_new (point->data_dir, options->allow_other > 0 ? point->path : NULL,
-                             options->settings, error))
-             == NULL)
-    return NULL;
-
-  filesystem->session = new_session (filesystem, point, options);
-  if (!mount_point_prepare (point, error) || !attach (mount, point, error))
-    return NULL;
-  if (options->data)
-    passthrough_install (filesystem->session);
-  else
-    spinning_reader_install (filesystem->session);
-
-  errno = pthread_create (&mount->loop, NULL, serve, mount);
-  mount->looping = errno == 0 || fail_errno (error, "cannot start a thread");
-  return mount->looping ? g_steal_pointer (&mount) : NULL;
+  Mount *mount = g_new (Mount, 1);
+  *mount = (Mount){ .point = point, .options = options, .edition = edition_ref (edition) };
+  int parent_fd = mount_point_prepare (point, error);
+  bool started = parent_fd >= 0 && add_session (mount, parent_fd, error);
+  if (started && point->in_place)
+    started = mount->watching = (errno = pthread_create (&mount->watcher, NULL, watch, mount)) == 0
+                                || fail_errno (error, "cannot start a thread");
+  if (!started)
+    mount_finish (mount, NULL);
+  return started ? mount : NULL;
 }
 
 void
 mount_publish (Mount *mount, Edition *edition)
 {
-  node_table_publish (mount->filesystem.nodes, mount->filesystem.session, edition);
+  g_mutex_lock (&mount->lock);
+  edition_unref (mount->edition);
+  mount->edition = edition_ref (edition);
+  g_queue_foreach (&mount->sessions, (GFunc)session_publish, edition);
+  g_mutex_unlock (&mount->lock);
 }
 
 bool
-mount_check_served (Mount *mount, GError **error)
+mount_finish (Mount *mount, GError **error)
 {
   g_mutex_lock (&mount->lock);
-  int result = mount->loop_result;
+  mount->stopping = true;
+  g_cond_signal (&mount->wake);
   g_mutex_unlock (&mount->lock);
-  /* libfuse gives a negated errno, but a plain -1 if it could not start a thread. */
-  return result >= 0
-         || fail (error, SEGSTAT_ERROR_FAILED, "cannot serve the mount: %s",
-                  g_strerror (result == -1 ? EAGAIN : -result));
-}
+  bool alone = !mount->watching || timed_join (mount->watcher, WATCHER_STOP_TIMEOUT, NULL);
 
-/* After `umount --lazy`, the mount at our path may be another daemon's. */
-static void
-detach (const Mount *mount)
-{
-  g_autoptr (GError) error = NULL;
-  if (mount->path != NULL && mount_table_has_segstatfs (mount->path)
-      && mount_table_device (mount->path) == mount->device
-      && !mount_table_detach (mount->path, &error))
-    g_warning ("%s", error->message);
-}
-
-static bool
-join_loop (const Mount *mount)
-{
-  gint64 deadline = g_get_real_time () + STOP_TIMEOUT;
-  struct timespec until = { deadline / G_USEC_PER_SEC, deadline % G_USEC_PER_SEC * 1000 };
-  return pthread_timedjoin_np (mount->loop, NULL, &until) == 0;
-}
-
-void
-mount_free (Mount *mount)
-{
   g_mutex_lock (&mount->lock);
-  mount->service = NULL;
+  GError *failure = alone ? mount->failure : NULL;
+  if (failure == NULL && mount->sessions.length > 0)
+    session_check_served (mount->sessions.head->data, &failure);
+  for (GList *link = mount->sessions.head; link != NULL; link = link->next)
+    session_unmount (link->data);
   g_mutex_unlock (&mount->lock);
 
-  detach (mount);
-  if (mount->looping && !join_loop (mount))
-    return;
-
-  fd_clear (&mount->first_to_close);
-  /* The connection has ended, so libfuse only closes the device. */
-  if (mount->looping)
-    fuse_session_unmount (mount->filesystem.session);
-  g_clear_pointer (&mount->filesystem.session, fuse_session_destroy);
-  filesystem_clear (&mount->filesystem);
-  g_mutex_clear (&mount->lock);
-  g_free (mount->path);
-  g_free (mount);
+  if (alone)
+    {
+      for (Session *session; (session = g_queue_pop_head (&mount->sessions)) != NULL;)
+        session_try_free (session, SESSION_STOP_TIMEOUT);
+      edition_unref (mount->edition);
+      g_free (mount);
+    }
+  if (failure != NULL)
+    g_propagate_error (error, failure);
+  return failure == NULL;
 }

@@ -102,6 +102,7 @@ class Namespace:
         self._holder.stdout.readline()
         self.enter = ["nsenter", "--mount", f"--target={self._holder.pid}"]
 
+        self._own = f"{directory.parent}/"
         directory.mkdir()
         self.run("mount", "-t", "tmpfs", "-o", "mode=755", "tmpfs", directory)
         device = os.stat("/dev/fuse").st_rdev
@@ -119,8 +120,9 @@ class Namespace:
         return run(*self.enter, *command, **options)
 
     def mounts(self):
+        """This test's own. The copy of another test's covered mount cannot be removed."""
         listed = self.run("findmnt", "-rno", "TARGET", "-t", "fuse.segstatfs", status=None)
-        return listed.stdout.split()
+        return [point for point in listed.stdout.split() if point.startswith(self._own)]
 
     def close(self):
         for point in self.mounts():

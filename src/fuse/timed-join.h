@@ -1,0 +1,15 @@
+/* Waiting for a thread that a hung disk or a stopped daemon may hold forever. */
+#pragma once
+
+#include <glib.h>
+#include <pthread.h>
+#include <stdbool.h>
+
+/* Returns whether @thread ended within @timeout microseconds. @out_result may be NULL. */
+static inline bool
+timed_join (pthread_t thread, gint64 timeout, void **out_result)
+{
+  gint64 deadline = g_get_real_time () + timeout;
+  struct timespec until = { deadline / G_USEC_PER_SEC, deadline % G_USEC_PER_SEC * 1000 };
+  return pthread_timedjoin_np (thread, out_result, &until) == 0;
+}
