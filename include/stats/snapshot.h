@@ -35,6 +35,6 @@ GPtrArray *snapshot_list_problems (const Snapshot *snapshot);
 
 /* The cluster made of @snapshots, whose order does not matter. It has usage only if they all do,
  * and changes only if there is just one. No server may be there twice. */
-Snapshot *snapshot_merge (const GPtrArray *snapshots);
+Snapshot *snapshot_merge (Snapshot *const *snapshots, guint n);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Snapshot, snapshot_unref)

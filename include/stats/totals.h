@@ -67,9 +67,6 @@ void counts_add (Counts *sum, const Counts *term);
 /* Counts.size, or UNKNOWN if there are segments and none has a size. */
 gint64 counts_size (const Counts *counts);
 
-/* Counts.remote_size as a size. */
-gint64 counts_remote_size (const Counts *counts);
-
 /* An IndexTotal's `segments` may be 0, as may a tier's: sorted columns leave such totals, and so
  * does a replica that is not its segment's largest. */
 typedef struct
@@ -88,8 +85,8 @@ gint64 index_total_size (const IndexTotal *total);
 /* The sum of @n tiers, of one table or of several, with a NULL tier. */
 TierTotals *tier_totals_sum (TierTotals *const *tiers, guint n);
 
-/* Adds @term to @sum; both are arrays like TierTotals.index_types. */
-void index_types_add (GArray *sum, const GArray *term);
+/* Replaces *@sum by its sum with @term. Both are arrays like TierTotals.index_types. */
+void index_types_add (GArray **sum, GArray *term);
 
 TierTotals *tier_totals_new (const char *tier);
 

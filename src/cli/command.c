@@ -21,19 +21,6 @@ print_help (GOptionContext *context)
   return error == NULL ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static bool
-count_arguments (const Invocation *call, GError **error)
-{
-  const Command *command = call->command;
-  if (call->n_arguments < command->min_arguments)
-    return fail (error, SEGSTAT_ERROR_USAGE, "too few arguments: %s takes %s", command->name,
-                 command->synopsis);
-  if (call->n_arguments > command->max_arguments)
-    return fail (error, SEGSTAT_ERROR_USAGE, "too many arguments: %s takes %s", command->name,
-                 command->synopsis);
-  return true;
-}
-
 bool
 command_parse (Invocation *call, const GOptionEntry *entries, const char *details, GError **error)
 {
@@ -75,8 +62,11 @@ command_parse (Invocation *call, const GOptionEntry *entries, const char *detail
   if (call->arguments == NULL)
     call->arguments = g_new0 (char *, 1);
   call->n_arguments = g_strv_length (call->arguments);
-  return count_arguments (call, error)
-         && destination_check ("--state", call->settings->state_dir, call->arguments, error);
+  if (call->n_arguments < command->min_arguments || call->n_arguments > command->max_arguments)
+    return fail (error, SEGSTAT_ERROR_USAGE, "too %s arguments: %s takes %s",
+                 call->n_arguments < command->min_arguments ? "few" : "many", command->name,
+                 command->synopsis);
+  return destination_check ("--state", call->settings->state_dir, call->arguments, error);
 }
 
 Snapshot *

@@ -7,6 +7,9 @@
 
 typedef struct Invocation Invocation;
 
+/* It must begin with command_parse(). main() prints the error, and closes standard output. */
+typedef bool CommandFunc (Invocation *call, GError **error);
+
 /* A row of the table in main.c. */
 typedef struct
 {
@@ -16,8 +19,7 @@ typedef struct
   guint min_arguments;
   guint max_arguments;
   bool has_settings; /* takes --state, --compression and the rest */
-  /* Begins with command_parse(). main() prints the error, and closes standard output. */
-  bool (*run) (Invocation *call, GError **error);
+  CommandFunc *run;
 } Command;
 
 struct Invocation
@@ -52,11 +54,5 @@ Snapshot *command_load (const Invocation *call, char *const *sources, LoadOption
   "`tables` directory from a mount, an export or a backup. Several sources are several\n"          \
   "servers, and give the cluster's figures."
 
-bool command_report (Invocation *call, GError **error);
-bool command_cat (Invocation *call, GError **error);
-bool command_export (Invocation *call, GError **error);
-bool command_inventory (Invocation *call, GError **error);
-bool command_diff (Invocation *call, GError **error);
-bool command_check (Invocation *call, GError **error);
-bool command_stamp (Invocation *call, GError **error);
-bool command_forget (Invocation *call, GError **error);
+CommandFunc command_report, command_cat, command_export, command_inventory, command_diff,
+    command_check, command_stamp, command_forget;

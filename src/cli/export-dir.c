@@ -7,7 +7,6 @@
 #include "tree/files.h"
 
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -112,14 +111,6 @@ remove_temporaries (const ExportDir *dir)
       unlinkat (dir->staging_fd, names->pdata[i], 0);
 }
 
-/* The marker must be on disk before the files that it vouches for, and whoever may copy those may
- * copy it. */
-static bool
-finish_marker (int fd, gconstpointer user_data G_GNUC_UNUSED)
-{
-  return fchmod (fd, 0444) == 0 && fsync (fd) == 0;
-}
-
 static bool
 write_marker (const ExportDir *dir, int parent_fd)
 {
@@ -128,7 +119,7 @@ write_marker (const ExportDir *dir, int parent_fd)
   g_autofree char *text = g_strconcat (staging, tree, NULL);
   g_autoptr (GBytes) marker = g_bytes_new (text, strlen (text));
   return export_dir_holds (dir->staging_fd, MARKER_NAME, marker, &(struct stat){ 0 })
-         || export_dir_put (dir, dir->staging_fd, MARKER_NAME, marker, finish_marker, NULL);
+         || export_dir_put (dir, dir->staging_fd, MARKER_NAME, marker, NULL, 0);
 }
 
 ExportDir *
@@ -189,9 +180,43 @@ export_dir_holds (int directory_fd, const char *name, GBytes *bytes, struct stat
              && memcmp (found, g_bytes_get_data (bytes, NULL), length) == 0);
 }
 
+/* Unlike a mount's directories, an export's must let their owner write. */
+static mode_t
+mode_for (const struct stat *status, const Access *access)
+{
+  return S_ISDIR (status->st_mode) ? access->mode | 0700 : access_file_mode (access);
+}
+
+bool
+export_has_access (const struct stat *status, const Access *access)
+{
+  return status->st_uid == access->uid && status->st_gid == access->gid
+         && (status->st_mode & 0777) == mode_for (status, access);
+}
+
+/* While the owner changes, only the owner may read. */
+bool
+export_give_access (int fd, const Access *access)
+{
+  struct stat status;
+  if (fstat (fd, &status) != 0)
+    return false;
+  if (status.st_uid != access->uid || status.st_gid != access->gid)
+    if (((status.st_mode & 0077) != 0 && fchmod (fd, 0700) != 0)
+        || fchown (fd, access->uid, access->gid) != 0)
+      return false;
+  return export_has_access (&status, access) || fchmod (fd, mode_for (&status, access)) == 0;
+}
+
+bool
+export_set_mtime (int fd, gint64 mtime)
+{
+  return futimens (fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, { .tv_sec = mtime } }) == 0;
+}
+
 bool
 export_dir_put (const ExportDir *dir, int directory_fd, const char *name, GBytes *bytes,
-                FinishFunc finish, gconstpointer user_data)
+                const Access *access, gint64 mtime)
 {
   static gint serial;
   char temporary[32];
@@ -202,7 +227,8 @@ export_dir_put (const ExportDir *dir, int directory_fd, const char *name, GBytes
     return false;
 
   if (!fd_write_all (fd, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes))
-      || !finish (fd, user_data))
+      || !(access != NULL ? export_set_mtime (fd, mtime) && export_give_access (fd, access)
+                          : fchmod (fd, 0444) == 0 && fsync (fd) == 0))
     fd_clear (&fd);
   else if (close (fd) == 0 && renameat (dir->staging_fd, temporary, directory_fd, name) == 0)
     return true;

@@ -6,9 +6,10 @@
  * With temporary files kept outside the tree, no reader of the tree ever meets one. */
 #pragma once
 
+#include "model/access.h"
+
 #include <fcntl.h>
 #include <glib.h>
-#include <stdbool.h>
 #include <sys/stat.h>
 
 /* For openat(). */
@@ -35,11 +36,17 @@ bool export_dir_is_in_place (const ExportDir *dir);
 /* Whether @name is a regular file of exactly @bytes. Fills in @out_status if it is there at all. */
 bool export_dir_holds (int directory_fd, const char *name, GBytes *bytes, struct stat *out_status);
 
-/* Sets a file's owner, mode and times before it gets its name. Sets errno if it fails. */
-typedef bool (*FinishFunc) (int fd, gconstpointer user_data);
+/* Any thread may call the rest. They set errno if they fail. */
 
-/* Puts @bytes at @name in @directory_fd, by rename. Fails with errno. Any thread may call it. */
+/* Puts @bytes at @name in @directory_fd, by a rename. A NULL @access is for the marker. Anyone may
+ * read that, and it must be on disk before the tree's files are. */
 bool export_dir_put (const ExportDir *dir, int directory_fd, const char *name, GBytes *bytes,
-                     FinishFunc finish, gconstpointer user_data);
+                     const Access *access, gint64 mtime);
+
+/* The owner, group and mode of a file or a directory. */
+bool export_has_access (const struct stat *status, const Access *access);
+bool export_give_access (int fd, const Access *access);
+
+bool export_set_mtime (int fd, gint64 mtime);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ExportDir, export_dir_free)

@@ -5,7 +5,6 @@
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "export-attributes.h"
 #include "source/parallel.h"
 #include "tree/files.h"
 #include "tree/tree.h"
@@ -38,7 +37,7 @@ struct Directory
   TreeNode *before; /* NULL unless the disk is known to have been like it */
   TreeNode *node;   /* NULL if it is on its way out */
   bool is_new;
-  gint changed;           /* atomic */
+  _Atomic bool changed;
   GPtrArray *directories; /* the names to visit, as is the next */
   GPtrArray *files;
 };
@@ -54,18 +53,15 @@ fail_at (const Directory *directory, const char *action, const char *name, GErro
   return fail_errno (error, "cannot %s %s", action, path->str);
 }
 
-typedef struct
+/* The mtime for a file that replaces one dated @previous. It must be a later second, or rsync takes
+ * a file of the same length for unchanged. We do not wait for a file that is dated in the future.
+ */
+static gint64
+mtime_after (gint64 previous, gint64 wanted)
 {
-  const Access *access;
-  gint64 mtime;
-} Attributes;
-
-static bool
-finish_file (int fd, gconstpointer user_data)
-{
-  const Attributes *attributes = user_data;
-  return export_set_mtime (fd, attributes->mtime)
-         && export_give_file_access (fd, attributes->access);
+  while (time (NULL) == previous)
+    g_usleep (G_USEC_PER_SEC / 50);
+  return MIN (MAX (wanted, previous < G_MAXINT64 ? previous + 1 : previous), time (NULL));
 }
 
 static bool
@@ -75,13 +71,12 @@ write_file (Directory *directory, const char *name, const TreeNode *node, GError
   g_autoptr (GBytes) bytes = tree_node_render (node);
   struct stat status = { 0 };
   if (!directory->is_new && export_dir_holds (directory->fd, name, bytes, &status)
-      && export_file_has_access (&status, access))
+      && export_has_access (&status, access))
     return true;
 
-  Attributes attributes = { access, export_mtime_after (status.st_mtime, tree_node_mtime (node)) };
-  g_atomic_int_set (&directory->changed, TRUE);
-  return export_dir_put (directory->pass->exporter->dir, directory->fd, name, bytes, finish_file,
-                         &attributes)
+  gint64 mtime = mtime_after (status.st_mtime, tree_node_mtime (node));
+  directory->changed = true;
+  return export_dir_put (directory->pass->exporter->dir, directory->fd, name, bytes, access, mtime)
          || fail_at (directory, "write", name, error);
 }
 
@@ -101,11 +96,9 @@ could_be_ours (Depth depth, const char *name, bool is_directory)
 static TreeNode *
 exported_child (const Directory *directory, const TreeNode *node, const char *name)
 {
-  if (node == NULL
-      || (directory->depth == DEPTH_TABLE && !directory->pass->exporter->with_segments
-          && g_str_equal (name, SEGMENTS_DIRECTORY)))
-    return NULL;
-  return tree_child (node, name);
+  bool left_out = directory->depth == DEPTH_TABLE && !directory->pass->exporter->with_segments
+                  && g_str_equal (name, SEGMENTS_DIRECTORY);
+  return left_out ? NULL : tree_child (node, name);
 }
 
 static Directory
@@ -153,7 +146,7 @@ remove_entry (Directory *directory, const char *name, GError **error)
   else if (!could_be_ours (directory->depth, name, false))
     return true;
 
-  g_atomic_int_set (&directory->changed, TRUE);
+  directory->changed = true;
   return unlinkat (directory->fd, name, flags) == 0 || errno == ENOENT || errno == ENOTEMPTY
          || errno == EISDIR || fail_at (directory, "remove", name, error);
 }
@@ -227,9 +220,9 @@ write_subdirectory (guint position, gpointer user_data, GError **error)
     {
       child = enter (parent, name);
       child.is_new = true;
-      g_atomic_int_set (&parent->changed, TRUE);
+      parent->changed = true;
     }
-  if (child.fd < 0 || !export_give_directory_access (child.fd, &parent->pass->access))
+  if (child.fd < 0 || !export_give_access (child.fd, &parent->pass->access))
     return fail_at (parent, "make", name, error);
 
   child.node = node;
@@ -271,6 +264,26 @@ write_directory (Directory *directory, GError **error)
          || fail_at (directory, "date", "", error);
 }
 
+/* Gives the top of the tree as much of @access as we are permitted to, and leaves that in @access.
+ */
+static bool
+apply_top_access (int fd, Access *access)
+{
+  if (export_give_access (fd, access))
+    return true;
+  access->uid = geteuid ();
+  if (export_give_access (fd, access))
+    return true;
+
+  struct stat status;
+  if (fstat (fd, &status) != 0)
+    return false;
+  Access wanted = *access;
+  *access = (Access){ status.st_uid, status.st_gid, 0555 };
+  access_narrow (access, wanted.gid, wanted.mode);
+  return export_give_access (fd, access);
+}
+
 bool
 exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GError **error)
 {
@@ -287,7 +300,7 @@ exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GEr
                              .fd = fcntl (exporter->dir->tree_fd, F_DUPFD_CLOEXEC, 0),
                              .before = old_root,
                              .node = root };
-  if (top.fd < 0 || !export_apply_top_access (top.fd, &pass.access))
+  if (top.fd < 0 || !apply_top_access (top.fd, &pass.access))
     return fail_errno (error, "cannot set the owner and mode of %s", top.name);
   return write_directory (&top, error);
 }

@@ -6,7 +6,6 @@ segstat = executable(
     'command.c',
     'comparison.c',
     'diff.c',
-    'export-attributes.c',
     'export-dir.c',
     'export.c',
     'exporter.c',

@@ -12,7 +12,7 @@
 #include <syslog.h>
 
 static int ready_fd = -1;
-static gint detached;
+static _Atomic bool detached;
 
 static void
 on_glib_message (const char *domain G_GNUC_UNUSED, GLogLevelFlags level, const char *message,
@@ -21,7 +21,7 @@ on_glib_message (const char *domain G_GNUC_UNUSED, GLogLevelFlags level, const c
   if (level & (G_LOG_LEVEL_DEBUG | G_LOG_LEVEL_INFO))
     return;
   g_autofree char *safe = text_for_terminal (message);
-  if (g_atomic_int_get (&detached))
+  if (detached)
     syslog (level & G_LOG_LEVEL_MESSAGE ? LOG_NOTICE : LOG_WARNING, "%s", safe);
   else
     fprintf (stderr, "segstatfs: %s\n", safe);
@@ -32,7 +32,7 @@ G_GNUC_PRINTF (2, 0)
 static void
 on_fuse_message (enum fuse_log_level level, const char *format, va_list arguments)
 {
-  if (g_atomic_int_get (&detached))
+  if (detached)
     vsyslog (level, format, arguments);
   else
     vfprintf (stderr, format, arguments);
@@ -90,7 +90,7 @@ background_detach (void)
   /* Not sooner: until now, Ctrl-C must reach us as well as the parent. */
   setsid ();
   openlog ("segstatfs", LOG_PID, LOG_DAEMON);
-  g_atomic_int_set (&detached, TRUE);
+  detached = true;
 
   auto_fd int null = open ("/dev/null", O_RDWR | O_CLOEXEC);
   for (int fd = 0; fd <= STDERR_FILENO; fd++)

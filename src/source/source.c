@@ -204,13 +204,9 @@ merge (Snapshot *const *snapshots, guint n, const LoadOptions *options, GError *
   CompressionMode mode = options->settings->compression;
   for (guint i = 0; i < n; i++)
     mode = MAX (mode, snapshots[i]->mode);
-  g_autoptr (GPtrArray) parts = g_ptr_array_new ();
   for (guint i = 0; i < n; i++)
-    {
-      snapshot_override (snapshots[i], mode, options->settings->server);
-      g_ptr_array_add (parts, snapshots[i]);
-    }
-  return snapshot_merge (parts);
+    snapshot_override (snapshots[i], mode, options->settings->server);
+  return snapshot_merge (snapshots, n);
 }
 
 Snapshot *

@@ -103,13 +103,13 @@ snapshot_list_problems (const Snapshot *snapshot)
 }
 
 static void
-merge_tables (Snapshot *merged, const GPtrArray *snapshots)
+merge_tables (Snapshot *merged, Snapshot *const *snapshots, guint n)
 {
   g_autoptr (GHashTable) segments_by_table =
       g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-  for (guint i = 0; i < snapshots->len; i++)
+  for (guint i = 0; i < n; i++)
     {
-      const GPtrArray *tables = ((Snapshot *)snapshots->pdata[i])->tables;
+      const GPtrArray *tables = snapshots[i]->tables;
       for (guint j = 0; j < tables->len; j++)
         {
           const Table *table = tables->pdata[j];
@@ -129,18 +129,18 @@ merge_tables (Snapshot *merged, const GPtrArray *snapshots)
 }
 
 Snapshot *
-snapshot_merge (const GPtrArray *snapshots)
+snapshot_merge (Snapshot *const *snapshots, guint n)
 {
-  Snapshot *first = snapshots->pdata[0];
-  if (snapshots->len == 1)
+  Snapshot *first = snapshots[0];
+  if (n == 1)
     return snapshot_ref (first);
 
   g_autoptr (Snapshot) merged = snapshot_new (first->mode);
   merged->usage = g_array_new (FALSE, FALSE, sizeof (TableUsage));
   bool one_owner = true;
-  for (guint i = 0; i < snapshots->len; i++)
+  for (guint i = 0; i < n; i++)
     {
-      const Snapshot *part = snapshots->pdata[i];
+      const Snapshot *part = snapshots[i];
       merged->mode = MAX (merged->mode, part->mode);
       one_owner &= part->access.uid == first->access.uid && part->access.gid == first->access.gid;
       g_ptr_array_extend (merged->servers, part->servers, NULL, NULL);
@@ -153,13 +153,10 @@ snapshot_merge (const GPtrArray *snapshots)
 
   if (one_owner)
     merged->access = first->access;
-  for (guint i = 0; i < snapshots->len; i++)
-    {
-      const Access *access = &((Snapshot *)snapshots->pdata[i])->access;
-      access_narrow (&merged->access, access->gid, access->mode);
-    }
+  for (guint i = 0; i < n; i++)
+    access_narrow (&merged->access, snapshots[i]->access.gid, snapshots[i]->access.mode);
 
-  merge_tables (merged, snapshots);
+  merge_tables (merged, snapshots, n);
   snapshot_sort (merged);
   return g_steal_pointer (&merged);
 }

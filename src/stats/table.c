@@ -123,7 +123,7 @@ table_find_replicas (const Table *table, const char *segment_name, Replicas *out
 static void
 sum_from_scratch (Table *table)
 {
-  g_autoptr (Tally) tally = tally_new ();
+  g_autoptr (GHashTable) tally = tally_new ();
   Replicas replicas;
   for (guint next = 0; table_next_replicas (table, &next, &replicas);)
     tally_add (tally, &replicas);
@@ -215,7 +215,7 @@ lazy_tally_add (LazyTally *lazy, Segment *segment)
 static void
 lazy_tally_clear (LazyTally *lazy)
 {
-  tally_free (lazy->tally);
+  g_hash_table_unref (lazy->tally);
   g_ptr_array_unref (lazy->untallied);
 }
 

@@ -33,11 +33,6 @@ typedef struct
   Cells pinot_columns;
 } TierTally;
 
-struct Tally
-{
-  GHashTable *tiers;
-};
-
 static guint
 hash_cell (gconstpointer key)
 {
@@ -107,12 +102,12 @@ tier_tally_free (TierTally *tier)
 static TierTally *
 tally_tier (Tally *tally, const char *name)
 {
-  TierTally *tier = g_hash_table_lookup (tally->tiers, name);
+  TierTally *tier = g_hash_table_lookup (tally, name);
   if (tier == NULL)
     {
       tier = g_new (TierTally, 1);
       *tier = (TierTally){ name, { 0 }, cells_new (), cells_new (), cells_new (), cells_new () };
-      g_hash_table_insert (tally->tiers, (gpointer)name, tier);
+      g_hash_table_insert (tally, (gpointer)name, tier);
     }
   return tier;
 }
@@ -120,16 +115,7 @@ tally_tier (Tally *tally, const char *name)
 Tally *
 tally_new (void)
 {
-  Tally *tally = g_new0 (Tally, 1);
-  tally->tiers = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)tier_tally_free);
-  return tally;
-}
-
-void
-tally_free (Tally *tally)
-{
-  g_hash_table_unref (tally->tiers);
-  g_free (tally);
+  return g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)tier_tally_free);
 }
 
 static inline void
@@ -304,28 +290,24 @@ compare_tiers (gconstpointer a, gconstpointer b)
 }
 
 void
-tally_apply (const Tally *tally, GPtrArray *tiers, int sign)
+tally_apply (Tally *tally, GPtrArray *tiers, int sign)
 {
-  g_autoptr (GHashTable) waiting = g_hash_table_new (NULL, NULL);
-  GHashTableIter iterator;
-  gpointer name, tier;
-  for (g_hash_table_iter_init (&iterator, tally->tiers);
-       g_hash_table_iter_next (&iterator, &name, &tier);)
-    g_hash_table_insert (waiting, name, tier);
-
   for (guint i = tiers->len; i-- > 0;)
     {
       TierTotals *sum = tiers->pdata[i];
-      if (!g_hash_table_steal_extended (waiting, sum->tier, NULL, &tier))
+      TierTally *tier = g_hash_table_lookup (tally, sum->tier);
+      if (tier == NULL)
         continue;
       g_autoptr (TierTotals) term = tier_tally_totals (tier);
+      g_hash_table_remove (tally, sum->tier);
       tier_totals_add (sum, term, sign);
       if (sum->counts.replicas == 0)
         g_ptr_array_remove_index_fast (tiers, i);
     }
 
-  for (g_hash_table_iter_init (&iterator, waiting);
-       g_hash_table_iter_next (&iterator, NULL, &tier);)
+  GHashTableIter iterator;
+  gpointer tier;
+  for (g_hash_table_iter_init (&iterator, tally); g_hash_table_iter_next (&iterator, NULL, &tier);)
     g_ptr_array_add (tiers, tier_tally_totals (tier));
   g_ptr_array_sort (tiers, compare_tiers);
 }

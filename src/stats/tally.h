@@ -1,16 +1,15 @@
-/* Sums of a batch of segments, on their way into a table's totals. One thread at a time. */
+/* Sums a batch of segments, before that is added to a table's totals. One thread at a time may use
+ * a tally. */
 #pragma once
 
 #include "stats/table.h"
 
-typedef struct Tally Tally;
+/* It maps each tier's name to that tier's sums. */
+typedef GHashTable Tally;
 
 Tally *tally_new (void);
-void tally_free (Tally *tally);
-
 void tally_add (Tally *tally, const Replicas *replicas);
 
-/* Adds the sums to @tiers, an array like Table.tiers, or with a @sign of -1 takes them out. */
-void tally_apply (const Tally *tally, GPtrArray *tiers, int sign);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Tally, tally_free)
+/* Adds the sums to @tiers, an array like Table.tiers. With a @sign of -1 it subtracts them. After
+ * this, @tally may only be freed. */
+void tally_apply (Tally *tally, GPtrArray *tiers, int sign);

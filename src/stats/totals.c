@@ -146,12 +146,6 @@ counts_size (const Counts *counts)
 }
 
 gint64
-counts_remote_size (const Counts *counts)
-{
-  return sum_to_size (counts->remote_size);
-}
-
-gint64
 index_total_size (const IndexTotal *total)
 {
   return total->segments > total->unknown_segments ? sum_to_size (total->size) : UNKNOWN;
@@ -253,9 +247,7 @@ tier_totals_sum (TierTotals *const *tiers, guint n)
 }
 
 void
-index_types_add (GArray *sum, const GArray *term)
+index_types_add (GArray **sum, GArray *term)
 {
-  g_autoptr (GArray) merged = g_array_copy (sum);
-  merge (&INDEXES, &merged, (GArray *)term, 1);
-  g_array_append_vals (g_array_set_size (sum, 0), merged->data, merged->len);
+  merge (&INDEXES, sum, term, 1);
 }

@@ -22,7 +22,7 @@ static void
 add_tier (Breakdown *sum, const TierTotals *tier)
 {
   counts_add (&sum->counts, &tier->counts);
-  index_types_add (sum->index_types, tier->index_types);
+  index_types_add (&sum->index_types, tier->index_types);
 }
 
 static void

@@ -56,6 +56,6 @@ json_put_sizes (JsonWriter *json, const Counts *counts)
 {
   gint64 size = counts_size (counts);
   json_put_size (json, "sizePerReplicaInBytes", size);
-  json_put_size (json, "remoteSizePerReplicaInBytes", counts_remote_size (counts));
+  json_put_size (json, "remoteSizePerReplicaInBytes", counts->remote_size);
   json_put_size (json, "allReplicasSizeInBytes", size == UNKNOWN ? UNKNOWN : counts->replicas_size);
 }

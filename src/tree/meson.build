@@ -7,7 +7,6 @@ library_sources += files(
   'group-by.c',
   'json-members.c',
   'metrics.c',
-  'node.c',
   'overview.c',
   'pinot-compression.c',
   'pinot-metadata.c',

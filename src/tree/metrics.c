@@ -254,7 +254,7 @@ put_tier (Family *families, const char *table, const TierTotals *totals)
   put_size (&families[SEGMENTS], labels, counts->segments);
   put_size (&families[SEGMENTS_WITH_INDEX_STATS], labels, counts->segments_with_index_stats);
   put_size (&families[TIER_BYTES], labels, counts_size (counts));
-  put_size (&families[TIER_REMOTE_BYTES], labels, counts_remote_size (counts));
+  put_size (&families[TIER_REMOTE_BYTES], labels, counts->remote_size);
 
   for (guint i = 0; i < totals->index_types->len; i++)
     {

@@ -65,45 +65,34 @@ add_disk_headline (Overview *overview)
   g_array_append_val (overview->headlines, headline);
 }
 
-/* Returns whether it is among the worst so far. */
-static bool
-offer_problem (Overview *overview, const Problem *problem)
-{
-  const Problem **worst = overview->problems;
-  guint place = overview->n_problems;
-  while (place > 0 && problem_compare_indirect (&problem, &worst[place - 1]) < 0)
-    place--;
-  if (place == OVERVIEW_MAX_PROBLEMS)
-    return false;
-  overview->n_problems = MIN (overview->n_problems + 1, OVERVIEW_MAX_PROBLEMS);
-  for (guint i = overview->n_problems - 1; i > place; i--)
-    worst[i] = worst[i - 1];
-  worst[place] = problem;
-  return true;
-}
-
+/* Every list is sorted with the worst first, so only its first few can be among the worst of all.
+ */
 static void
 gather_problems (Overview *overview, const Snapshot *snapshot, const GPtrArray *tables,
                  const char *asked)
 {
+  g_autoptr (GPtrArray) worst = g_ptr_array_new ();
+  for (guint i = 0; i < snapshot->problems->len; i++)
+    {
+      Problem *problem = snapshot->problems->pdata[i];
+      if (!table_name_covers (asked, problem->table))
+        continue;
+      overview->problem_counts[problem_kind_severity (problem->kind)]++;
+      if (worst->len < OVERVIEW_MAX_PROBLEMS)
+        g_ptr_array_add (worst, problem);
+    }
   for (guint i = 0; i < tables->len; i++)
     {
       const Table *table = tables->pdata[i];
       for (ProblemKind kind = 0; kind < N_PROBLEM_KINDS; kind++)
         overview->problem_counts[problem_kind_severity (kind)] += table->problem_counts[kind];
-      for (guint j = 0; j < table->problems->len; j++)
-        if (!offer_problem (overview, table->problems->pdata[j]))
-          break;
+      for (guint j = 0; j < MIN (table->problems->len, OVERVIEW_MAX_PROBLEMS); j++)
+        g_ptr_array_add (worst, table->problems->pdata[j]);
     }
 
-  for (guint i = 0; i < snapshot->problems->len; i++)
-    {
-      const Problem *problem = snapshot->problems->pdata[i];
-      if (!table_name_covers (asked, problem->table))
-        continue;
-      overview->problem_counts[problem_kind_severity (problem->kind)]++;
-      offer_problem (overview, problem);
-    }
+  g_ptr_array_sort (worst, problem_compare_indirect);
+  for (; overview->n_problems < MIN (worst->len, OVERVIEW_MAX_PROBLEMS); overview->n_problems++)
+    overview->problems[overview->n_problems] = worst->pdata[overview->n_problems];
 }
 
 static char *

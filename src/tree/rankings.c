@@ -20,7 +20,7 @@ bar_of_counts (const char *name, const Counts *counts)
     .size = counts_size (counts),
     .at_least = count_incomplete (counts) > 0,
     .segments = counts->segments,
-    .remote_size = counts_remote_size (counts),
+    .remote_size = sum_to_size (counts->remote_size),
   };
 }
 

@@ -240,7 +240,7 @@ test_the_largest_replica_counts (void)
   g_assert_cmpint (table->counts.segments, ==, 1);
   g_assert_cmpint (table->counts.replicas, ==, 3);
   g_assert_cmpint (counts_size (&cold->counts), ==, 3100);
-  g_assert_cmpint (counts_remote_size (&cold->counts), ==, 3000);
+  g_assert_cmpint (sum_to_size (cold->counts.remote_size), ==, 3000);
   g_assert_cmpint (forward_index_size (cold), ==, 3000);
   g_assert_cmpint (hot->counts.segments, ==, 0);
   g_assert_cmpint (hot->index_types->len, ==, 0);
@@ -294,7 +294,7 @@ test_sums_past_64_bits (void)
     }
   g_autoptr (Table) huge = table_of (segments, n);
   g_assert_cmpint (counts_size (&huge->counts), ==, UNKNOWN);
-  g_assert_cmpint (counts_remote_size (&huge->counts), ==, UNKNOWN);
+  g_assert_cmpint (sum_to_size (huge->counts.remote_size), ==, UNKNOWN);
   g_assert_cmpint (forward_index_size (tier_at (huge, 0, "hot")), ==, UNKNOWN);
 
   TableDraft *draft = table_draft_new (TABLE, huge);
