@@ -1,8 +1,8 @@
 /* What the tree shows at one moment. Immutable and reference-counted; any thread may use it.
  *
- * A file may have only one version a second, because its mtime must tell them apart. So that a busy
- * table holds up neither its segments' files nor other tables, each level of the tree has its own
- * snapshot, which may be up to a second behind the next. */
+ * A file may have only one version a second, because its mtime must tell them apart. Each level of
+ * the tree has its own snapshot, which may be up to a second older than the next. A busy table thus
+ * delays neither its segments' files nor other tables. */
 #pragma once
 
 #include "stats/snapshot.h"
@@ -31,7 +31,7 @@ typedef struct
   gint64 watches;
   gint64 watch_failures;
   gint64 event_overflows;
-  gint64 ledger_state;       /* a LedgerState, widened so that a Status has no padding to compare */
+  gint64 ledger_state;       /* a LedgerState; 64 bits, so that memcmp() meets no padding */
   const char *ledger_path;   /* NULL if off */
   const char *ledger_detail; /* why it is not written, or what was set aside; or NULL */
 } Status;

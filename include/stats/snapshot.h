@@ -15,7 +15,7 @@ typedef struct
   Access access;
   GPtrArray *servers;  /* of interned names, sorted */
   GPtrArray *tables;   /* of Table, by name */
-  GPtrArray *problems; /* those that no table holds, such as leftovers; worst first */
+  GPtrArray *problems; /* those outside any Table, such as leftovers; worst first */
   GArray *usage;       /* of TableUsage, by server, mount point and table; NULL if not known */
   GPtrArray *changes;  /* of Change, oldest first; NULL without a ledger */
 } Snapshot;

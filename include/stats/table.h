@@ -42,7 +42,7 @@ typedef struct
 bool table_next_replicas (const Table *table, guint *next, Replicas *out_replicas);
 bool table_find_replicas (const Table *table, const char *segment_name, Replicas *out_replicas);
 
-/* Changes to one server's table, on their way to its next version. The sums are updated by
+/* Collects changes to one server's table, and makes its next version. The sums are updated by
  * difference. One thread at a time may use a draft. */
 typedef struct TableDraft TableDraft;
 

@@ -10,7 +10,7 @@ typedef struct
   const char *id;
   gint32 segments;
   gint32 unknown_segments; /* if all of them, the size is unknown */
-  gint32 sorted_segments;  /* those without an inverted index because the column is sorted */
+  gint32 sorted_segments;  /* those that need no inverted index, as the column is sorted */
   gint32
       packed_replicas; /* over all replicas: those where it is in index_map, for a listed column */
   Sum size;
@@ -18,8 +18,9 @@ typedef struct
   Sum packed_size; /* over those replicas: Pinot's columnIndexSizeMap before it is averaged */
 } IndexTotal;
 
-/* The segments in which a column has a forward index, one data type and one codec. Those where it
- * is usable are kept apart from the rest, whose sizes are 0 here and mean "unknown". */
+/* The sums over the segments in which a column has a forward index, and the same data type and
+ * codec. Segments where it is not usable have a total of their own, whose sizes are 0 and mean
+ * "unknown". */
 typedef struct
 {
   const char *column;
@@ -67,8 +68,8 @@ void counts_add (Counts *sum, const Counts *term);
 /* Counts.size, or UNKNOWN if there are segments and none has a size. */
 gint64 counts_size (const Counts *counts);
 
-/* An IndexTotal's `segments` may be 0, as may a tier's: sorted columns leave such totals, and so
- * does a replica that is not its segment's largest. */
+/* `segments` may be 0 in an IndexTotal or in a tier's counts. Such totals come from sorted columns,
+ * and from replicas that are not the largest of their segment. */
 typedef struct
 {
   const char *tier;
@@ -93,11 +94,12 @@ TierTotals *tier_totals_new (const char *tier);
 /* Puts the arrays of @totals in order, and fills its empty index_types. */
 void tier_totals_complete (TierTotals *totals);
 
-/* Adds @term to @sum, or with a @sign of -1 takes it out. @sum gets new arrays, so the old ones may
+/* Adds @term to @sum, or subtracts it if @sign is -1. @sum gets new arrays, so the old ones may
  * be shared. */
 void tier_totals_add (TierTotals *sum, const TierTotals *term, int sign);
 
-/* Whether every max_cardinality still holds: taking out the segments that had it loses it. */
+/* Whether every max_cardinality is still known. It is lost when the segments that had it are
+ * subtracted. */
 bool tier_totals_have_maxima (const TierTotals *totals);
 
 /* Shares the arrays. */

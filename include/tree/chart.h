@@ -1,4 +1,4 @@
-/* A ranked list of bars that keeps only its first few, and the words that go with them. */
+/* A ranked list of bars that keeps only its first few, and the text that describes them. */
 #pragma once
 
 #include "base/size.h"
@@ -7,11 +7,11 @@
 
 #define CHART_MAX_BARS 24
 
-/* Bars are divided by tier or by index type. The largest get a shade each, in the order of their
- * own chart, and the last shade is for all the rest. */
+/* Bars are divided by tier or by index type. The largest of those get one shade each, in the order
+ * of their own chart. All the rest share the last shade. */
 #define N_SHADES 8
 
-/* In the order of the story: where the bytes are, then what they are. */
+/* In the order of display: first where the bytes are, then what they are. */
 typedef enum
 {
   CHART_TABLES,
@@ -59,14 +59,14 @@ typedef struct
 
 void chart_init (Chart *chart, ChartId id);
 
-/* Ranks a copy of @bar: largest first, but lowest ratio first in CHART_RATIOS. Of two that tie, the
- * earlier stays ahead. */
+/* Ranks a copy of @bar: largest first, but lowest ratio first in CHART_RATIOS. Of two equal bars,
+ * the earlier stays ahead. */
 void chart_offer (Chart *chart, const Bar *bar);
 
 /* The shade of the bar called @name, an interned string, in a legend. */
 guint chart_shade_of (const Chart *legend, const char *name);
 
-/* From 0 to 1, against the longest of the first @n_shown. */
+/* From 0 to 1, relative to the longest of the first @n_shown bars. */
 double chart_bar_length (const Chart *chart, const Bar *bar, guint n_shown);
 
 /* These return new strings, with no name from disk in them. */
@@ -83,7 +83,7 @@ char *describe_count (gint64 count, const char *noun);
 /* The size, or in CHART_RATIOS the ratio, which has a "~" if it leaves segments out. */
 char *chart_describe_figure (const Chart *chart, const Bar *bar);
 
-/* What else there is to say of @bar, most important first. It may be empty. */
+/* The further facts about @bar, most important first. The text may be empty. */
 char *chart_describe_note (const Chart *chart, const Bar *bar);
 
 /* Returns: (nullable): what is left after the first @n_shown, such as "12 more, 3.4 GiB". */

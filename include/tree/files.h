@@ -4,12 +4,12 @@
 #include "model/table-name.h"
 #include "stats/edition.h"
 
-/* Of summary.json and stats.json, which other commands read back. */
+/* The version of summary.json and stats.json, which other commands read back. */
 #define TREE_FORMAT_VERSION 1
 
 #define SEGMENTS_DIRECTORY "segments"
 
-/* By which a directory is known for a tree. */
+/* A directory that has this file is taken for a tree. */
 #define SUMMARY_FILE_NAME "summary.json"
 
 typedef enum

@@ -1,5 +1,5 @@
-/* The story that `segstat report` and report.html both tell: headline figures, a few ranked charts
- * and the worst problems. Its size does not depend on the snapshot's. Any thread may use it. */
+/* What `segstat report` and report.html both show: headline figures, a few ranked charts and the
+ * worst problems. Its size does not depend on the snapshot's. Any thread may use it. */
 #pragma once
 
 #include "stats/snapshot.h"
@@ -26,8 +26,8 @@ typedef struct
   guint problem_counts[N_SEVERITIES];
 } Overview;
 
-/* Borrows from @snapshot. With @table, a raw or a typed name, it is about that table alone, and
- * goes deeper; only then does it look at single segments. */
+/* Borrows from @snapshot. With @table, a raw or a typed name, it shows only that table, in more
+ * detail. Only then does it read single segments. */
 Overview *overview_new (const Snapshot *snapshot, const char *table);
 void overview_free (Overview *overview);
 

@@ -30,12 +30,12 @@ void tree_node_unref (TreeNode *node);
 
 bool tree_node_is_directory (const TreeNode *node);
 
-/* In seconds. A directory's never moves. */
+/* In seconds. A directory's never changes. */
 gint64 tree_node_mtime (const TreeNode *node);
 
-/* Cheap. Two nodes of one path with the same version have the same bytes and mtime. A table's
- * `segments` directory keeps its version while nothing in or under it changes, as does a segment's
- * directory; the other directories' versions change whenever anything under them does. */
+/* Two nodes of one path with the same version have the same bytes and mtime. A directory's version
+ * changes whenever anything under it does. For `segments` and a segment's directory, it changes at
+ * no other time. This call is cheap. */
 guint64 tree_node_version (const TreeNode *node);
 
 /* Returns: (transfer full): a file's bytes. */

@@ -23,7 +23,7 @@ split_path (const char *path)
       g_strv_builder_add (builder, *part);
   g_auto (GStrv) names = g_strv_builder_end (builder);
 
-  /* tables/size.json can only be about a table whose raw name is "tables". */
+  /* In tables/size.json, "tables" is not a prefix. It can only be a table's raw name. */
   bool prefixed = g_strcmp0 (names[0], TREE_DIR_NAME) == 0 && tree_file_at (names) == NULL;
   return g_strdupv (names + prefixed);
 }
@@ -97,7 +97,7 @@ command_cat (Invocation *call, GError **error)
   if (!sources_check (call->arguments + 1, call->settings, error))
     return false;
 
-  /* The README is the same for any source, so it need not wait for one. */
+  /* The README is the same for all sources, so they need not be read. */
   g_autoptr (Snapshot) snapshot =
       wanted->flags & FILE_CONSTANT
           ? snapshot_new (COMPRESSION_FULL)

@@ -1,5 +1,6 @@
-/* segstat check: a Nagios plugin. A request to a stopped FUSE daemon may never return, nor let its
- * caller be killed, so a child does all the looking and holds none of our caller's pipes. */
+/* segstat check: a Nagios plugin. A request to a stopped FUSE daemon may never return, and its
+ * caller cannot be killed. So a child process reads the tree, and holds none of our caller's
+ * pipes. */
 #include "base/error.h"
 #include "base/fd.h"
 #include "command.h"

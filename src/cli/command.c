@@ -49,7 +49,7 @@ command_parse (Invocation *call, const GOptionEntry *entries, const char *detail
   g_autoptr (GError) cause = NULL;
   if (!g_option_context_parse_strv (context, &words, &cause))
     {
-      /* GOption writes sentences, and quotes with characters that not every terminal has. */
+      /* GOption's messages start with a capital, and have quotes that not every terminal shows. */
       g_autoptr (GString) message = g_string_new (cause->message);
       g_string_replace (message, "“", "'", 0);
       g_string_replace (message, "”", "'", 0);

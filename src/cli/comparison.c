@@ -1,6 +1,6 @@
 #include "comparison.h"
 
-/* A size, or UNKNOWN, or this. */
+/* For a side that does not have the thing at all. That differs from an UNKNOWN size. */
 #define ABSENT ((gint64)-2)
 
 typedef struct
@@ -109,7 +109,7 @@ take_differences (GHashTable *set)
   return deltas;
 }
 
-/* Without index stats there is no telling what is remote, so the bytes on disk are only a floor. */
+/* Without index stats, the remote bytes are unknown. The bytes on disk are only a lower bound. */
 static gint64
 size_of (const Segment *segment)
 {
@@ -121,7 +121,7 @@ size_of (const Segment *segment)
 static bool
 compare_indexes (Comparer *comparer, Segment *const pair[N_SIDES])
 {
-  /* An index that such a segment does not list may be out of sight, not dropped. */
+  /* A segment of unknown size may still have an index that it does not list. */
   gint64 unlisted[N_SIDES];
   for (guint side = OLD; side < N_SIDES; side++)
     {

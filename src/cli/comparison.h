@@ -1,5 +1,6 @@
-/* What differs between two snapshots. A segment is matched by table and name, and stands for its
- * largest replica, so the servers' names and number do not matter. It borrows from both. */
+/* What differs between two snapshots. Segments are matched by table and name, and the largest
+ * replica counts, so the servers' names and number do not matter. A comparison borrows from both
+ * snapshots. */
 #pragma once
 
 #include "stats/snapshot.h"
@@ -11,7 +12,7 @@ enum
   N_SIDES
 };
 
-/* One figure on both sides, summed over segments. What is not there weighs 0. */
+/* One figure on both sides, summed over segments. What is absent counts as 0. */
 typedef struct
 {
   const char *name;   /* a table, a tier, an index's id or a segment */

@@ -119,7 +119,7 @@ describe_side (const Delta *delta, guint side)
   return delta->present[side] ? describe_size (delta_size (delta, side), false) : g_strdup ("-");
 }
 
-/* Names come last, so that neither their length nor their script upsets the columns. */
+/* Names come last, so that long names and wide characters cannot shift the columns. */
 static void
 append_row (GString *out, const char *label, const Delta *delta)
 {

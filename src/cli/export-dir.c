@@ -27,9 +27,9 @@ identity_of (int directory_fd, const char *name)
   return g_strdup_printf ("%s inode %llu\n", name, status.stx_ino);
 }
 
-/* The marker identifies its own directory and then the tree. If the first is as it was, so must the
- * second be: otherwise someone has put another `tables` in the place of ours. If the first differs,
- * the two were copied together. */
+/* The marker identifies its own directory, and then the tree. If only the tree differs, someone has
+ * replaced our `tables` with another. If the marker's own directory differs, the two were copied
+ * together. */
 static bool
 marker_matches (int parent_fd)
 {
@@ -101,7 +101,7 @@ take_lock (ExportDir *dir, int parent_fd, const char *path, GError **error)
   return fail_errno (error, "cannot write in %s/" EXPORT_DIR_NAME, path);
 }
 
-/* Those of an exporter that was killed. */
+/* An exporter that was killed may have left some. */
 static void
 remove_temporaries (const ExportDir *dir)
 {

@@ -3,7 +3,7 @@
  *   DIR/tables                 exactly the tree
  *   DIR/.segstat-export/       the lock, the proof that `tables` is ours, and files being written
  *
- * With temporary files kept outside the tree, no reader of the tree ever meets one. */
+ * Temporary files are kept outside the tree, so that its readers never see one. */
 #pragma once
 
 #include "model/access.h"

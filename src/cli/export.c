@@ -60,8 +60,8 @@ finish_edition (Watch *watch, GError **error)
   return true;
 }
 
-/* An edition that failed is finished first. Each try then costs only what changed, not a look at
- * every file. */
+/* An edition that failed is finished first. Each attempt then writes only what changed, and need
+ * not compare every file. */
 static bool
 write_edition (Watch *watch, Edition *edition, GError **error)
 {

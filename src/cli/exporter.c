@@ -34,8 +34,8 @@ struct Directory
   const char *name;
   Depth depth;
   int fd;
-  TreeNode *before; /* NULL unless the disk is known to have been like it */
-  TreeNode *node;   /* NULL if it is on its way out */
+  TreeNode *before; /* what the disk is known to hold, or NULL */
+  TreeNode *node;   /* NULL if it is being removed */
   bool is_new;
   _Atomic bool changed;
   GPtrArray *directories; /* the names to visit, as is the next */
@@ -179,7 +179,7 @@ plan_visit (const char *name, bool is_directory, gpointer user_data)
   g_ptr_array_add (is_directory ? directory->directories : directory->files, (gpointer)name);
 }
 
-/* Removes what has gone, first, since that may be what makes room; and lists what to visit. */
+/* Lists what to visit, and removes what has gone. Removing comes first, because it frees space. */
 static bool
 plan (Directory *directory, GError **error)
 {
@@ -231,8 +231,8 @@ write_subdirectory (guint position, gpointer user_data, GError **error)
          && write_directory (&child, error);
 }
 
-/* Files come after the directories that they sum up, and the heartbeat last of all: it stops when
- * anything else cannot be written. */
+/* Files are written after the directories that they sum up. The status files come last, so that the
+ * heartbeat stops if anything else cannot be written. */
 static bool
 write_files (Directory *directory, bool status_files, GError **error)
 {

@@ -13,8 +13,9 @@ typedef struct
   Progress *progress;
 } Exporter;
 
-/* With @before, it looks only at what differs from that edition, which must be the last one written
- * in full; since then only @edition may have been tried. Without, it compares every file.
+/* With @before, it writes only what differs from that edition. That must be the last one that was
+ * written in full, and only @edition may have been tried since. Without @before, it compares every
+ * file.
  *
- * Names that no tree could have are someone else's, and stay. */
+ * Files with names that no tree has belong to someone else, and are left alone. */
 bool exporter_write (const Exporter *exporter, Edition *before, Edition *edition, GError **error);

@@ -29,7 +29,7 @@ health_append_text (GString *line, const char *text)
   g_string_append (line, part->str);
 }
 
-/* The sum of the samples whose lines start with @prefix. */
+/* Adds the value of @line to @sum, if the line starts with @prefix. */
 static void
 add_sample (const char *line, const char *prefix, gint64 *sum)
 {
@@ -129,7 +129,7 @@ judge_daemon (const Metrics *metrics, double max_age, GString *line, GString *pe
   return stale ? VERDICT_CRITICAL : metrics->ledger_writing == 0 ? VERDICT_WARNING : VERDICT_OK;
 }
 
-/* An export that no daemon follows is as old as its owner wants, unless they set a limit. */
+/* An export without a daemon may be of any age, unless the user sets a limit. */
 static Verdict
 judge_export (double max_age, GString *line)
 {
@@ -150,7 +150,7 @@ judge_garbled (const char *name, GString *line)
 Verdict
 health_judge (const char *dir, double max_age, GString *line)
 {
-  /* A dead mount's cached files still read, but the kernel never answers statfs from a cache. */
+  /* A dead mount's cached files may still be readable, but statfs always asks the daemon. */
   g_autofree char *below = g_build_filename (dir, TREE_DIR_NAME, NULL);
   const char *tree = below;
   struct statfs filesystem;

@@ -1,5 +1,5 @@
-/* Judges a `tables` directory from outside, by its Prometheus files: they are small however many
- * segments or problems there are. */
+/* Judges a `tables` directory by its Prometheus files, which stay small however many segments or
+ * problems there are. */
 #pragma once
 
 #include <glib.h>
@@ -17,8 +17,8 @@ typedef enum
 } Verdict;
 
 /* Appends the reasons and the performance data to @line. @dir is the tree or the directory above
- * it, and @max_age the heartbeat's limit in seconds. On a mount this may block for good. */
+ * it, and @max_age the heartbeat's limit in seconds. On a mount this may block forever. */
 Verdict health_judge (const char *dir, double max_age, GString *line);
 
-/* Appends any bytes so that they neither end the line nor start its performance data. */
+/* Appends @text, escaped so that it can neither end the line nor start its performance data. */
 void health_append_text (GString *line, const char *text);

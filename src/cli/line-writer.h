@@ -23,15 +23,15 @@ typedef struct
   bool styled;
   int limit;
   int column;  /* where the next text goes */
-  int written; /* the cells written so far: spaces wait for text, so no line ends in them */
+  int written; /* cells written; spaces are written only once text follows them */
 } LineWriter;
 
 int text_width (const char *text);
 
 void line_write (LineWriter *writer, const char *style, const char *text);
 
-/* As line_write(), in at most @width cells. Names mostly differ at their ends, so a long one loses
- * its middle. */
+/* As line_write(), but in at most @width cells. Names mostly differ at their ends, so a long one is
+ * shortened in the middle. */
 void line_write_name (LineWriter *writer, const char *style, const char *name, int width);
 
 void line_move_to (LineWriter *writer, int column);

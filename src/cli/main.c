@@ -74,7 +74,7 @@ dispatch (Invocation *call, GError **error)
 static int
 report_failure (const Invocation *call, const GError *error)
 {
-  /* A reader that has seen enough, such as head, is no news to the user. */
+  /* A reader such as `head` closes the pipe on purpose, so that needs no message. */
   if (!g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_PIPE))
     output_complain ("%s", error->message);
 
@@ -89,7 +89,7 @@ report_failure (const Invocation *call, const GError *error)
   return usage ? EXIT_USAGE : EXIT_FAILURE;
 }
 
-/* The locale is never set: names pass through as bytes, and numbers read the same everywhere. */
+/* We never set the locale, so names stay bytes, and numbers are written the same everywhere. */
 int
 main (int argc, char **argv)
 {

@@ -23,8 +23,8 @@ output_close (GError **error)
 {
   if (fflush (stdout) != 0 || ferror (stdout))
     return fail_to_write (error);
-  /* Network filesystems report a full disk only now. A command that printed nothing does not mind
-   * if standard output was never open. */
+  /* Network filesystems report a full disk only now. If nothing was printed, it does not matter
+   * that standard output was never open. */
   return fclose (stdout) == 0 || errno == EBADF || fail_to_write (error);
 }
 

@@ -54,7 +54,7 @@ panel_new (const Chart *chart, guint n_shown, int width)
     }
   wanted.note_width += wanted.lead_width;
 
-  /* In order of need: figures, names, a bar to compare by, notes, and then a longer bar. */
+  /* Room goes first to figures, then to names, a short bar, notes, and last to a longer bar. */
   Panel panel = wanted;
   int room = width - wanted.figure_width - 2 - (wanted.within_width > 0);
   panel.bar_width = take (&room, MIN (SHORTEST_BAR, width / 7));

@@ -19,9 +19,8 @@ typedef struct
   int lead_width; /* of the figures that start the notes, which line up on the right */
 } Panel;
 
-/* Shares out @width cells among the parts of @chart's first @n_shown bars. */
+/* Divides @width cells among the parts of @chart's first @n_shown bars. */
 Panel panel_new (const Chart *chart, guint n_shown, int width);
 
-/* Writes line @number, of which 0 is the title, from where @writer is. There may be nothing on it.
- */
+/* Writes line @number at the position of @writer. Line 0 is the title. A line may be empty. */
 void panel_write_line (const Panel *panel, guint number, LineWriter *writer);

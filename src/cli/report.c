@@ -13,7 +13,7 @@
 #define WIDEST_SCREEN 200
 #define MOST_PROBLEMS 10
 
-/* A pipe has no edges, so nothing in it is cut. */
+/* Output to a pipe has no width or height, so nothing in it is cut. */
 #define UNLIMITED 1000000
 #define PIPED_ROWS 10
 
@@ -28,7 +28,7 @@ typedef struct
   guint height;
 } Stack;
 
-/* Deals out @lines among the charts from @first up to @end, a row at a time. */
+/* Divides @lines among the charts from @first up to @end, one row at a time. */
 static Stack
 stack_charts (const Overview *overview, ChartId first, ChartId end, int width, int lines,
               guint most_rows)
@@ -37,7 +37,7 @@ stack_charts (const Overview *overview, ChartId first, ChartId end, int width, i
   for (guint round = 0; round < most_rows; round++)
     for (ChartId id = first; id < end; id++)
       {
-        /* df tells of filesystems too, so they wait until the others have a few rows. */
+        /* `df` also shows filesystems, so they get rows only after the other charts have a few. */
         bool waits = id == CHART_FILESYSTEMS && round < 5;
         int cost = rows[id] == 0 ? PANEL_OVERHEAD + 1 : 1;
         if (!waits && lines >= cost && rows[id] < overview->charts[id].n_bars)
@@ -174,7 +174,7 @@ write_report (const Overview *overview, GString *out)
   /* The last line is for the next prompt. */
   int lines = height - 1 - write_heading (overview, &writer) - PANEL_OVERHEAD;
 
-  /* Problems that are only information get no more than the charts leave. */
+  /* Serious problems have lines reserved. The others get only what the charts leave. */
   guint serious =
       overview->problem_counts[SEVERITY_CRITICAL] + overview->problem_counts[SEVERITY_WARNING];
   int listed = (int)MIN (overview->n_problems, MOST_PROBLEMS);

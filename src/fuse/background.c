@@ -41,7 +41,7 @@ on_fuse_message (enum fuse_log_level level, const char *format, va_list argument
 void
 background_route_messages (void)
 {
-  /* If a standard stream is closed, the ledger must not be the file that takes its number. */
+  /* If a standard stream is closed, the ledger could get its descriptor, and then our messages. */
   for (int fd = 0; fd <= STDERR_FILENO; fd++)
     if (fcntl (fd, F_GETFD) < 0 && open ("/dev/null", O_RDWR) < 0)
       break;
@@ -87,7 +87,7 @@ background_fork (GError **error)
 void
 background_detach (void)
 {
-  /* Not sooner: until now, Ctrl-C must reach us as well as the parent. */
+  /* This must not happen sooner. Until now, Ctrl-C must reach us as well as the parent. */
   setsid ();
   openlog ("segstatfs", LOG_PID, LOG_DAEMON);
   detached = true;

@@ -1,4 +1,4 @@
-/* Leaving the caller's terminal, but only once there is nothing left to go wrong. */
+/* Moves the process into the background, after everything that can fail at the start is done. */
 #pragma once
 
 #include <glib.h>
@@ -11,5 +11,6 @@ void background_route_messages (void);
  * child's failure. Call it before any thread starts. */
 bool background_fork (GError **error);
 
-/* Gives up the terminal, the working directory and the standard streams, and lets the parent go. */
+/* Leaves the terminal and the working directory, closes the standard streams, and lets the parent
+ * exit. */
 void background_detach (void);

@@ -21,7 +21,7 @@
 /* The tree's node ids are multiples of 8, and ours have this added. */
 #define ID_MARK 2
 
-/* Filesystems give a deleted file's number to the next one, which its birth time tells apart. */
+/* A filesystem reuses a deleted file's inode number. The birth time tells the two files apart. */
 typedef struct
 {
   guint64 device;
@@ -99,7 +99,7 @@ node_unref (DataView *view, DataNode *node, guint64 count)
     }
 }
 
-/* Passing through the lock orders this thread after the one that made the node. */
+/* Taking the lock makes the writes of the thread that made the node visible to this one. */
 static DataNode *
 node_from_id (DataView *view, fuse_ino_t id)
 {
@@ -178,8 +178,8 @@ open_handle (int directory_fd, const char *name, guint64 resolve)
   return syscall (SYS_openat2, directory_fd, name, &how, sizeof how);
 }
 
-/* Returns: a handle on the file of @node, or -1. The walk starts from the nearest directory that is
- * open, so that a backup carries on inside a segment that Pinot renames. */
+/* Returns: an O_PATH descriptor of @node's file, or -1. The walk starts from the nearest directory
+ * that is open, so that a backup continues inside a segment that Pinot renames. */
 static int
 locate (DataView *view, DataNode *node, struct stat *out)
 {
@@ -214,7 +214,7 @@ locate (DataView *view, DataNode *node, struct stat *out)
   return -1;
 }
 
-/* Opens for reading the very file that @handle is on. */
+/* Opens the same file as @handle, for reading. */
 static int
 reopen (int handle)
 {
@@ -237,7 +237,7 @@ data_view_new (const char *data_dir, const char *shared_at, const Settings *sett
   if (root_stat == NULL)
     return NULL;
 
-  /* Readers' open files are ours too, and must not leave the scan without descriptors. */
+  /* Each file that a reader opens takes one of our descriptors, and the scan needs some too. */
   struct rlimit limit;
   if (getrlimit (RLIMIT_NOFILE, &limit) == 0)
     setrlimit (RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
@@ -404,8 +404,8 @@ data_view_list (DataView *view, fuse_ino_t directory)
   return NULL;
 }
 
-/* Closing any descriptor of a file drops all of the process's POSIX locks on it, SQLite's among
- * them. So the ledger's files, once a reader has opened them, stay open. */
+/* Closing any descriptor of a file drops all of the process's POSIX locks on it, including
+ * SQLite's. So the ledger's files stay open after a reader has opened them. */
 static bool
 must_stay_open (const DataView *view, const DataNode *node)
 {
@@ -437,7 +437,7 @@ open_first (DataView *view, DataNode *node)
   node->references += 1 + stays;
   g_mutex_unlock (&view->lock);
 
-  /* These are left over if another reader got in first. */
+  /* If another reader opened the file first, our descriptor and id are not needed. */
   passthrough_unregister (backing_id);
   if (stays)
     fd = -1;

@@ -1,15 +1,17 @@
 /* The files of the data directory that the kernel holds, for `-o data`.
  *
- * A node is a name in its parent, and the identity of the file that had it. It has a descriptor
- * only while someone has it open, so a walk of any size needs few, and a deleted file's space is
- * freed with its last reader. Any thread may call these, and no lock is held while the disk is
- * asked. They fail with errno set, to ESTALE if the name has passed to another file. */
+ * A node is a name in its parent, with the identity of the file that had that name. It has a
+ * descriptor only while it is open. So a walk of any size needs few descriptors, and a deleted
+ * file's space is freed when its last reader closes it.
+ *
+ * Any thread may call these, and no lock is held while waiting for the disk. They set errno if they
+ * fail, to ESTALE if the name now belongs to another file. */
 #pragma once
 
 #include "engine/settings.h"
 #include "listing.h"
 
-/* How long the kernel may believe what it was told: nothing tells it of changes to the data. */
+/* How long the kernel may cache the data's attributes. Nothing notifies it of changes. */
 #define DATA_CACHE_SECONDS 1.0
 
 typedef struct DataView DataView;
@@ -28,7 +30,7 @@ bool data_view_lookup (DataView *view, fuse_ino_t directory, const char *name,
                        struct fuse_entry_param *out);
 void data_view_forget (DataView *view, fuse_ino_t id, guint64 lookups);
 
-/* The root answers even if the disk hangs, since the way to the statistics leads through it. */
+/* The root answers even if the disk hangs, because the path to `tables` leads through it. */
 bool data_view_stat (DataView *view, fuse_ino_t id, struct stat *out);
 
 /* Returns: (transfer full) (nullable) */

@@ -59,7 +59,7 @@ run (char **argv, Options *options, MountPoint *point, GError **error)
   return serve (point, options, service, error);
 }
 
-/* The locale is never set: names pass through as bytes, and numbers read the same everywhere. */
+/* We never set the locale, so names stay bytes, and numbers are written the same everywhere. */
 int
 main (int argc G_GNUC_UNUSED, char **argv)
 {

@@ -1,5 +1,5 @@
-/* libfuse 3.14 has no interface for passthrough, so we amend two of its replies on their way to the
- * kernel. The constants and layouts are those of protocol 7.40 in linux/fuse.h. */
+/* libfuse 3.14 has no interface for passthrough, so we change two of its replies on their way to
+ * the kernel. The constants and layouts are those of protocol 7.40 in linux/fuse.h. */
 #include "passthrough.h"
 
 #include <glib.h>
@@ -42,12 +42,13 @@ typedef struct
 #define BACKING_OPEN _IOW (229, 1, BackingMap)
 #define BACKING_CLOSE _IOW (229, 2, uint32_t)
 
-/* The most that the kernel allows, which lets the data be on overlayfs. */
+/* This is the most that the kernel allows. It lets the data be on overlayfs. */
 #define STACK_DEPTH 2
 
 static int device_fd = -1;
 
-/* libfuse sends a reply on the thread that makes it, and INIT's on the thread that read it. */
+/* libfuse sends a reply on the thread that makes it, and answers INIT on the thread that read
+ * it. */
 static _Thread_local bool answering_init, init_offers_passthrough;
 static _Thread_local int replying_backing_id;
 
@@ -68,8 +69,8 @@ write_reply (int fd, struct iovec *parts, int count, void *user_data G_GNUC_UNUS
   if (answering_init && count == 2 && parts[1].iov_len >= sizeof (InitReply))
     {
       InitReply *init = parts[1].iov_base;
-      /* Or a lookup on a hung disk would hold up all others in its directory, that of `tables` too.
-       * Before 3.17, libfuse does not pass this wish on. */
+      /* Without this flag, a lookup on a hung disk blocks all others in its directory, even that of
+       * `tables`. Before 3.17, libfuse does not pass the flag on. */
       init->flags |= FUSE_PARALLEL_DIROPS;
       if (init_offers_passthrough)
         {

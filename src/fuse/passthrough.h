@@ -1,5 +1,5 @@
-/* The kernel's FUSE passthrough (Linux 6.9), by which reads and mappings of an open file go
- * straight to the file behind it. A process has one such session; any of its threads may call. */
+/* FUSE passthrough (Linux 6.9) sends the reads and mappings of an open file straight to the real
+ * file. Only one session of a process can use it. Any thread may call these. */
 #pragma once
 
 #include <fuse_lowlevel.h>

@@ -4,8 +4,8 @@
 
 #define LIFETIME (5 * G_TIME_SPAN_SECOND)
 
-/* Files that were only measured and files that are half read have separate budgets, so that an
- * `ls -lR` cannot make the reader of a large file render it again for each request. */
+/* Unread files and half-read files have separate budgets. Otherwise `ls -lR` could push out a large
+ * file that is being read, which would then be rendered again for each request. */
 typedef enum
 {
   UNREAD,

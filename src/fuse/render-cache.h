@@ -1,5 +1,5 @@
-/* Keeps a file's bytes from its lookup, which needs their length, until the kernel has read them.
- * Any thread may call these. */
+/* A lookup renders a file to learn its length. This cache keeps those bytes until the kernel has
+ * read them. Any thread may call these. */
 #pragma once
 
 #include "tree/tree.h"

@@ -98,7 +98,7 @@ read_entry (Reader *reader, GError **error)
          && progress_add (reader->progress, 1, 0, error);
 }
 
-/* A line may hold more than one value, as when files without a final newline are joined. */
+/* A line may hold several values, as happens when files without a final newline are joined. */
 static bool
 read_line (Reader *reader, char *start, char *end, GError **error)
 {

@@ -115,7 +115,7 @@ decode_escape (const char *p, const char *end, GString *out)
   return p;
 }
 
-/* Reads on from inside a string to past its closing quote. */
+/* Reads the rest of a string, including its closing quote. */
 static void
 decode_string (JsonReader *json, GString *out)
 {
@@ -137,7 +137,7 @@ decode_string (JsonReader *json, GString *out)
     json->at = p + 1;
 }
 
-/* After the opening quote. Returns a plain string where it stands, and others in @buffer. */
+/* Call it after the opening quote. A plain string is returned in place, and others in @buffer. */
 static inline const char *
 read_string (JsonReader *json, GString *buffer, gsize *out_length)
 {
@@ -250,7 +250,7 @@ skip_digits (const char *p)
   return p;
 }
 
-/* Moves past a number. Returns whether it is written with digits alone, sign aside. */
+/* Moves past a number. Returns whether it has neither a fraction nor an exponent. */
 static inline bool
 skip_number (JsonReader *json, const char *what)
 {

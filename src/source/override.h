@@ -1,8 +1,8 @@
-/* Applies options to figures that were written without them. */
+/* Applies the options `compression` and `server` to figures that were written without them. */
 #pragma once
 
 #include "stats/snapshot.h"
 
-/* Changes @snapshot, which nobody else may have yet: leaves out what @mode does, and, unless
- * @server is NULL, gives that name to its only server. */
+/* Changes @snapshot, which must not be shared yet. It removes the figures that @mode leaves out. If
+ * @server is not NULL, the snapshot's only server gets that name. */
 void snapshot_override (Snapshot *snapshot, CompressionMode mode, const char *server);

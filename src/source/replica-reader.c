@@ -10,7 +10,7 @@ struct ReplicaReader
   char *segment_name;
   bool has_indexes;
   bool has_columns;
-  GHashTable *names; /* those already interned: intern() takes one lock for all threads */
+  GHashTable *names; /* a cache for intern(), which takes one lock for all threads */
 };
 
 ReplicaReader *

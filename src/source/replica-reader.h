@@ -1,5 +1,5 @@
-/* Reads back what tree/segment-json.h writes. Faults go to the JsonReader. One thread at a time may
- * use a reader. */
+/* Reads what tree/segment-json.h writes. Errors are recorded in the JsonReader. One thread at a
+ * time may use a reader. */
 #pragma once
 
 #include "json-reader.h"
@@ -10,18 +10,18 @@ typedef struct ReplicaReader ReplicaReader;
 ReplicaReader *replica_reader_new (void);
 void replica_reader_free (ReplicaReader *reader);
 
-/* The caller walks a replica's object, so that it can pick out members of its own: it calls begin,
- * hands over each other member, and calls finish. Unknown members are skipped. */
+/* The caller loops over a replica's members, so that it can handle some of them itself. It calls
+ * begin, then member for each of the others, and then finish. Unknown members are skipped. */
 void replica_reader_begin (ReplicaReader *reader);
 void replica_reader_member (ReplicaReader *reader, JsonReader *json);
 
-/* Returns: (transfer full) (nullable): NULL after a fault. */
+/* Returns: (transfer full) (nullable): NULL after an error. */
 Segment *replica_reader_finish (ReplicaReader *reader, JsonReader *json);
 
 /* Reads an array of problems, and appends them to @problems. */
 void json_read_problems (JsonReader *json, GPtrArray *problems);
 
-/* Whether @name could be a directory's. Export makes directories of tables and segments. */
+/* Whether a directory can have @name. An export makes one for each table and segment. */
 bool is_directory_name (const char *name);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ReplicaReader, replica_reader_free)

@@ -21,7 +21,7 @@
 
 #define MAX_FILE_MIB 256
 #define SEGMENTS_PER_STEP 32
-/* Long enough for an exporter to finish making or removing a directory. */
+/* This is long enough for an exporter to finish making or removing a directory. */
 #define SETTLE_TIME (G_USEC_PER_SEC / 4)
 
 typedef struct
@@ -39,8 +39,8 @@ is_absent (const Tree *tree, const char *path)
   return faccessat (tree->fd, path, F_OK, AT_EACCESS) != 0 && errno == ENOENT;
 }
 
-/* After @path was not found in @directory: whether a daemon has removed the directory. If it has
- * not, the path may be there by now. */
+/* Whether a daemon has removed @directory, in which something was not found. If not, the exporter
+ * may have written the missing thing by now. */
 static bool
 was_removed (const Tree *tree, const char *directory)
 {
@@ -143,7 +143,7 @@ read_segments (guint step, gpointer user_data, GError **error)
   return true;
 }
 
-/* File managers and copying tools leave hidden files about. */
+/* File managers and copying tools leave hidden files behind. */
 static bool
 is_hidden_file (const Tree *tree, const char *path, const char *name)
 {
@@ -212,7 +212,7 @@ read_summary (Tree *tree, GError **error)
   return true;
 }
 
-/* The rest are in a stats.json, or follow from those. */
+/* The other problems are in a stats.json, or are worked out again from the segments. */
 static bool
 is_held_by_no_table (const Problem *problem)
 {

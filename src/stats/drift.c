@@ -1,6 +1,6 @@
 #include "drift.h"
 
-/* A table whose segments all differ would otherwise bury every other problem. */
+/* Without a limit, a table whose segments all differ would hide every other problem. */
 #define MAX_DRIFTS_PER_TIER 100
 
 typedef struct
@@ -113,7 +113,7 @@ describe_difference (const Figures *a, const Figures *b)
   return NULL;
 }
 
-/* A replica without index stats may only seem to lack an index. */
+/* A replica without index stats may have indexes that it does not list. */
 static bool
 comparable (const Segment *a, const Segment *b)
 {

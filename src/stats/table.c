@@ -5,7 +5,8 @@
 
 #define RECENT_MS (G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND)
 
-/* A tally outweighs this many segments, and thousands of small tables may be drafts at once. */
+/* Thousands of small tables may be drafts at once, and a tally takes more memory than a list of
+ * this many segments. So segments are added to it only in batches. */
 #define MAX_UNTALLIED 32
 
 typedef struct
@@ -61,7 +62,7 @@ table_unref (Table *table)
   g_atomic_rc_box_release_full (table, (GDestroyNotify)table_clear);
 }
 
-/* Ties go to the first, which is the first server by name. */
+/* Of two equal replicas the first wins, which is that of the first server by name. */
 static Segment *
 larger (Segment *first, Segment *second)
 {

@@ -28,7 +28,7 @@ typedef struct
   const char *tier;
   Counts counts;
   Cells indexes;
-  Cells sorted; /* apart, since which columns are sorted differs from segment to segment */
+  Cells sorted; /* separate, because the sorted columns differ between segments */
   Cells columns;
   Cells pinot_columns;
 } TierTally;

@@ -1,6 +1,6 @@
 #include "stats/totals.h"
 
-/* What a sorted array of totals needs in order to be added to another. */
+/* How to compare and add one type of total, so that sorted arrays of them can be merged. */
 typedef struct
 {
   gsize size;
@@ -89,7 +89,7 @@ static const TotalKind COLUMNS = { sizeof (ColumnTotal), compare_columns, add_co
 static const TotalKind PINOT_COLUMNS = { sizeof (PinotColumnTotal), compare_pinot_columns,
                                          add_pinot_column };
 
-/* Replaces *@sum by a new array. What is taken out must have been added. */
+/* Replaces *@sum by a new array. Whatever is subtracted must have been added before. */
 static void
 merge (const TotalKind *kind, GArray **sum, GArray *term, int sign)
 {
@@ -239,7 +239,7 @@ tier_totals_sum (TierTotals *const *tiers, guint n)
       return sum;
     }
 
-  /* By halves, so that many tables with different columns do not take quadratic time. */
+  /* It sums each half, so that many tables with different columns do not take quadratic time. */
   TierTotals *sum = tier_totals_sum (tiers, n / 2);
   g_autoptr (TierTotals) rest = tier_totals_sum (tiers + n / 2, n - n / 2);
   tier_totals_add (sum, rest, 1);

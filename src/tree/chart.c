@@ -82,7 +82,7 @@ chart_shade_of (const Chart *legend, const char *name)
 double
 chart_bar_length (const Chart *chart, const Bar *bar, guint n_shown)
 {
-  /* Against 1× at least, or the best of several bad ratios would look good. */
+  /* The scale goes to 1× at least. Otherwise the best of several bad ratios would look good. */
   double longest = 1;
   for (guint i = 0; i < n_shown; i++)
     longest = MAX (longest, bar_value (chart, &chart->bars[i]));

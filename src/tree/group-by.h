@@ -1,4 +1,4 @@
-/* Walks sorted totals a column or a filesystem at a time. */
+/* Visits sorted totals in groups: one column or one filesystem at a time. */
 #pragma once
 
 #include "model/usage.h"
@@ -14,7 +14,7 @@ typedef struct
  * IndexTotal or of ColumnTotal, and stops at the indexes that have none. */
 bool group_by_column (GArray *totals, Group *group);
 
-/* Moves @group on through @totals to those of @column, which must come later than its last. */
+/* Advances @group to the totals of @column, which must come after the group's last column. */
 void group_seek_column (GArray *totals, const char *column, Group *group);
 
 /* As group_by_column(), for each filesystem of a Snapshot.usage. */

@@ -1,5 +1,5 @@
-/* metrics.prom and status.prom, in Prometheus' text format. No sample has a timestamp and no family
- * is in both files, since node_exporter's textfile collector refuses either. */
+/* metrics.prom and status.prom, in Prometheus' text format. No sample has a timestamp, and no
+ * family is in both files, because node_exporter's textfile collector refuses both. */
 #include "base/text.h"
 #include "render.h"
 
@@ -8,7 +8,7 @@ typedef struct
 {
   GString *out;
   const char *name;
-  const char *help; /* NULL once written: a family with no samples leaves no trace */
+  const char *help; /* NULL once written; a family with no samples is left out */
 } Family;
 
 #define LABELS(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -54,7 +54,7 @@ put_ratio (Family *family, const char *const *labels, Sum raw_size, Sum on_disk_
   g_string_append_c (family->out, '\n');
 }
 
-/* Whether @text spells what text_for_terminal() makes of an ASCII control character. */
+/* Whether @text starts with what text_for_terminal() writes for an ASCII control character. */
 static bool
 spells_control (const char *text)
 {
@@ -62,7 +62,7 @@ spells_control (const char *text)
          && g_ascii_iscntrl (g_ascii_xdigit_value (text[2]) * 16 + g_ascii_xdigit_value (text[3]));
 }
 
-/* As text_for_terminal(), which would leave a newline and the four characters \x0A alike. */
+/* As text_for_terminal(), but a newline and the four characters \x0A come out differently. */
 static GString *
 escape_name (const char *name)
 {
@@ -109,7 +109,7 @@ format_table_labels (const char *typed_name)
                       NULL);
 }
 
-/* All that is said under one table's labels. */
+/* The figures that get one table's labels. */
 typedef struct
 {
   char *labels;
@@ -180,7 +180,7 @@ gather_by_table (const Snapshot *snapshot)
   return tables.all;
 }
 
-/* `segstat check` reads these lines: they come first, and so does their `kind`. Every kind has a
+/* `segstat check` expects these lines first, with `kind` as their first label. Every kind has a
  * series with no table, so that a sum by kind is 0 and not empty when all is well. */
 static void
 put_problems (GString *out, const GPtrArray *tables)
@@ -279,7 +279,7 @@ put_compression (Family *families, const char *const *labels, const Table *table
              table->recent_on_disk_size);
 }
 
-/* A family's samples must be adjacent, so each is gathered apart. */
+/* A family's samples must be adjacent, so each family is collected separately. */
 static void
 put_tables (GString *out, const GPtrArray *tables, CompressionMode mode)
 {

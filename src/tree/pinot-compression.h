@@ -4,8 +4,9 @@
 #include "base/json-writer.h"
 #include "stats/table.h"
 
-/* The replica that the controller would take a segment's figures from: the first in its ring that
- * has them all, or else the first in the ring. */
+/* The replica that the controller would take a segment's figures from. It starts at a replica
+ * chosen by the name's hash, and takes the first that has them all, or else the one it started
+ * at. */
 Segment *pinot_choose_replica (const Replicas *replicas);
 
 /* Writes the members compressionStats and columnCompressionStats. */

@@ -57,7 +57,7 @@ put_packed_sizes (JsonWriter *json, const TierTotals *totals, Group group)
     json_close_object (json);
 }
 
-/* UNKNOWN is also Pinot's sentinel. */
+/* Pinot also writes -1, our UNKNOWN, for a size that it does not know. */
 static gint64
 disk_size (const Counts *counts)
 {
@@ -66,7 +66,8 @@ disk_size (const Counts *counts)
              : sum_to_size (counts->size - counts->remote_size);
 }
 
-/* A segment known to be empty has index stats, so no rows and no stats means that none is known. */
+/* A segment that is known to be empty has index stats. So with no rows and no stats, the number of
+ * rows is unknown. */
 static gint64
 row_count (const Counts *counts)
 {

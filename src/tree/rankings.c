@@ -5,7 +5,7 @@
 #include "group-by.h"
 #include "model/table-name.h"
 
-/* Such a segment may have indexes that nothing names, so every sum over it is a lower bound. */
+/* A segment without index stats may have unknown indexes, so any sum over it is a lower bound. */
 static gint64
 count_incomplete (const Counts *counts)
 {
@@ -105,7 +105,8 @@ add_compression (Bar *bar, const ColumnTotal *total)
   bar->codec = bar->codec == NULL || bar->codec == codec ? codec : "MIXED";
 }
 
-/* The ratios are ranked among @largest, since a tiny column's ratio is poor and costs nothing. */
+/* Only the columns in @largest have their ratios ranked. A tiny column has a poor ratio, but costs
+ * nothing. */
 static void
 rank_columns (Chart *charts, Chart *largest, const TierTotals *totals, const char *table_name)
 {

@@ -4,8 +4,8 @@
 #include "stats/snapshot.h"
 #include "tree/chart.h"
 
-/* Every chart but those of the disk, for @tables. With @deep they are one table's halves, and its
- * indexes, codecs and segments are ranked too. */
+/* Fills every chart but those of disk usage. With @deep, @tables are the halves of one table, and
+ * its indexes, codecs and segments are ranked too. */
 void rank_tables (Chart charts[N_CHARTS], const GPtrArray *tables, bool deep);
 
 /* The charts of the disk, for @table, a raw or a typed name, or for everything if it is NULL. */

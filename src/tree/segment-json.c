@@ -177,7 +177,7 @@ render_segment_stats (GString *out, const Subject *subject)
   json_close_object (&json);
 }
 
-/* Returns: (transfer full): as much of the totals of @segment alone as its index sizes need. */
+/* Returns: (transfer full): the totals of @segment, with only the fields that index sizes need. */
 static TierTotals *
 index_totals_of (const Segment *segment)
 {

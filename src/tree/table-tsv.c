@@ -2,7 +2,8 @@
 #include "render.h"
 #include "tree/segment-json.h"
 
-/* Rows are written in name order and sorted as text, so each segment is visited once. */
+/* Rows are written in name order, and their text is then sorted. Each segment is thus visited
+ * once. */
 typedef struct
 {
   CompressionMode mode;

@@ -24,7 +24,7 @@ typedef struct
   Table *halves[N_TABLE_TYPES];
 } NamedTable;
 
-/* Kept small: a backup holds three for every segment. */
+/* It must be small, because a backup holds three for every segment. */
 struct TreeNode
 {
   gatomicrefcount references;
@@ -78,7 +78,7 @@ mix_named (guint64 version, const NamedTable *named)
                     named->halves[TABLE_REALTIME]);
 }
 
-/* What every table file shows of its snapshot. */
+/* Adds the parts of a snapshot that every table's files show. */
 static guint64
 mix_context (guint64 version, const Snapshot *snapshot)
 {
@@ -344,7 +344,7 @@ has_file (const TreeNode *directory, const TreeFile *file)
   return true;
 }
 
-/* Should both halves have a segment of one name, the offline one is shown. */
+/* If both halves have a segment of this name, the offline one is shown. */
 static TreeNode *
 find_segment (const TreeNode *directory, const char *name)
 {
@@ -380,7 +380,7 @@ tree_child (const TreeNode *directory, const char *name)
   return is_file ? new_segment (file, directory->mtime, &directory->replicas) : NULL;
 }
 
-/* Lists the segments of @table, if any, that @hiding, if any, does not also have. */
+/* Lists the segments of @table that @hiding does not have. Either may be NULL. */
 static void
 list_segments (const Table *table, const Table *hiding, TreeListFunc func, gpointer user_data)
 {
