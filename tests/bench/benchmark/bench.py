@@ -57,8 +57,8 @@ class Bench:
         with tempfile.TemporaryDirectory(dir=self.scratch) as path:
             yield Path(path)
 
-    def mount(self, *arguments: Argument) -> Mount:
-        return Mount(self.build / "src/fuse/segstatfs", *arguments)
+    def mount(self, *arguments: Argument, at: Path | None = None) -> Mount:
+        return Mount(self.build / "src/fuse/segstatfs", *arguments, at=at)
 
     @contextlib.contextmanager
     def first_mount(self, tree: Tree) -> Iterator[Mount]:
@@ -75,7 +75,7 @@ class Bench:
         return f"--state={state}"
 
     @contextlib.contextmanager
-    def idle_mount(self, tree: Tree) -> Iterator[Mount]:
-        with self.mount(self.ledger(tree), tree.data) as mount:
+    def idle_mount(self, tree: Tree, at: Path | None = None) -> Iterator[Mount]:
+        with self.mount(self.ledger(tree), tree.data, at=at) as mount:
             mount.wait_idle()
             yield mount

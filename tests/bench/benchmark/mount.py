@@ -14,16 +14,16 @@ from benchmark.trees import TABLE
 
 
 class Mount:
-    """A context manager that mounts on a directory of its own, and waits to be told "ready"."""
+    """A context manager that mounts, by default on a new directory, and waits for "ready"."""
 
-    def __init__(self, program: Path, *arguments: Argument) -> None:
+    def __init__(self, program: Path, *arguments: Argument, at: Path | None = None) -> None:
         self._directory = Path(tempfile.mkdtemp(prefix="segstat-bench-"))
         self._command = [program, "-f", *arguments]
-        self.root = self._directory / "mount"
+        self.root = at or self._directory / "mount"
         self.tables = self.root / "tables"
 
     def __enter__(self) -> Self:
-        self.root.mkdir()
+        (self._directory / "mount").mkdir()
         address = self._directory / "notify"
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notify:
             notify.bind(str(address))
@@ -43,7 +43,7 @@ class Mount:
     def __exit__(self, *_: object) -> None:
         self._process.terminate()
         self._process.wait()
-        self.root.rmdir()
+        (self._directory / "mount").rmdir()
         (self._directory / "notify").unlink()
         self._directory.rmdir()
 

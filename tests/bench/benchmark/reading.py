@@ -34,6 +34,25 @@ def repeated(bench: Bench) -> Rows:
                 yield Row(f"Repeated read of `{name}`", tree.size, ours, "local file", local, 1.3)
 
 
+def in_place(bench: Bench) -> Rows:
+    """repeated reads and tar through a mount in place, which sees each open"""
+    for tree in map(bench.tree, bench.sizes_or(20_000)):
+        with bench.idle_mount(tree, at=tree.data) as mount, bench.directory() as directory:
+            copy = directory / "summary.json"
+            copy.write_bytes((mount.tables / copy.name).read_bytes())
+            ours, local = _time_rereads(bench, mount.tables / copy.name, copy)
+        yield Row(f"Repeated read of `{copy.name}`, in place", tree.size, ours, "local file", local, None)
+
+        def time_fresh_tar(at: Path | None, tree: Tree = tree) -> float:
+            with bench.idle_mount(tree, at) as mount:
+                return _time_tar(mount.root)
+
+        timers = partial(time_fresh_tar, tree.data), partial(time_fresh_tar, None)
+        ours, elsewhere = medians(bench.rounds, *timers)
+        yield Row("`tar` of segment files, in place", tree.size, ours, "a mount elsewhere", elsewhere, None)
+        (tree.data / "tables").rmdir()
+
+
 def _time_first_reads(bench: Bench, tree: Tree) -> dict[str, float]:
     segment = tree.segments()[0]
     with bench.idle_mount(tree) as mount:
