@@ -71,7 +71,7 @@ groups:
             {{- with $labels.table }} in {{ . }}{{ end }}
           description: problems.json has their paths. segstat never deletes anything.
 
-      # A dead mount's cached files still read, so every other gauge may look well.
+      # A dead mount's cached files may still read, so every other gauge may look well.
       - alert: SegstatHeartbeatStale
         expr: time() - segstat_last_check_timestamp_seconds > 300
         for: 5m

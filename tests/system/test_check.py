@@ -81,8 +81,9 @@ def test_an_old_heartbeat_is_critical(server, watched_export, tmp_path):
     assert "s;;900;0" in check("--max-age=900", daemon.tables, status=OK)
 
 
-def test_a_dead_mount_is_critical_though_its_files_still_read(server, mount):
-    daemon = mount(*server.source)
+@pytest.mark.parametrize("option", ["rw", "ro"])
+def test_a_dead_mount_is_critical_even_if_its_files_still_read(server, mount, option):
+    daemon = mount("-o", option, *server.source)
     check(daemon.tables, status=OK)
     # Else auto_unmount's helper would clear the mount away.
     children = f"/proc/{daemon.pid}/task/{daemon.pid}/children"
