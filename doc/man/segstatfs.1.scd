@@ -12,37 +12,49 @@ segstatfs - mount an Apache Pinot server's storage statistics as files
 
 # DESCRIPTION
 
-*segstatfs* follows a Pinot server's data directory, and serves the read-only
-tree of *segstat*(5) through FUSE. None of Pinot's own I/O passes through it.
+*segstatfs* follows a Pinot server's data directory, and shows its statistics as
+the read-only tree of files that *segstat*(5) describes. It uses FUSE. None of
+Pinot's own I/O passes through it.
 
 [[ *Call*
 :[ *What is mounted*
 |  segstatfs /data
 :  In place: only _/data/tables_, which is made if absent
 |  segstatfs /data /mnt/x
-:  _/mnt/x_, holding just _tables_
+:  Elsewhere: _/mnt/x_, which holds only _tables_
 |  segstatfs -o data /data /mnt/x
 :  The same, plus a view of everything in _/data_
 
-A _MOUNTPOINT_ of _/data_ or _/data/tables_ also means in place. Any other must
-be an empty directory that is neither above nor inside _DATA_DIR_. In place, the
-mount covers a copy of the tree that a restored backup or an export left, but no
-other files. A symbolic link is never mounted on.
+A _MOUNTPOINT_ of _/data_ or _/data/tables_ also means in place. Any other mount
+point must be an empty directory that is neither above nor inside _DATA_DIR_. A
+mount in place may cover a copy of the tree from a restored backup or an export,
+but no other files. The mount point must not be a symbolic link.
 
-The mount appears when the first scan is done, and the command then returns and
-logs to syslog. It replaces a dead *segstatfs* mount, and refuses to cover a live
-or a stopped one. It exits when it is unmounted. On SIGTERM, SIGINT or SIGHUP it
-unmounts and exits, even if files are open.
+The mount appears when the first scan is done. The command then returns, and the
+daemon logs to syslog. It replaces a *segstatfs* mount whose daemon has died, but
+refuses to cover one whose daemon is running or stopped. A mount that is hidden
+under another filesystem is ignored.
 
-An open file keeps its version, whole and with its own size and mtime, so open it
-again for new figures. A path keeps its inode number, also across mounts, and
-directories' times stand still.
+The daemon exits when the tree is unmounted. On SIGTERM, SIGINT or SIGHUP it
+unmounts the tree and exits, even if files are open.
+
+If a disk is mounted over _DATA_DIR_ or one of its parents, or if _DATA_DIR_ is
+replaced, a mount in place moves to the new _DATA_DIR/tables_.
+
+An open file keeps the version that it had when it was opened, with that
+version's size and mtime. Open it again to get new figures. A path always has
+the same inode number, even after a remount. The times of directories do not
+change.
+
+Nobody can write to the tree, not even root. On a mount in place, *chown*,
+*chgrp* and *chmod* succeed for root and for the tree's owner, but change
+nothing. So they can be run recursively on _DATA_DIR_.
 
 # OPTIONS
 
-Each can be written *--name=value* or *-o name=value*. After *-o*, commas separate
-options, a backslash makes the next character literal, and neither letter case
-nor *\_* for *-* matters in a name.
+Each option can be written as *--name=value* or as *-o name=value*. After *-o*,
+commas separate the options, and a backslash makes the next character literal.
+There, letter case does not matter in a name, and *\_* is the same as *-*.
 
 *-f*, *--foreground*
 	Stay in the foreground, and log to standard error.
@@ -51,21 +63,27 @@ nor *\_* for *-* matters in a name.
 	Show the data as well; see *THE DATA VIEW*.
 
 *--allow-other*, *--no-allow-other*
-	Whether users other than the one who mounts may enter, as far as the modes
-	permit. The default is yes only when root mounts in place. Other users need
-	*user_allow_other* in _/etc/fuse.conf_ to say yes.
+	Whether other users than the one who mounts may enter, as far as the modes
+	permit. By default they may only when root mounts in place. A user who is not
+	root can allow it only if _/etc/fuse.conf_ has *user_allow_other*.
 
 *--uid* _USER_, *--gid* _GROUP_
 	The tree's owner and group, by number or name. The defaults are _DATA_DIR_'s.
 
 *--umask* _OCTAL_
-	The permissions to take from 0555 for the tree's directories, and from 0444 for
-	its files. By default, group and others may read only if they may read
-	_DATA_DIR_ and all its table directories. All three defaults follow a later
-	*chmod* or *chown*.
+	The permissions to remove from 0555 for the tree's directories, and from 0444
+	for its files. By default, the group and others may read the tree only if they
+	may reach and read _DATA_DIR_ and all its table directories. The defaults of
+	*uid*, *gid* and *umask* follow a later *chmod* or *chown* of the data.
+
+*-r*, *--read-only*, *-o ro*
+	Make *chown*, *chgrp* and *chmod* fail on a mount in place too. Repeated reads
+	are then faster, because the kernel need not ask the daemon. A later *-o rw*
+	cancels this option. A mount elsewhere is always *ro*.
 
 *--state*, *--no-state*, *--path-map*, *--compression*, *--server*, *--default-tier*, *--read-rate*, *--max-watches*, *--sweep-rate*
 	As for *export --watch* in *segstat*(1). Only one daemon can use a ledger.
+	The ledger must not be inside a table directory.
 
 *-d*, *--debug*
 	Print each request. It implies *-f*.
@@ -76,43 +94,46 @@ nor *\_* for *-* matters in a name.
 *-h*, *--help*, *-V*, *--version*
 	Print the options, or the version.
 
-The mount is always *ro*, *nosuid*, *nodev*, *default_permissions* and
-*auto_unmount*, and *-o noexec* adds that flag. The other generic options of
-*mount*(8) and *fstab*(5), such as *rw*, *nofail*, *x-systemd.\** and *-n*, are
-accepted and ignored.
+The mount always has the flags *nosuid*, *nodev*, *default_permissions* and
+*auto_unmount*. You can add *-o noexec*. The other generic options of *mount*(8)
+and *fstab*(5), such as *nofail*, *x-systemd.\** and *-n*, are accepted and
+ignored.
 
 # THE DATA VIEW
 
-With *-o data*, a backup tool sees data and statistics as one filesystem. Never
-point Pinot at the view: if the daemon died, so would the server.
+With *-o data*, a backup tool sees the data and the statistics as one filesystem.
+Never let Pinot use the view, because the server would fail if the daemon died.
 
-The view keeps modes, owners, times, links and holes, and shows changes within a
-second. *uid*, *gid* and *umask* apply only to _tables_. It shows symbolic links
-without following them, so tier directories outside _DATA_DIR_ are not in it. It
-leaves out _DATA_DIR_'s own _tables_ and any *segstatfs* mounted below _DATA_DIR_.
-It neither shows nor enforces ACLs and extended attributes, so do not combine
-*allow_other* with data that ACLs protect.
+The view keeps modes, owners, times, links and holes, and it shows changes within
+a second. *uid*, *gid* and *umask* apply only to _tables_. With *allow_other*, the
+mode of the view's top directory keeps out the users who cannot reach _DATA_DIR_.
 
-It needs Linux 5.6. With Linux 6.9 and CAP_SYS_ADMIN, the kernel reads the files
-itself, at their native speed. Otherwise the bytes pass through the daemon, and
-are cached twice. If the data's disk hangs, _tables_ still answers.
+The view shows symbolic links but does not follow them, so it does not include
+tier directories outside _DATA_DIR_. It leaves out _DATA_DIR_'s own _tables_, and
+any *segstatfs* mount below _DATA_DIR_. It neither shows nor enforces ACLs and
+extended attributes, so do not use *allow_other* if ACLs protect the data.
+
+The view needs Linux 5.6. With Linux 6.9 and CAP_SYS_ADMIN, the kernel reads the
+files directly, at their normal speed. Otherwise the bytes pass through the
+daemon, and are cached twice. If the data's disk hangs, _tables_ still answers.
 
 # EXIT STATUS
 
 *0*
-	Mounted; or with *-f*, unmounted.
+	The tree was mounted. With *-f*, it has also been unmounted again.
 
 *1*
-	Failure, with the cause on standard error.
+	Something failed. The cause is on standard error.
 
 *2*
-	A wrong command line.
+	The command line is wrong.
 
 # ENVIRONMENT
 
 *NOTIFY_SOCKET*, *WATCHDOG_USEC*
-	Set by systemd. With *-f*, the daemon says that it is ready once it has mounted,
-	and feeds the watchdog until its scanner has been silent for a minute.
+	systemd sets these. With *-f*, the daemon reports that it is ready once it has
+	mounted. It then notifies the watchdog regularly, and stops doing so if its
+	scanner has been silent for a minute.
 
 # EXAMPLES
 
