@@ -184,8 +184,10 @@ bool
 session_leave_if_displaced (Session *session)
 {
   /* A mount that we could not unmount may be uncovered again. */
+  if (session->leaving && is_mounted_at (session, session->point->path))
+    session->leaving = false;
   if (session->leaving)
-    return session->leaving = !is_mounted_at (session, session->point->path);
+    return true;
 
   /* If it is not at the pinned path either, it was unmounted, perhaps together with the disk. */
   if (!parent_changed (session) || is_mounted_at (session, session->point->path)

@@ -132,7 +132,9 @@ def test_chmod_and_chown_disturb_no_backup(empty_server, mount):
 
 
 @pytest.mark.parametrize("layout", ["ro", "elsewhere"])
-def test_a_repeated_read_of_a_read_only_mount_needs_no_daemon(empty_server, mount, tmp_path, layout):
+def test_a_repeated_read_of_a_read_only_mount_needs_no_daemon(
+    empty_server, mount, tmp_path, layout
+):
     (tmp_path / "x").mkdir()
     data = empty_server.data
     daemon = mount("-r", data) if layout == "ro" else mount(data, at=tmp_path / "x")

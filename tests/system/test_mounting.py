@@ -168,7 +168,9 @@ def test_options_as_fstab_and_people_write_them(tmp_path, fuse, locale):
 
 def test_generic_mount_options_are_known():
     negatable = "atime auto dev diratime exec lazytime relatime strictatime suid user".split()
-    others = "_netdev async auto_unmount comment=a default_permissions defaults dirsync group nofail"
+    others = (
+        "_netdev async auto_unmount comment=a default_permissions defaults dirsync group nofail"
+    )
     names = [*negatable, *(f"no{name}" for name in negatable), *others.split()]
     segstatfs("--version", "-o", ",".join(names), "-o", "nonempty,owner,ro,rw,sync,users,X-a.b=c")
 

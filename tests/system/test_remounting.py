@@ -59,7 +59,9 @@ def trees(data):
 @pytest.mark.parametrize("event", ["cover", "cover-parent", "rename", "rename-parent"])
 def test_the_mount_moves_to_the_new_directory(data, mount, cover, event, ending):
     daemon = mount("--no-state", data)
-    target, new = (data.parent, disk_of(data)) if "parent" in event else (data, disk_of(data) / "data")
+    target, new = (
+        (data.parent, disk_of(data)) if "parent" in event else (data, disk_of(data) / "data")
+    )
     if "cover" in event:
         cover(new, target)
     else:

@@ -41,7 +41,9 @@ def in_place(bench: Bench) -> Rows:
             copy = directory / "summary.json"
             copy.write_bytes((mount.tables / copy.name).read_bytes())
             ours, local = _time_rereads(bench, mount.tables / copy.name, copy)
-        yield Row(f"Repeated read of `{copy.name}`, in place", tree.size, ours, "local file", local, None)
+        yield Row(
+            f"Repeated read of `{copy.name}`, in place", tree.size, ours, "local file", local, None
+        )
 
         def time_fresh_tar(at: Path | None, tree: Tree = tree) -> float:
             with bench.idle_mount(tree, at) as mount:
@@ -49,7 +51,14 @@ def in_place(bench: Bench) -> Rows:
 
         timers = partial(time_fresh_tar, tree.data), partial(time_fresh_tar, None)
         ours, elsewhere = medians(bench.rounds, *timers)
-        yield Row("`tar` of segment files, in place", tree.size, ours, "a mount elsewhere", elsewhere, None)
+        yield Row(
+            "`tar` of segment files, in place",
+            tree.size,
+            ours,
+            "a mount elsewhere",
+            elsewhere,
+            None,
+        )
         (tree.data / "tables").rmdir()
 
 
