@@ -4,18 +4,20 @@
  *   a line for each of its segments, as in tree/segment-json.h
  *   {"segmentCount":1}
  *
- * The header's problems are those that no segment holds. Any thread may call these. */
+ * The header lists the problems that belong to no segment. Any thread may call these. */
 #pragma once
 
-#include "source/collection.h"
+#include "model/query.h"
+#include "source/progress.h"
+#include "stats/snapshot.h"
 
 #define INVENTORY_FORMAT_VERSION 1
 #define INVENTORY_MAX_LINE_MIB 64
 
-typedef gboolean (*WriteFunc) (const char *data, gsize length, GError **error);
+typedef bool (*WriteFunc) (const char *data, gsize length, GError **error);
 
-gboolean inventory_write (const Snapshot *snapshot, WriteFunc write_text, GError **error);
+bool inventory_write (const Snapshot *snapshot, WriteFunc write_text, GError **error);
 
-/* Returns: (transfer full): what @fd holds from here to its end, as collection_finish() gives it.
- * An error names the line, but not the source. */
-Snapshot *inventory_read (int fd, const Query *query, Errand *errand, GError **error);
+/* Returns: (transfer full): the inventory that @fd holds, from here to its end. Tables that are not
+ * needed are empty. An error names the line, but not the source. */
+Snapshot *inventory_read (int fd, const Query *query, Progress *progress, GError **error);

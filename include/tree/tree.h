@@ -12,7 +12,8 @@ typedef struct TreeNode TreeNode;
 /* Returns: (transfer full): the directory `tables`. */
 TreeNode *tree_root (Generation *generation);
 
-/* Returns: (transfer full) (nullable). A raw table name is found too, though it is not listed. */
+/* Returns: (transfer full) (nullable). @directory may be NULL. A raw table name is found too,
+ * although it is not listed. */
 TreeNode *tree_child (const TreeNode *directory, const char *name);
 
 /* Calls @func for each entry, in a fixed order. @name lives as long as @directory. */
@@ -30,19 +31,19 @@ void tree_node_unref (TreeNode *node);
 
 bool tree_node_is_directory (const TreeNode *node);
 
-/* In seconds. A directory's never moves. */
+/* In seconds. A directory's never changes. */
 gint64 tree_node_mtime (const TreeNode *node);
 
-/* Cheap. Two nodes of one path with the same version have the same bytes and mtime. A table's
- * `segments` directory keeps its version while nothing in or under it changes, as does a segment's
- * directory; the other directories' versions change whenever anything under them does. */
+/* Two nodes of one path with the same version have the same bytes and mtime. A directory's version
+ * changes whenever anything under it does. For `segments` and a segment's directory, it changes at
+ * no other time. This call is cheap. */
 guint64 tree_node_version (const TreeNode *node);
 
 /* Returns: (transfer full): a file's bytes. */
 GBytes *tree_node_render (const TreeNode *file);
 
 /* What must be known to render the file at @path: its names below `tables`, ending in NULL. The
- * strings of @out_needs are borrowed from it. FALSE if no tree has such a file. */
+ * strings of @out_needs are borrowed from it. False if no tree has such a file. */
 bool tree_path_needs (char *const *path, Query *out_needs);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (TreeNode, tree_node_unref)

@@ -1,9 +1,8 @@
 /* segstat cat */
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/output.h"
+#include "command.h"
+#include "output.h"
 #include "scan/data-dir.h"
-#include "source/source.h"
 #include "tree/files.h"
 #include "tree/tree.h"
 
@@ -24,12 +23,12 @@ split_path (const char *path)
       g_strv_builder_add (builder, *part);
   g_auto (GStrv) names = g_strv_builder_end (builder);
 
-  /* tables/size.json can only be about a table whose raw name is "tables". */
+  /* In tables/size.json, "tables" is not a prefix. It can only be a table's raw name. */
   bool prefixed = g_strcmp0 (names[0], TREE_DIR_NAME) == 0 && tree_file_at (names) == NULL;
   return g_strdupv (names + prefixed);
 }
 
-static gboolean
+static bool
 fail_no_such_path (const char *path, char **names, GError **error)
 {
   guint depth = g_strv_length (names);
@@ -48,7 +47,7 @@ fail_no_such_path (const char *path, char **names, GError **error)
                places[level], files->str);
 }
 
-static gboolean
+static bool
 fail_absent (const TreeFile *file, GError **error)
 {
   const char *reason =
@@ -82,11 +81,11 @@ find_file (Snapshot *snapshot, char **names, GError **error)
   return node;
 }
 
-gboolean
+bool
 command_cat (Invocation *call, GError **error)
 {
   if (!command_parse (call, NULL, DETAILS, error))
-    return FALSE;
+    return false;
 
   g_auto (GStrv) names = split_path (call->arguments[0]);
   Query query;
@@ -96,17 +95,18 @@ command_cat (Invocation *call, GError **error)
   if (wanted->flags & FILE_STATUS)
     return fail_absent (wanted, error);
   if (!sources_check (call->arguments + 1, call->settings, error))
-    return FALSE;
+    return false;
 
-  /* The README is the same for any source, so it need not wait for one. */
-  g_autoptr (Snapshot) snapshot = wanted->flags & FILE_CONSTANT
-                                      ? snapshot_new (COMPRESSION_FULL)
-                                      : command_load (call, call->arguments + 1, &query, error);
+  /* The README is the same for all sources, so they need not be read. */
+  g_autoptr (Snapshot) snapshot =
+      wanted->flags & FILE_CONSTANT
+          ? snapshot_new (COMPRESSION_FULL)
+          : command_load (call, call->arguments + 1, (LoadOptions){ .query = query }, error);
   if (snapshot == NULL)
-    return FALSE;
+    return false;
   g_autoptr (TreeNode) file = find_file (snapshot, names, error);
   if (file == NULL)
-    return FALSE;
+    return false;
   g_autoptr (GBytes) bytes = tree_node_render (file);
   return output_write (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), error);
 }

@@ -1,9 +1,10 @@
-/* segstat check: a Nagios plugin. A request to a stopped FUSE daemon may never return, nor let its
- * caller be killed, so a child does all the looking and holds none of our caller's pipes. */
+/* segstat check: a Nagios plugin. A request to a stopped FUSE daemon may never return, and its
+ * caller cannot be killed. So a child process reads the tree, and holds none of our caller's
+ * pipes. */
 #include "base/error.h"
 #include "base/fd.h"
-#include "cli/command.h"
-#include "cli/health.h"
+#include "command.h"
+#include "health.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -17,7 +18,7 @@
 
 /* The reply is the verdict as one byte, then the line. */
 G_GNUC_NORETURN static void
-look_and_reply (const char *dir, double max_age, int reply_fd)
+check_and_reply (const char *dir, double max_age, int reply_fd)
 {
   dup2 (reply_fd, REPLY_FD);
   closefrom (REPLY_FD + 1);
@@ -48,7 +49,7 @@ read_reply (int fd, double timeout, GString *reply)
   return false;
 }
 
-static gboolean
+static bool
 ask_child (const char *dir, double timeout, double max_age, Verdict *out_verdict, GString *line,
            GError **error)
 {
@@ -61,7 +62,7 @@ ask_child (const char *dir, double timeout, double max_age, Verdict *out_verdict
   if (child < 0)
     return fail_errno (error, "cannot start a process");
   if (child == 0)
-    look_and_reply (dir, max_age, writer);
+    check_and_reply (dir, max_age, writer);
   fd_clear (&writer);
 
   g_autoptr (GString) reply = g_string_new (NULL);
@@ -71,7 +72,7 @@ ask_child (const char *dir, double timeout, double max_age, Verdict *out_verdict
       health_append_text (line, dir);
       g_string_append_printf (line, ": no answer within %g s; is the daemon stopped?", timeout);
       *out_verdict = VERDICT_CRITICAL;
-      return TRUE;
+      return true;
     }
 
   waitpid (child, NULL, 0);
@@ -79,10 +80,10 @@ ask_child (const char *dir, double timeout, double max_age, Verdict *out_verdict
     return fail (error, SEGSTAT_ERROR_FAILED, "the process that read %s died", dir);
   *out_verdict = (Verdict)g_ascii_digit_value (reply->str[0]);
   g_string_append_len (line, reply->str + 1, (gssize)reply->len - 2);
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 check (Invocation *call, Verdict *out_verdict, GString *line, GError **error)
 {
   double timeout = DEFAULT_TIMEOUT;
@@ -100,7 +101,7 @@ check (Invocation *call, Verdict *out_verdict, GString *line, GError **error)
                       "The exit status is 0 for OK, 1 for WARNING, 2 for CRITICAL and 3 for "
                       "UNKNOWN.",
                       error))
-    return FALSE;
+    return false;
   if (!(timeout > 0 && timeout <= LONGEST_TIMEOUT))
     return fail (error, SEGSTAT_ERROR_USAGE, "--timeout must be above 0 and at most %d seconds",
                  LONGEST_TIMEOUT);
@@ -111,13 +112,13 @@ check (Invocation *call, Verdict *out_verdict, GString *line, GError **error)
   return ask_child (call->arguments[0], timeout, max_age, out_verdict, line, error);
 }
 
-gboolean
+bool
 command_check (Invocation *call, GError **error)
 {
   static const char *const names[] = { "OK", "WARNING", "CRITICAL", "UNKNOWN" };
   Verdict verdict = VERDICT_UNKNOWN;
   g_autoptr (GString) line = g_string_new (NULL);
-  gboolean succeeded = check (call, &verdict, line, error);
+  bool succeeded = check (call, &verdict, line, error);
 
   /* Nagios shows only standard output, so an error goes there too. */
   if (!succeeded)

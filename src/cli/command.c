@@ -1,9 +1,8 @@
-#include "cli/command.h"
+#include "command.h"
 
 #include "base/error.h"
-#include "cli/output.h"
-#include "cli/progress.h"
-#include "source/source.h"
+#include "output.h"
+#include "source/destination.h"
 
 #include <stdio.h>
 
@@ -22,20 +21,7 @@ print_help (GOptionContext *context)
   return error == NULL ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static gboolean
-count_arguments (const Invocation *call, GError **error)
-{
-  const Command *command = call->command;
-  if (call->n_arguments < command->min_arguments)
-    return fail (error, SEGSTAT_ERROR_USAGE, "too few arguments: %s takes %s", command->name,
-                 command->synopsis);
-  if (call->n_arguments > command->max_arguments)
-    return fail (error, SEGSTAT_ERROR_USAGE, "too many arguments: %s takes %s", command->name,
-                 command->synopsis);
-  return TRUE;
-}
-
-gboolean
+bool
 command_parse (Invocation *call, const GOptionEntry *entries, const char *details, GError **error)
 {
   const Command *command = call->command;
@@ -63,7 +49,7 @@ command_parse (Invocation *call, const GOptionEntry *entries, const char *detail
   g_autoptr (GError) cause = NULL;
   if (!g_option_context_parse_strv (context, &words, &cause))
     {
-      /* GOption writes sentences, and quotes with characters that not every terminal has. */
+      /* GOption's messages start with a capital, and have quotes that not every terminal shows. */
       g_autoptr (GString) message = g_string_new (cause->message);
       g_string_replace (message, "“", "'", 0);
       g_string_replace (message, "”", "'", 0);
@@ -76,12 +62,18 @@ command_parse (Invocation *call, const GOptionEntry *entries, const char *detail
   if (call->arguments == NULL)
     call->arguments = g_new0 (char *, 1);
   call->n_arguments = g_strv_length (call->arguments);
-  return count_arguments (call, error);
+  if (call->n_arguments < command->min_arguments || call->n_arguments > command->max_arguments)
+    return fail (error, SEGSTAT_ERROR_USAGE, "too %s arguments: %s takes %s",
+                 call->n_arguments < command->min_arguments ? "few" : "many", command->name,
+                 command->synopsis);
+  return destination_check ("--state", call->settings->state_dir, call->arguments, error);
 }
 
 Snapshot *
-command_load (const Invocation *call, char *const *sources, const Query *query, GError **error)
+command_load (const Invocation *call, char *const *sources, LoadOptions options, GError **error)
 {
-  g_auto (Progress) progress = progress_begin ("Reading segments");
-  return sources_load (sources, call->settings, query, progress_update, &progress, error);
+  g_auto (Progress) progress = progress_begin (READING_LABEL);
+  options.settings = call->settings;
+  options.progress = &progress;
+  return sources_load (sources, &options, error);
 }

@@ -1,6 +1,6 @@
-#include "cli/comparison.h"
+#include "comparison.h"
 
-/* A size, or UNKNOWN, or this. */
+/* For a side that does not have the thing at all. That differs from an UNKNOWN size. */
 #define ABSENT ((gint64)-2)
 
 typedef struct
@@ -109,9 +109,9 @@ take_differences (GHashTable *set)
   return deltas;
 }
 
-/* Without index stats there is no telling what is remote, so the bytes on disk are only a floor. */
+/* Without index stats, the remote bytes are unknown. The bytes on disk are only a lower bound. */
 static gint64
-weight_of (const Segment *segment)
+size_of (const Segment *segment)
 {
   if (segment == NULL)
     return ABSENT;
@@ -121,11 +121,11 @@ weight_of (const Segment *segment)
 static bool
 compare_indexes (Comparer *comparer, Segment *const pair[N_SIDES])
 {
-  /* An index that such a segment does not list may be out of sight, not dropped. */
+  /* A segment of unknown size may still have an index that it does not list. */
   gint64 unlisted[N_SIDES];
   for (guint side = OLD; side < N_SIDES; side++)
     {
-      unlisted[side] = weight_of (pair[side]) == UNKNOWN ? UNKNOWN : ABSENT;
+      unlisted[side] = size_of (pair[side]) == UNKNOWN ? UNKNOWN : ABSENT;
       if (pair[side] != NULL)
         segment_unpack (pair[side], comparer->stats[side]);
       else
@@ -169,7 +169,7 @@ compare_segment (Comparer *comparer, Segment *const pair[N_SIDES])
                      && pair[NEW]->info.crc != UNKNOWN
                      && pair[OLD]->info.crc != pair[NEW]->info.crc;
 
-  gint64 older = weight_of (pair[OLD]), newer = weight_of (pair[NEW]);
+  gint64 older = size_of (pair[OLD]), newer = size_of (pair[NEW]);
   delta_add (&segment, older, newer);
   delta_add (&comparer->table->total, older, newer);
   delta_add (&comparer->result->total, older, newer);

@@ -1,8 +1,7 @@
 /* segstat diff */
-#include "cli/command.h"
-#include "cli/comparison.h"
-#include "cli/output.h"
-#include "source/source.h"
+#include "command.h"
+#include "comparison.h"
+#include "output.h"
 #include "tree/chart.h"
 #include "tree/json-members.h"
 #include "tree/segment-json.h"
@@ -120,7 +119,7 @@ describe_side (const Delta *delta, guint side)
   return delta->present[side] ? describe_size (delta_size (delta, side), false) : g_strdup ("-");
 }
 
-/* Names come last, so that neither their length nor their script upsets the columns. */
+/* Names come last, so that long names and wide characters cannot shift the columns. */
 static void
 append_row (GString *out, const char *label, const Delta *delta)
 {
@@ -181,7 +180,7 @@ render_text (GString *out, const Comparison *comparison, guint limit)
     }
 }
 
-gboolean
+bool
 command_diff (Invocation *call, GError **error)
 {
   gboolean as_json = FALSE, all = FALSE;
@@ -191,19 +190,17 @@ command_diff (Invocation *call, GError **error)
       NULL },
     G_OPTION_ENTRY_NULL,
   };
-  if (!command_parse (call, entries, DETAILS, error)
-      || !sources_check (call->arguments, call->settings, error))
-    return FALSE;
+  if (!command_parse (call, entries, DETAILS, error))
+    return false;
 
-  const Query query = { 0 };
-  g_autoptr (Snapshot) older =
-      command_load (call, (char *[]){ call->arguments[OLD], NULL }, &query, error);
-  g_autoptr (Snapshot) newer =
-      older != NULL ? command_load (call, call->arguments + NEW, &query, error) : NULL;
-  if (newer == NULL)
-    return FALSE;
+  Progress progress = progress_begin (READING_LABEL);
+  LoadOptions options = { .settings = call->settings, .progress = &progress };
+  g_autoptr (GPtrArray) sides = sources_load_each (call->arguments, &options, error);
+  progress_end (&progress);
+  if (sides == NULL)
+    return false;
 
-  g_autoptr (Comparison) comparison = comparison_new (older, newer);
+  g_autoptr (Comparison) comparison = comparison_new (sides->pdata[OLD], sides->pdata[NEW]);
   g_autoptr (GString) out = g_string_new (NULL);
   if (as_json)
     render_json (out, comparison);

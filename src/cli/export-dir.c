@@ -1,4 +1,4 @@
-#include "cli/export-dir.h"
+#include "export-dir.h"
 
 #include "base/directory.h"
 #include "base/error.h"
@@ -7,7 +7,6 @@
 #include "tree/files.h"
 
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -28,11 +27,11 @@ identity_of (int directory_fd, const char *name)
   return g_strdup_printf ("%s inode %llu\n", name, status.stx_ino);
 }
 
-/* The marker identifies its own directory and then the tree. If the first is as it was, so must the
- * second be: otherwise someone has put another `tables` in the place of ours. If the first differs,
- * the two were copied together. */
+/* The marker identifies its own directory, and then the tree. If only the tree differs, someone has
+ * replaced our `tables` with another. If the marker's own directory differs, the two were copied
+ * together. */
 static bool
-marker_vouches (int parent_fd)
+marker_matches (int parent_fd)
 {
   char marker[256] = "";
   auto_fd int fd = fd_open_foreign (parent_fd, EXPORT_DIR_NAME "/" MARKER_NAME, O_NOFOLLOW);
@@ -46,7 +45,7 @@ marker_vouches (int parent_fd)
   return faccessat (parent_fd, TREE_DIR_NAME "/" SUMMARY_FILE_NAME, F_OK, AT_EACCESS) == 0;
 }
 
-static gboolean
+static bool
 check_tree (int parent_fd, const char *tree_path, GError **error)
 {
   struct statx status;
@@ -62,15 +61,15 @@ check_tree (int parent_fd, const char *tree_path, GError **error)
       g_autoptr (GPtrArray) names = directory_list (parent_fd, TREE_DIR_NAME);
       if (names == NULL)
         return fail_errno (error, "cannot list %s", tree_path);
-      if (names->len == 0 || marker_vouches (parent_fd))
-        return TRUE;
+      if (names->len == 0 || marker_matches (parent_fd))
+        return true;
     }
   return fail (error, SEGSTAT_ERROR_FAILED,
                "%s exists, and export did not make it; move it away, or choose another --to",
                tree_path);
 }
 
-gboolean
+bool
 export_dir_check (const char *path, GError **error)
 {
   auto_fd int parent_fd = open (path, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -88,7 +87,7 @@ make_directory (int parent_fd, const char *name, mode_t mode)
   return openat (parent_fd, name, OWN_DIRECTORY);
 }
 
-static gboolean
+static bool
 take_lock (ExportDir *dir, int parent_fd, const char *path, GError **error)
 {
   dir->staging_fd = make_directory (parent_fd, EXPORT_DIR_NAME, 0755);
@@ -96,13 +95,13 @@ take_lock (ExportDir *dir, int parent_fd, const char *path, GError **error)
     dir->lock_fd =
         openat (dir->staging_fd, LOCK_NAME, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
   if (dir->lock_fd >= 0 && flock (dir->lock_fd, LOCK_EX | LOCK_NB) == 0)
-    return TRUE;
+    return true;
   if (errno == EWOULDBLOCK)
     return fail (error, SEGSTAT_ERROR_FAILED, "another export is writing to %s", dir->tree_path);
   return fail_errno (error, "cannot write in %s/" EXPORT_DIR_NAME, path);
 }
 
-/* Those of an exporter that was killed. */
+/* An exporter that was killed may have left some. */
 static void
 remove_temporaries (const ExportDir *dir)
 {
@@ -112,15 +111,7 @@ remove_temporaries (const ExportDir *dir)
       unlinkat (dir->staging_fd, names->pdata[i], 0);
 }
 
-/* The marker must be on disk before the files that it vouches for, and whoever may copy those may
- * copy it. */
-static gboolean
-finish_marker (int fd, gconstpointer user_data G_GNUC_UNUSED)
-{
-  return fchmod (fd, 0444) == 0 && fsync (fd) == 0;
-}
-
-static gboolean
+static bool
 write_marker (const ExportDir *dir, int parent_fd)
 {
   g_autofree char *staging = identity_of (parent_fd, EXPORT_DIR_NAME);
@@ -128,7 +119,7 @@ write_marker (const ExportDir *dir, int parent_fd)
   g_autofree char *text = g_strconcat (staging, tree, NULL);
   g_autoptr (GBytes) marker = g_bytes_new (text, strlen (text));
   return export_dir_holds (dir->staging_fd, MARKER_NAME, marker, &(struct stat){ 0 })
-         || export_dir_put (dir, dir->staging_fd, MARKER_NAME, marker, finish_marker, NULL);
+         || export_dir_put (dir, dir->staging_fd, MARKER_NAME, marker, NULL, 0);
 }
 
 ExportDir *
@@ -166,7 +157,7 @@ export_dir_free (ExportDir *dir)
   g_free (dir);
 }
 
-gboolean
+bool
 export_dir_is_in_place (const ExportDir *dir)
 {
   struct stat claimed, found, lock;
@@ -175,13 +166,13 @@ export_dir_is_in_place (const ExportDir *dir)
          && fstat (dir->lock_fd, &lock) == 0 && lock.st_nlink > 0;
 }
 
-gboolean
+bool
 export_dir_holds (int directory_fd, const char *name, GBytes *bytes, struct stat *out_status)
 {
   gsize length = g_bytes_get_size (bytes);
   if (fstatat (directory_fd, name, out_status, AT_SYMLINK_NOFOLLOW) != 0
       || !S_ISREG (out_status->st_mode) || (gsize)out_status->st_size != length)
-    return FALSE;
+    return false;
   auto_fd int fd = fd_open_foreign (directory_fd, name, O_NOFOLLOW);
   g_autofree char *found = g_malloc (length);
   return length == 0
@@ -189,9 +180,43 @@ export_dir_holds (int directory_fd, const char *name, GBytes *bytes, struct stat
              && memcmp (found, g_bytes_get_data (bytes, NULL), length) == 0);
 }
 
-gboolean
+/* Unlike a mount's directories, an export's must let their owner write. */
+static mode_t
+mode_for (const struct stat *status, const Access *access)
+{
+  return S_ISDIR (status->st_mode) ? access->mode | 0700 : access_file_mode (access);
+}
+
+bool
+export_has_access (const struct stat *status, const Access *access)
+{
+  return status->st_uid == access->uid && status->st_gid == access->gid
+         && (status->st_mode & 0777) == mode_for (status, access);
+}
+
+/* While the owner changes, only the owner may read. */
+bool
+export_give_access (int fd, const Access *access)
+{
+  struct stat status;
+  if (fstat (fd, &status) != 0)
+    return false;
+  if (status.st_uid != access->uid || status.st_gid != access->gid)
+    if (((status.st_mode & 0077) != 0 && fchmod (fd, 0700) != 0)
+        || fchown (fd, access->uid, access->gid) != 0)
+      return false;
+  return export_has_access (&status, access) || fchmod (fd, mode_for (&status, access)) == 0;
+}
+
+bool
+export_set_mtime (int fd, gint64 mtime)
+{
+  return futimens (fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, { .tv_sec = mtime } }) == 0;
+}
+
+bool
 export_dir_put (const ExportDir *dir, int directory_fd, const char *name, GBytes *bytes,
-                FinishFunc finish, gconstpointer user_data)
+                const Access *access, gint64 mtime)
 {
   static gint serial;
   char temporary[32];
@@ -199,15 +224,16 @@ export_dir_put (const ExportDir *dir, int directory_fd, const char *name, GBytes
               (guint)g_atomic_int_add (&serial, 1));
   int fd = openat (dir->staging_fd, temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (fd < 0)
-    return FALSE;
+    return false;
 
   if (!fd_write_all (fd, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes))
-      || !finish (fd, user_data))
+      || !(access != NULL ? export_set_mtime (fd, mtime) && export_give_access (fd, access)
+                          : fchmod (fd, 0444) == 0 && fsync (fd) == 0))
     fd_clear (&fd);
   else if (close (fd) == 0 && renameat (dir->staging_fd, temporary, directory_fd, name) == 0)
-    return TRUE;
+    return true;
   int cause = errno;
   unlinkat (dir->staging_fd, temporary, 0);
   errno = cause;
-  return FALSE;
+  return false;
 }

@@ -1,28 +1,30 @@
 /* segstat export */
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/exporter.h"
-#include "cli/output.h"
-#include "cli/progress.h"
+#include "command.h"
 #include "engine/daemon.h"
-#include "source/kind.h"
+#include "exporter.h"
+#include "output.h"
+#include "scan/data-dir.h"
+#include "source/destination.h"
 
 #define DETAILS                                                                                    \
   "Changed files are replaced by rename, and the others are left alone. A DIR/tables that\n"       \
   "export did not make is never overwritten.\n\n" SOURCE_HELP
 
-static gboolean
+static bool
 export_once (const Invocation *call, const char *to, bool with_segments, GError **error)
 {
-  const Query query = { .value_sizes = true, .changes = true };
-  g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, &query, error);
+  g_autofree char *tree_dir = g_build_filename (to, TREE_DIR_NAME, NULL);
+  const LoadOptions options = { .query = { .value_sizes = true, .changes = true },
+                                .tree_dir = tree_dir };
+  g_autoptr (Snapshot) snapshot = command_load (call, call->arguments, options, error);
   g_autoptr (ExportDir) dir = snapshot != NULL ? export_dir_claim (to, error) : NULL;
   if (dir == NULL)
-    return FALSE;
+    return false;
 
   g_auto (Progress) progress = progress_begin ("Writing segments");
   g_autoptr (Generation) generation = generation_new (snapshot, snapshot, snapshot, NULL);
-  const Exporter exporter = { dir, with_segments, NULL, progress_update, &progress };
+  const Exporter exporter = { dir, with_segments, NULL, &progress };
   return exporter_write (&exporter, NULL, generation, error);
 }
 
@@ -38,37 +40,37 @@ typedef struct
 } Watch;
 
 static void
-watch_let_go (Watch *watch)
+watch_clear (Watch *watch)
 {
   g_clear_pointer (&watch->dir, export_dir_free);
   g_clear_pointer (&watch->written, generation_unref);
   g_clear_pointer (&watch->unfinished, generation_unref);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Watch, watch_let_go)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Watch, watch_clear)
 
-static gboolean
+static bool
 finish_generation (Watch *watch, GError **error)
 {
-  const Exporter exporter = { watch->dir, watch->with_segments, watch->service, NULL, NULL };
+  const Exporter exporter = { watch->dir, watch->with_segments, watch->service, &(Progress){ 0 } };
   if (!exporter_write (&exporter, watch->written, watch->unfinished, error))
-    return FALSE;
+    return false;
   g_clear_pointer (&watch->written, generation_unref);
   watch->written = g_steal_pointer (&watch->unfinished);
-  return TRUE;
+  return true;
 }
 
-/* An generation that failed is finished first. Each try then costs only what changed, not a look at
- * every file. */
-static gboolean
+/* An generation that failed is finished first. Each attempt then writes only what changed, and need
+ * not compare every file. */
+static bool
 write_generation (Watch *watch, Generation *generation, GError **error)
 {
   if (watch->dir != NULL && !export_dir_is_in_place (watch->dir))
-    watch_let_go (watch);
+    watch_clear (watch);
   if (watch->dir == NULL && (watch->dir = export_dir_claim (watch->to, error)) == NULL)
-    return FALSE;
+    return false;
   if (watch->written != NULL && watch->unfinished != NULL && !finish_generation (watch, error))
-    return FALSE;
+    return false;
   g_clear_pointer (&watch->unfinished, generation_unref);
   watch->unfinished = generation_ref (generation);
   return finish_generation (watch, error);
@@ -94,36 +96,32 @@ serve_generation (Watch *watch, Generation *generation)
     }
 }
 
-static gboolean
+static bool
 export_watching (const Invocation *call, const char *to, bool with_segments, GError **error)
 {
   if (call->n_arguments > 1)
     return fail (error, SEGSTAT_ERROR_USAGE, "--watch follows only one data directory");
-  SourceKind kind;
-  g_autofree char *data_dir = source_identify (call->arguments[0], &kind, error);
+  g_autofree char *data_dir = source_find_data_dir (call->arguments[0], error);
   if (data_dir == NULL)
-    return FALSE;
-  if (kind != SOURCE_DATA_DIR)
-    return fail (error, SEGSTAT_ERROR_USAGE, "--watch needs a data directory, and %s is %s",
-                 data_dir, kind == SOURCE_TREE ? "a tree" : "not a directory");
+    return false;
 
-  g_autoptr (Service) service = service_new (error);
+  g_autofree char *tree_dir = g_build_filename (to, TREE_DIR_NAME, NULL);
+  g_autoptr (Service) service = service_new (data_dir, tree_dir, error);
   if (service == NULL)
-    return FALSE;
+    return false;
   g_auto (Watch) watch = { .to = to, .with_segments = with_segments, .service = service };
   g_autoptr (Daemon) daemon = daemon_new (data_dir, call->settings, error);
   if (daemon == NULL || (watch.dir = export_dir_claim (to, error)) == NULL)
-    return FALSE;
+    return false;
 
-  g_autofree char *tree_dir = realpath (watch.dir->tree_path, NULL);
   daemon_start (daemon, tree_dir, service_publish, service);
   for (Generation *generation; (generation = service_next (service)) != NULL;
        generation_unref (generation))
     serve_generation (&watch, generation);
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 command_export (Invocation *call, GError **error)
 {
   g_autofree char *to = NULL;
@@ -136,10 +134,10 @@ command_export (Invocation *call, GError **error)
     G_OPTION_ENTRY_NULL,
   };
   if (!command_parse (call, entries, DETAILS, error))
-    return FALSE;
+    return false;
   if (to == NULL || *to == '\0')
     return fail (error, SEGSTAT_ERROR_USAGE, "export needs --to DIR");
-  if (!export_dir_check (to, error))
-    return FALSE;
-  return (watch ? export_watching : export_once) (call, to, !no_segments, error);
+  g_autofree char *real = destination_resolve (to);
+  return destination_check ("--to", to, call->arguments, error) && export_dir_check (real, error)
+         && (watch ? export_watching : export_once) (call, real, !no_segments, error);
 }

@@ -1,11 +1,10 @@
 /* Every step is relative to an open directory and follows no symlink, because root may be writing
  * in a tree that belongs to Pinot's user. */
-#include "cli/exporter.h"
+#include "exporter.h"
 
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "cli/export-attributes.h"
 #include "source/parallel.h"
 #include "tree/files.h"
 #include "tree/tree.h"
@@ -25,9 +24,6 @@ typedef struct
 {
   const Exporter *exporter;
   Access access; /* as far as we are permitted to give it */
-  GThread *caller;
-  guint64 n_segments;
-  gint segments_done; /* atomic */
 } Pass;
 
 typedef struct Directory Directory;
@@ -38,15 +34,15 @@ struct Directory
   const char *name;
   Depth depth;
   int fd;
-  TreeNode *before; /* NULL unless the disk is known to have been like it */
-  TreeNode *node;   /* NULL if it is on its way out */
+  TreeNode *before; /* what the disk is known to hold, or NULL */
+  TreeNode *node;   /* NULL if it is being removed */
   bool is_new;
-  gint changed;           /* atomic */
+  _Atomic bool changed;
   GPtrArray *directories; /* the names to visit, as is the next */
   GPtrArray *files;
 };
 
-static gboolean
+static bool
 fail_at (const Directory *directory, const char *action, const char *name, GError **error)
 {
   int cause = errno;
@@ -57,34 +53,30 @@ fail_at (const Directory *directory, const char *action, const char *name, GErro
   return fail_errno (error, "cannot %s %s", action, path->str);
 }
 
-typedef struct
+/* The mtime for a file that replaces one dated @previous. It must be a later second, or rsync takes
+ * a file of the same length for unchanged. We do not wait for a file that is dated in the future.
+ */
+static gint64
+mtime_after (gint64 previous, gint64 wanted)
 {
-  const Access *access;
-  gint64 mtime;
-} Attributes;
-
-static gboolean
-finish_file (int fd, gconstpointer user_data)
-{
-  const Attributes *attributes = user_data;
-  return export_set_mtime (fd, attributes->mtime)
-         && export_give_file_access (fd, attributes->access);
+  while (time (NULL) == previous)
+    g_usleep (G_USEC_PER_SEC / 50);
+  return MIN (MAX (wanted, previous < G_MAXINT64 ? previous + 1 : previous), time (NULL));
 }
 
-static gboolean
+static bool
 write_file (Directory *directory, const char *name, const TreeNode *node, GError **error)
 {
   const Access *access = &directory->pass->access;
   g_autoptr (GBytes) bytes = tree_node_render (node);
   struct stat status = { 0 };
   if (!directory->is_new && export_dir_holds (directory->fd, name, bytes, &status)
-      && export_file_has_access (&status, access))
-    return TRUE;
+      && export_has_access (&status, access))
+    return true;
 
-  Attributes attributes = { access, export_mtime_after (status.st_mtime, tree_node_mtime (node)) };
-  g_atomic_int_set (&directory->changed, TRUE);
-  return export_dir_put (directory->pass->exporter->dir, directory->fd, name, bytes, finish_file,
-                         &attributes)
+  gint64 mtime = mtime_after (status.st_mtime, tree_node_mtime (node));
+  directory->changed = true;
+  return export_dir_put (directory->pass->exporter->dir, directory->fd, name, bytes, access, mtime)
          || fail_at (directory, "write", name, error);
 }
 
@@ -104,11 +96,9 @@ could_be_ours (Depth depth, const char *name, bool is_directory)
 static TreeNode *
 exported_child (const Directory *directory, const TreeNode *node, const char *name)
 {
-  if (node == NULL
-      || (directory->depth == DEPTH_TABLE && !directory->pass->exporter->with_segments
-          && g_str_equal (name, SEGMENTS_DIRECTORY)))
-    return NULL;
-  return tree_child (node, name);
+  bool left_out = directory->depth == DEPTH_TABLE && !directory->pass->exporter->with_segments
+                  && g_str_equal (name, SEGMENTS_DIRECTORY);
+  return left_out ? NULL : tree_child (node, name);
 }
 
 static Directory
@@ -131,16 +121,16 @@ directory_clear (Directory *directory)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Directory, directory_clear)
 
-static gboolean
+static bool
 check_not_stopping (const Pass *pass, GError **error)
 {
   return pass->exporter->service == NULL || !service_is_stopping (pass->exporter->service)
          || fail (error, SEGSTAT_ERROR_CANCELLED, "stopped");
 }
 
-static gboolean remove_strays (Directory *directory, GError **error);
+static bool remove_obsolete (Directory *directory, GError **error);
 
-static gboolean
+static bool
 remove_entry (Directory *directory, const char *name, GError **error)
 {
   int flags = 0;
@@ -149,33 +139,33 @@ remove_entry (Directory *directory, const char *name, GError **error)
       g_auto (Directory) child = enter (directory, name);
       if (child.fd < 0)
         return errno == ENOENT || errno == ENOTDIR || fail_at (directory, "open", name, error);
-      if (!check_not_stopping (directory->pass, error) || !remove_strays (&child, error))
-        return FALSE;
+      if (!check_not_stopping (directory->pass, error) || !remove_obsolete (&child, error))
+        return false;
       flags = AT_REMOVEDIR;
     }
   else if (!could_be_ours (directory->depth, name, false))
-    return TRUE;
+    return true;
 
-  g_atomic_int_set (&directory->changed, TRUE);
+  directory->changed = true;
   return unlinkat (directory->fd, name, flags) == 0 || errno == ENOENT || errno == ENOTEMPTY
          || errno == EISDIR || fail_at (directory, "remove", name, error);
 }
 
 /* Removes those of @names that the directory should not have. */
-static gboolean
+static bool
 remove_absent (Directory *directory, const GPtrArray *names, GError **error)
 {
   for (guint i = 0; i < names->len; i++)
     {
       g_autoptr (TreeNode) child = exported_child (directory, directory->node, names->pdata[i]);
       if (child == NULL && !remove_entry (directory, names->pdata[i], error))
-        return FALSE;
+        return false;
     }
-  return TRUE;
+  return true;
 }
 
-static gboolean
-remove_strays (Directory *directory, GError **error)
+static bool
+remove_obsolete (Directory *directory, GError **error)
 {
   g_autoptr (GPtrArray) names = directory_list (directory->fd, ".");
   return names != NULL ? remove_absent (directory, names, error)
@@ -189,8 +179,8 @@ plan_visit (const char *name, bool is_directory, gpointer user_data)
   g_ptr_array_add (is_directory ? directory->directories : directory->files, (gpointer)name);
 }
 
-/* Removes what has gone, first, since that may be what makes room; and lists what to visit. */
-static gboolean
+/* Lists what to visit, and removes what has gone. Removing comes first, because it frees space. */
+static bool
 plan (Directory *directory, GError **error)
 {
   directory->directories = g_ptr_array_new ();
@@ -199,7 +189,7 @@ plan (Directory *directory, GError **error)
       && tree_list_changes (directory->before, directory->node, plan_visit, directory))
     return remove_absent (directory, directory->directories, error);
   tree_list (directory->node, plan_visit, directory);
-  return directory->is_new || remove_strays (directory, error);
+  return directory->is_new || remove_obsolete (directory, error);
 }
 
 static bool
@@ -210,17 +200,9 @@ is_up_to_date (const Directory *directory, const char *name, const TreeNode *bef
          && faccessat (directory->fd, name, F_OK, AT_EACCESS) == 0;
 }
 
-static void
-count_segment (Pass *pass)
-{
-  guint done = g_atomic_int_add (&pass->segments_done, 1) + 1;
-  if (pass->exporter->progress != NULL && g_thread_self () == pass->caller)
-    pass->exporter->progress (done, pass->n_segments, pass->exporter->user_data);
-}
+static bool write_directory (Directory *directory, GError **error);
 
-static gboolean write_directory (Directory *directory, GError **error);
-
-static gboolean
+static bool
 write_subdirectory (guint position, gpointer user_data, GError **error)
 {
   Directory *parent = user_data;
@@ -228,9 +210,9 @@ write_subdirectory (guint position, gpointer user_data, GError **error)
   g_autoptr (TreeNode) before = exported_child (parent, parent->before, name);
   g_autoptr (TreeNode) node = exported_child (parent, parent->node, name);
   if (node == NULL || is_up_to_date (parent, name, before, node))
-    return TRUE;
+    return true;
   if (!check_not_stopping (parent->pass, error))
-    return FALSE;
+    return false;
 
   g_auto (Directory) child = enter (parent, name);
   if (child.fd < 0 && (errno == ENOENT || (errno == ENOTDIR && unlinkat (parent->fd, name, 0) == 0))
@@ -238,21 +220,20 @@ write_subdirectory (guint position, gpointer user_data, GError **error)
     {
       child = enter (parent, name);
       child.is_new = true;
-      g_atomic_int_set (&parent->changed, TRUE);
+      parent->changed = true;
     }
-  if (child.fd < 0 || !export_give_directory_access (child.fd, &parent->pass->access))
+  if (child.fd < 0 || !export_give_access (child.fd, &parent->pass->access))
     return fail_at (parent, "make", name, error);
 
   child.node = node;
   child.before = child.is_new ? NULL : before;
-  if (child.depth == DEPTH_SEGMENT)
-    count_segment (child.pass);
-  return write_directory (&child, error);
+  return progress_add (child.pass->exporter->progress, child.depth == DEPTH_SEGMENT, 0, error)
+         && write_directory (&child, error);
 }
 
-/* Files come after the directories that they sum up, and the heartbeat last of all: it stops when
- * anything else cannot be written. */
-static gboolean
+/* Files are written after the directories that they sum up. The status files come last, so that the
+ * heartbeat stops if anything else cannot be written. */
+static bool
 write_files (Directory *directory, bool status_files, GError **error)
 {
   for (guint i = 0; i < directory->files->len; i++)
@@ -265,35 +246,53 @@ write_files (Directory *directory, bool status_files, GError **error)
       g_autoptr (TreeNode) node = tree_child (directory->node, name);
       if (!is_up_to_date (directory, name, before, node)
           && !write_file (directory, name, node, error))
-        return FALSE;
+        return false;
     }
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 write_directory (Directory *directory, GError **error)
 {
   if (!plan (directory, error)
-      || !parallel_for (directory->directories->len, write_subdirectory, directory, error)
+      || !parallel_for (directory->directories->len, 0, write_subdirectory, directory, error)
       || !write_files (directory, false, error)
       || (directory->depth == DEPTH_TOP && !write_files (directory, true, error)))
-    return FALSE;
+    return false;
   return !(directory->changed || directory->is_new)
          || export_set_mtime (directory->fd, MIN (tree_node_mtime (directory->node), time (NULL)))
          || fail_at (directory, "date", "", error);
 }
 
-gboolean
+/* Gives the top of the tree as much of @access as we are permitted to, and leaves that in @access.
+ */
+static bool
+apply_top_access (int fd, Access *access)
+{
+  if (export_give_access (fd, access))
+    return true;
+  access->uid = geteuid ();
+  if (export_give_access (fd, access))
+    return true;
+
+  struct stat status;
+  if (fstat (fd, &status) != 0)
+    return false;
+  Access wanted = *access;
+  *access = (Access){ status.st_uid, status.st_gid, 0555 };
+  access_narrow (access, wanted.gid, wanted.mode);
+  return export_give_access (fd, access);
+}
+
+bool
 exporter_write (const Exporter *exporter, Generation *before, Generation *generation,
                 GError **error)
 {
-  if (before != NULL && !access_equal (&before->tables->access, &generation->tables->access))
+  if (before != NULL && !access_equal (&before->access, &generation->access))
     before = NULL;
-  Pass pass = { .exporter = exporter,
-                .access = generation->tables->access,
-                .caller = g_thread_self () };
+  Pass pass = { exporter, generation->access };
   for (guint i = 0; i < generation->segments->tables->len; i++)
-    pass.n_segments += ((Table *)generation->segments->tables->pdata[i])->counts.segments;
+    exporter->progress->total += ((Table *)generation->segments->tables->pdata[i])->counts.segments;
 
   g_autoptr (TreeNode) old_root = before != NULL ? tree_root (before) : NULL;
   g_autoptr (TreeNode) root = tree_root (generation);
@@ -302,7 +301,7 @@ exporter_write (const Exporter *exporter, Generation *before, Generation *genera
                              .fd = fcntl (exporter->dir->tree_fd, F_DUPFD_CLOEXEC, 0),
                              .before = old_root,
                              .node = root };
-  if (top.fd < 0 || !export_settle_access (top.fd, &pass.access))
+  if (top.fd < 0 || !apply_top_access (top.fd, &pass.access))
     return fail_errno (error, "cannot set the owner and mode of %s", top.name);
   return write_directory (&top, error);
 }

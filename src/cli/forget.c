@@ -1,7 +1,7 @@
 /* segstat forget */
 #include "engine/forget.h"
 #include "base/error.h"
-#include "cli/command.h"
+#include "command.h"
 
 #include <stdio.h>
 
@@ -11,7 +11,7 @@
   "indexes.tsv, such as inverted_index. For an index with no column, a star_tree or a\n"           \
   "multi-column text_index, give '' or - as COLUMN."
 
-gboolean
+bool
 command_forget (Invocation *call, GError **error)
 {
   if (!command_parse (call, NULL, DETAILS, error))

@@ -1,15 +1,15 @@
 /* segstat inventory */
 #include "source/inventory.h"
-#include "cli/command.h"
-#include "cli/output.h"
-#include "cli/rows.h"
+#include "command.h"
+#include "output.h"
+#include "rows.h"
 
 #define DETAILS                                                                                    \
   "An inventory is itself a SOURCE, so a cluster's report is\n"                                    \
   "  segstat report <(ssh a segstat inventory /data) <(ssh b segstat inventory "                   \
   "/data)\n\n" SOURCE_HELP
 
-gboolean
+bool
 command_inventory (Invocation *call, GError **error)
 {
   gboolean rows = FALSE;
@@ -19,11 +19,11 @@ command_inventory (Invocation *call, GError **error)
     G_OPTION_ENTRY_NULL,
   };
   if (!command_parse (call, entries, DETAILS, error))
-    return FALSE;
+    return false;
 
   g_autoptr (Snapshot) snapshot =
-      command_load (call, call->arguments, &(Query){ .value_sizes = true }, error);
+      command_load (call, call->arguments, (LoadOptions){ .query.value_sizes = true }, error);
   if (snapshot == NULL)
-    return FALSE;
+    return false;
   return rows ? rows_print (snapshot, error) : inventory_write (snapshot, output_write, error);
 }

@@ -1,7 +1,7 @@
 /* segstat: picks the command, and turns its outcome into an exit status. */
 #include "base/error.h"
-#include "cli/command.h"
-#include "cli/output.h"
+#include "command.h"
+#include "output.h"
 
 #include <stdio.h>
 
@@ -38,7 +38,7 @@ print_help (FILE *stream)
          stream);
 }
 
-static gboolean
+static bool
 dispatch (Invocation *call, GError **error)
 {
   const char *name = call->words[0];
@@ -47,7 +47,7 @@ dispatch (Invocation *call, GError **error)
       if (call->words[1] == NULL)
         {
           print_help (stdout);
-          return TRUE;
+          return true;
         }
       name = call->words[1];
       call->words[0] = call->words[1];
@@ -56,7 +56,7 @@ dispatch (Invocation *call, GError **error)
   if (g_str_equal (name, "--version") || g_str_equal (name, "-V"))
     {
       puts ("segstat " SEGSTAT_VERSION);
-      return TRUE;
+      return true;
     }
 
   for (gsize i = 0; i < G_N_ELEMENTS (commands); i++)
@@ -74,7 +74,7 @@ dispatch (Invocation *call, GError **error)
 static int
 report_failure (const Invocation *call, const GError *error)
 {
-  /* A reader that has seen enough, such as head, is no news to the user. */
+  /* A reader such as `head` closes the pipe on purpose, so that needs no message. */
   if (!g_error_matches (error, G_FILE_ERROR, G_FILE_ERROR_PIPE))
     output_complain ("%s", error->message);
 
@@ -89,7 +89,7 @@ report_failure (const Invocation *call, const GError *error)
   return usage ? EXIT_USAGE : EXIT_FAILURE;
 }
 
-/* The locale is never set: names pass through as bytes, and numbers read the same everywhere. */
+/* We never set the locale, so names stay bytes, and numbers are written the same everywhere. */
 int
 main (int argc, char **argv)
 {
@@ -103,7 +103,7 @@ main (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   g_autoptr (Settings) settings = settings_new ();
   Invocation call = { .words = argv + 1, .settings = settings };
-  gboolean succeeded = dispatch (&call, &error) && output_close (&error);
+  bool succeeded = dispatch (&call, &error) && output_close (&error);
   g_strfreev (call.arguments);
   return succeeded ? call.exit_status : report_failure (&call, error);
 }

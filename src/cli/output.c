@@ -1,4 +1,4 @@
-#include "cli/output.h"
+#include "output.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -6,25 +6,25 @@
 #include <errno.h>
 #include <stdio.h>
 
-static gboolean
+static bool
 fail_to_write (GError **error)
 {
   return fail_errno (error, "cannot write to standard output");
 }
 
-gboolean
+bool
 output_write (const char *data, gsize length, GError **error)
 {
   return length == 0 || fwrite (data, 1, length, stdout) == length || fail_to_write (error);
 }
 
-gboolean
+bool
 output_close (GError **error)
 {
   if (fflush (stdout) != 0 || ferror (stdout))
     return fail_to_write (error);
-  /* Network filesystems report a full disk only now. A command that printed nothing does not mind
-   * if standard output was never open. */
+  /* Network filesystems report a full disk only now. If nothing was printed, it does not matter
+   * that standard output was never open. */
   return fclose (stdout) == 0 || errno == EBADF || fail_to_write (error);
 }
 

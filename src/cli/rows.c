@@ -1,6 +1,6 @@
-#include "cli/rows.h"
+#include "rows.h"
 
-#include "cli/output.h"
+#include "output.h"
 #include "tree/segment-json.h"
 
 static void
@@ -44,7 +44,7 @@ put_row (JsonWriter *json, const SegmentStats *stats, guint position, bool large
   json_close_object (json);
 }
 
-static gboolean
+static bool
 print_table (const Table *table, bool compression, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
@@ -59,16 +59,16 @@ print_table (const Table *table, bool compression, GError **error)
         for (guint position = 0; position < MAX (stats->indexes->len, 1); position++)
           put_row (&json, stats, position, replicas.all[i] == replicas.largest, compression);
         if (!output_write (text->str, text->len, error))
-          return FALSE;
+          return false;
       }
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 rows_print (const Snapshot *snapshot, GError **error)
 {
   for (guint i = 0; i < snapshot->tables->len; i++)
     if (!print_table (snapshot->tables->pdata[i], snapshot->mode != COMPRESSION_OFF, error))
-      return FALSE;
-  return TRUE;
+      return false;
+  return true;
 }

@@ -13,6 +13,7 @@ library_sources += files(
   'shelf.c',
   'survey.c',
   'throttle.c',
+  'timed-stat.c',
   'tracker.c',
   'vigil.c',
 )

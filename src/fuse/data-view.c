@@ -1,11 +1,11 @@
-#include "fuse/data-view.h"
+#include "data-view.h"
 
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "fuse/mount-table.h"
-#include "fuse/passthrough.h"
-#include "fuse/patient-stat.h"
+#include "engine/timed-stat.h"
+#include "mount-table.h"
+#include "passthrough.h"
 #include "scan/data-dir.h"
 
 #include <dirent.h>
@@ -21,7 +21,7 @@
 /* The tree's node ids are multiples of 8, and ours have this added. */
 #define ID_MARK 2
 
-/* Filesystems give a deleted file's number to the next one, which its birth time tells apart. */
+/* A filesystem reuses a deleted file's inode number. The birth time tells the two files apart. */
 typedef struct
 {
   guint64 device;
@@ -47,7 +47,7 @@ struct DataView
   char *path;
   char *state_dir; /* a real path, or NULL */
   dev_t device;
-  PatientStat *root_stat;
+  TimedStat *root_stat;
   DataNode *root;
   GMutex lock; /* guards the nodes */
   GHashTable *nodes;
@@ -99,7 +99,7 @@ node_unref (DataView *view, DataNode *node, guint64 count)
     }
 }
 
-/* Passing through the lock orders this thread after the one that made the node. */
+/* Taking the lock makes the writes of the thread that made the node visible to this one. */
 static DataNode *
 node_from_id (DataView *view, fuse_ino_t id)
 {
@@ -178,8 +178,8 @@ open_handle (int directory_fd, const char *name, guint64 resolve)
   return syscall (SYS_openat2, directory_fd, name, &how, sizeof how);
 }
 
-/* Returns: a handle on the file of @node, or -1. The walk starts from the nearest directory that is
- * open, so that a backup carries on inside a segment that Pinot renames. */
+/* Returns: an O_PATH descriptor of @node's file, or -1. The walk starts from the nearest directory
+ * that is open, so that a backup continues inside a segment that Pinot renames. */
 static int
 locate (DataView *view, DataNode *node, struct stat *out)
 {
@@ -214,7 +214,7 @@ locate (DataView *view, DataNode *node, struct stat *out)
   return -1;
 }
 
-/* Opens for reading the very file that @handle is on. */
+/* Opens the same file as @handle, for reading. */
 static int
 reopen (int handle)
 {
@@ -224,7 +224,8 @@ reopen (int handle)
 }
 
 DataView *
-data_view_new (const char *data_dir, const Settings *settings, GError **error)
+data_view_new (const char *data_dir, const char *shared_at, const Settings *settings,
+               GError **error)
 {
   auto_fd int handle = open_handle (AT_FDCWD, data_dir, 0);
   if (handle < 0)
@@ -232,23 +233,22 @@ data_view_new (const char *data_dir, const Settings *settings, GError **error)
       fail_errno (error, "%s: openat2, which -o data needs (Linux 5.6)", data_dir);
       return NULL;
     }
-  PatientStat *root_stat = patient_stat_new (data_dir, error);
+  TimedStat *root_stat = timed_stat_new (data_dir, shared_at, error);
   if (root_stat == NULL)
     return NULL;
 
-  /* Readers' open files are ours too, and must not leave the scan without descriptors. */
+  /* Each file that a reader opens takes one of our descriptors, and the scan needs some too. */
   struct rlimit limit;
   if (getrlimit (RLIMIT_NOFILE, &limit) == 0)
     setrlimit (RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 
   struct stat status;
-  patient_stat_get (root_stat, &status);
-  g_autofree char *default_state_dir = g_build_filename (data_dir, STATE_DIR_NAME, NULL);
+  timed_stat_get (root_stat, &status);
+  g_autofree char *state_dir = settings_state_dir (settings, data_dir);
   DataView *view = g_new (DataView, 1);
   *view = (DataView){
     .path = g_strdup (data_dir),
-    .state_dir =
-        realpath (settings->state_dir != NULL ? settings->state_dir : default_state_dir, NULL),
+    .state_dir = state_dir != NULL ? realpath (state_dir, NULL) : NULL,
     .device = status.st_dev,
     .root_stat = root_stat,
     .root = node_new (NULL, "", &(Identity){ status.st_dev, status.st_ino, 0, S_IFDIR }),
@@ -263,7 +263,7 @@ data_view_free (DataView *view)
 {
   g_hash_table_unref (view->nodes);
   node_free (view->root);
-  patient_stat_free (view->root_stat);
+  timed_stat_free (view->root_stat);
   g_mutex_clear (&view->lock);
   g_free (view->state_dir);
   g_free (view->path);
@@ -281,9 +281,8 @@ open_child (DataView *view, DataNode *parent, const char *name)
   if (fd >= 0 || errno != EXDEV)
     return fd;
 
-  g_autofree char *parent_path = node_path (view, parent);
-  g_autofree char *path = g_build_filename (parent_path, name, NULL);
-  if (!mount_table_has_segstatfs (path))
+  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d/%s", directory, name);
+  if (mount_table_segstatfs (path) == 0)
     return open_handle (directory, name, RESOLVE_BENEATH);
   errno = ENOENT;
   return -1;
@@ -344,7 +343,7 @@ data_view_stat (DataView *view, fuse_ino_t id, struct stat *out)
   DataNode *node = node_from_id (view, id);
   if (node == view->root)
     {
-      patient_stat_get (view->root_stat, out);
+      timed_stat_get (view->root_stat, out);
       return true;
     }
 
@@ -360,14 +359,6 @@ data_view_stat (DataView *view, fuse_ino_t id, struct stat *out)
   return fd >= 0;
 }
 
-ino_t
-data_view_inode (DataView *view, fuse_ino_t id, bool of_parent)
-{
-  const DataNode *node = node_from_id (view, id);
-  return view_inode (view,
-                     of_parent && node != view->root ? &node->parent->identity : &node->identity);
-}
-
 char *
 data_view_read_link (DataView *view, fuse_ino_t id)
 {
@@ -378,42 +369,43 @@ data_view_read_link (DataView *view, fuse_ino_t id)
   return length >= 0 ? g_strndup (target, length) : NULL;
 }
 
-typedef struct
+static void
+list_entry (const char *name, guint8 type, gpointer listing)
 {
-  Listing *listing;
-  bool is_root;
-} DataListing;
+  listing_add (listing, name, type == DT_DIR);
+}
 
 static void
-list_entry (const char *name, guint8 type, gpointer user_data)
+list_root_entry (const char *name, guint8 type, gpointer listing)
 {
-  const DataListing *data = user_data;
-  if (!data->is_root || !g_str_equal (name, TREE_DIR_NAME))
-    listing_add (data->listing, name, type == DT_DIR);
+  if (!g_str_equal (name, TREE_DIR_NAME))
+    list_entry (name, type, listing);
 }
 
 Listing *
 data_view_list (DataView *view, fuse_ino_t directory)
 {
   struct stat status;
-  auto_fd int handle = locate (view, node_from_id (view, directory), &status);
+  DataNode *node = node_from_id (view, directory);
+  auto_fd int handle = locate (view, node, &status);
   auto_fd int fd = handle >= 0 ? fd_open_foreign (handle, ".", O_DIRECTORY) : -1;
   if (fd < 0)
     return NULL;
 
-  DataListing data = { listing_new (), directory == FUSE_ROOT_ID };
-  if (data.is_root)
-    listing_add (data.listing, TREE_DIR_NAME, true);
-  if (directory_foreach (fd, list_entry, &data))
-    return data.listing;
+  Listing *listing =
+      listing_new (status.st_ino, view_inode (view, &(node->parent ?: node)->identity));
+  if (node == view->root)
+    listing_add (listing, TREE_DIR_NAME, true);
+  if (directory_foreach (fd, node == view->root ? list_root_entry : list_entry, listing))
+    return listing;
   int cause = errno;
-  listing_free (data.listing);
+  listing_free (listing);
   errno = cause;
   return NULL;
 }
 
-/* Closing any descriptor of a file drops all of the process's POSIX locks on it, SQLite's among
- * them. So the ledger's files, once a reader has opened them, stay open. */
+/* Closing any descriptor of a file drops all of the process's POSIX locks on it, including
+ * SQLite's. So the ledger's files stay open after a reader has opened them. */
 static bool
 must_stay_open (const DataView *view, const DataNode *node)
 {
@@ -445,7 +437,7 @@ open_first (DataView *view, DataNode *node)
   node->references += 1 + stays;
   g_mutex_unlock (&view->lock);
 
-  /* These are left over if another reader got in first. */
+  /* If another reader opened the file first, our descriptor and id are not needed. */
   passthrough_unregister (backing_id);
   if (stays)
     fd = -1;

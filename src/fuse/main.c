@@ -1,70 +1,75 @@
 /* segstatfs: scans, mounts, and then publishes each generation until it is told to stop. */
+#include "background.h"
 #include "base/error.h"
 #include "engine/daemon.h"
-#include "fuse/background.h"
-#include "fuse/mount.h"
+#include "engine/service.h"
+#include "mount.h"
+#include "session.h"
+#include "source/destination.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static gboolean
+static bool
 serve (const MountPoint *point, const Options *options, Service *service, GError **error)
 {
-  /* Nothing is mounted during the first scan, which would hang whoever looked. */
+  /* We mount only after the first scan. Until then, every reader would hang. */
   Generation *generation = service_next (service);
   if (generation == NULL)
-    return TRUE;
-  g_autoptr (Mount) mount = mount_new (point, options, generation, service, error);
+    return true;
+  Mount *mount = mount_new (point, options, generation, error);
   generation_unref (generation);
   if (mount == NULL)
-    return FALSE;
+    return false;
 
   service_ready (service);
   if (!options->foreground)
     background_detach ();
   for (; (generation = service_next (service)) != NULL; generation_unref (generation))
     mount_publish (mount, generation);
-  return mount_check_served (mount, error);
+  return mount_finish (mount, error);
 }
 
-static gboolean
-run (char **argv, GError **error)
+static bool
+run (char **argv, Options *options, MountPoint *point, GError **error)
 {
-  g_autoptr (Options) options = options_parse (argv, error);
-  if (options == NULL)
-    return FALSE;
+  if (!options_parse (options, argv, error))
+    return false;
   if (options->version)
     return puts ("segstatfs " SEGSTAT_VERSION) >= 0 || fail_errno (error, "standard output");
 
-  g_autoptr (MountPoint) point = mount_point_new (options->data_dir, options->mount_point, error);
-  if (point == NULL)
-    return FALSE;
+  char **directories = options->directories;
+  if (!mount_point_init (point, directories[0], directories[1], error)
+      || !destination_check ("state", options->settings->state_dir,
+                             (char *[]){ point->data_dir, NULL }, error))
+    return false;
   if (options->data && point->in_place)
     return fail (error, SEGSTAT_ERROR_USAGE,
                  "-o data needs a MOUNTPOINT outside the data directory");
-  if (!mount_check_support (error) || (!options->foreground && !background_fork (error)))
-    return FALSE;
+  if ((!options->foreground && !background_fork (error)) || !session_check_support (error))
+    return false;
 
-  mount_reserve_descriptor ();
-  g_autoptr (Service) service = service_new (error);
+  g_autoptr (Service) service = service_new (point->data_dir, point->tree_dir, error);
   if (service == NULL || !mount_point_clear (point, error))
-    return FALSE;
+    return false;
   g_autoptr (Daemon) daemon = daemon_new (point->data_dir, options->settings, error);
   if (daemon == NULL)
-    return FALSE;
+    return false;
   daemon_start (daemon, point->tree_dir, service_publish, service);
   return serve (point, options, service, error);
 }
 
-/* The locale is never set: names pass through as bytes, and numbers read the same everywhere. */
+/* We never set the locale, so names stay bytes, and numbers are written the same everywhere. */
 int
 main (int argc G_GNUC_UNUSED, char **argv)
 {
   g_set_prgname ("segstatfs");
   background_route_messages ();
 
+  static Options options;
+  static MountPoint point;
   g_autoptr (GError) error = NULL;
-  if (run (argv, &error))
+  if (run (argv, &options, &point, &error))
     return EXIT_SUCCESS;
 
   g_warning ("%s", error->message);

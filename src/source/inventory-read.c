@@ -1,22 +1,26 @@
+/* An inventory as a source: a file, a pipe or standard input. */
 #include "source/inventory.h"
 
 #include "base/error.h"
-#include "source/preface.h"
-#include "source/replica-reader.h"
+#include "base/fd.h"
+#include "header.h"
+#include "kind.h"
+#include "replica-reader.h"
+#include "snapshot-builder.h"
 
-#include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #define READ_SIZE (128 << 10)
 #define CANCEL_CHECK_MS 100
 
 typedef struct
 {
-  Collection *collection;
-  Errand *errand;
+  SnapshotBuilder *builder;
+  Progress *progress;
   ReplicaReader *replicas;
-  Pull pull;
+  JsonReader json;
   guint64 line;
   const char *server; /* of the block that is open, or NULL */
   gint64 segments;    /* in that block so far */
@@ -25,61 +29,36 @@ typedef struct
 static void
 reader_clear (Reader *reader)
 {
-  collection_free (reader->collection);
+  snapshot_builder_free (reader->builder);
   replica_reader_free (reader->replicas);
-  pull_clear (&reader->pull);
+  json_reader_clear (&reader->json);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Reader, reader_clear)
 
-static gboolean
-add_tables (Collection *collection, JsonObject *header, GError **error)
-{
-  JsonArray *tables = preface_array (json_object_get_member (header, "tables"), "tables", error);
-  for (guint i = 0; tables != NULL && i < json_array_get_length (tables); i++)
-    {
-      g_autofree char *name = preface_string (json_array_get_element (tables, i), "a table", error);
-      if (name == NULL || !collection_add_table (collection, name, error))
-        return FALSE;
-    }
-  return tables != NULL;
-}
-
-static gboolean
+static bool
 read_header (Reader *reader, GError **error)
 {
-  Pull *pull = &reader->pull;
-  Snapshot *snapshot = reader->collection->snapshot;
-  const char *start = pull->at;
-  g_autoptr (GError) cause = NULL;
-  g_autoptr (JsonObject) header = preface_read (pull, INVENTORY_FORMAT_VERSION, snapshot, &cause);
-  if (g_error_matches (cause, SEGSTAT_ERROR, SEGSTAT_ERROR_UNSUPPORTED))
-    return fail (error, SEGSTAT_ERROR_UNSUPPORTED, "%s", cause->message);
-  if (header == NULL)
+  if (!header_read (&reader->json, INVENTORY_FORMAT_VERSION, reader->builder, NULL))
     return fail (error, SEGSTAT_ERROR_MALFORMED,
-                 "not the header that `segstat inventory` prints, on one line: %s", cause->message);
-
-  g_autofree char *server =
-      preface_string (json_object_get_member (header, "server"), "server", error);
-  if (server == NULL || !collection_add_server (reader->collection, server, error)
-      || !add_tables (reader->collection, header, error))
-    return FALSE;
-  reader->server = intern (server);
+                 "not the header that `segstat inventory` prints, on one line: %s",
+                 reader->json.error);
+  if (!json_reader_check (&reader->json, error))
+    return false;
+  const GPtrArray *servers = reader->builder->snapshot->servers;
+  reader->server = servers->pdata[servers->len - 1];
   reader->segments = 0;
-
-  pull_begin (pull, start, pull->end - start);
-  pull_problem_list (pull, snapshot->problems);
-  return pull_check (pull, error);
+  return true;
 }
 
-static gboolean
+static bool
 fail_unclosed (const Reader *reader, GError **error)
 {
   return fail (error, SEGSTAT_ERROR_MALFORMED,
                "the inventory of %s is cut short: it has no closing count", reader->server);
 }
 
-static gboolean
+static bool
 close_block (Reader *reader, gint64 count, GError **error)
 {
   if (count != reader->segments)
@@ -88,56 +67,56 @@ close_block (Reader *reader, gint64 count, GError **error)
                  " segments, but its closing count says %" G_GINT64_FORMAT,
                  reader->server, reader->segments, count);
   reader->server = NULL;
-  return TRUE;
+  return true;
 }
 
 /* Reads a segment or the closing count. */
-static gboolean
+static bool
 read_entry (Reader *reader, GError **error)
 {
-  Pull *pull = &reader->pull;
+  JsonReader *json = &reader->json;
   gint64 count = UNKNOWN;
   replica_reader_begin (reader->replicas);
-  for (pull_object (pull); pull_member (pull);)
-    if (pull_key_is (pull, "formatVersion"))
+  for (json_enter_object (json); json_next_member (json);)
+    if (json_key_is (json, "formatVersion"))
       return fail_unclosed (reader, error);
-    else if (pull_key_is (pull, "segmentCount"))
-      count = pull_integer (pull, 0, G_MAXINT64, UNKNOWN);
+    else if (json_key_is (json, "segmentCount"))
+      count = json_read_integer (json, 0, G_MAXINT64, UNKNOWN);
     else
-      replica_reader_member (reader->replicas, pull);
+      replica_reader_member (reader->replicas, json);
   if (count != UNKNOWN)
-    return pull_check (pull, error) && close_block (reader, count, error);
+    return json_reader_check (json, error) && close_block (reader, count, error);
 
-  g_autoptr (Segment) segment = replica_reader_finish (reader->replicas, pull);
+  g_autoptr (Segment) segment = replica_reader_finish (reader->replicas, json);
   if (segment == NULL)
-    return pull_check (pull, error);
+    return json_reader_check (json, error);
   if (segment->info.server != reader->server)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "a segment of server %s is in the inventory of %s",
                  segment->info.server, reader->server);
   reader->segments++;
-  g_atomic_int_inc (&reader->errand->done);
-  return collection_add_segment (reader->collection, segment, error);
+  return snapshot_builder_add_segment (reader->builder, segment, error)
+         && progress_add (reader->progress, 1, 0, error);
 }
 
-/* A line may hold more than one value, as when files without a final newline are joined. */
-static gboolean
+/* A line may hold several values, as happens when files without a final newline are joined. */
+static bool
 read_line (Reader *reader, char *start, char *end, GError **error)
 {
   *end = '\0';
-  pull_begin (&reader->pull, start, end - start);
-  while (pull_more (&reader->pull))
+  json_reader_begin (&reader->json, start, end - start);
+  while (json_reader_more (&reader->json))
     if (!(reader->server == NULL ? read_header (reader, error) : read_entry (reader, error)))
-      return FALSE;
-  return TRUE;
+      return false;
+  return true;
 }
 
 /* Appends what @fd has next to @text. Returns how much that was, 0 at the end, or -1. */
 static gssize
-read_more (int fd, GString *text, Errand *errand, GError **error)
+read_more (int fd, GString *text, Progress *progress, GError **error)
 {
   gsize kept = text->len;
   g_string_set_size (text, kept + READ_SIZE);
-  while (errand_check (errand, error))
+  while (progress_add (progress, 0, 0, error))
     {
       if (poll (&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, CANCEL_CHECK_MS) <= 0)
         continue;
@@ -156,14 +135,14 @@ read_more (int fd, GString *text, Errand *errand, GError **error)
   return -1;
 }
 
-static gboolean
+static bool
 read_lines (Reader *reader, int fd, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  for (gssize fresh; (fresh = read_more (fd, text, reader->errand, error)) != 0;)
+  for (gssize fresh; (fresh = read_more (fd, text, reader->progress, error)) != 0;)
     {
       if (fresh < 0)
-        return FALSE;
+        return false;
       char *start = text->str, *limit = text->str + text->len;
       char *end = memchr (limit - fresh, '\n', fresh);
       if ((end ?: limit) - start > INVENTORY_MAX_LINE_MIB << 20)
@@ -172,7 +151,7 @@ read_lines (Reader *reader, int fd, GError **error)
       for (; end != NULL; start = end + 1, end = memchr (start, '\n', limit - start))
         {
           if (!read_line (reader, start, end, error))
-            return FALSE;
+            return false;
           reader->line++;
         }
       if (start != text->str)
@@ -184,10 +163,10 @@ read_lines (Reader *reader, int fd, GError **error)
 }
 
 Snapshot *
-inventory_read (int fd, const Query *query, Errand *errand, GError **error)
+inventory_read (int fd, const Query *query, Progress *progress, GError **error)
 {
-  g_auto (Reader) reader = { .collection = collection_new (query),
-                             .errand = errand,
+  g_auto (Reader) reader = { .builder = snapshot_builder_new (query),
+                             .progress = progress,
                              .replicas = replica_reader_new (),
                              .line = 1 };
   if (!read_lines (&reader, fd, error))
@@ -195,11 +174,46 @@ inventory_read (int fd, const Query *query, Errand *errand, GError **error)
       g_prefix_error (error, "line %" G_GUINT64_FORMAT ": ", reader.line);
       return NULL;
     }
-  if (reader.collection->snapshot->servers->len == 0)
+  if (reader.builder->snapshot->servers->len == 0)
     {
       fail (error, SEGSTAT_ERROR_MALFORMED,
             "the inventory is empty; did the command that writes it fail?");
       return NULL;
     }
-  return collection_finish (reader.collection);
+  return snapshot_builder_finish (reader.builder);
 }
+
+static Snapshot *
+load (const Source *source, const LoadOptions *options, GError **error)
+{
+  options->progress->total_unknown = true;
+  auto_fd int fd = g_str_equal (source->path, STANDARD_INPUT_NAME)
+                       ? fcntl (STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                       : fd_open_foreign (AT_FDCWD, source->path, 0);
+  struct stat status = { 0 };
+  bool opened = (fd >= 0 && fstat (fd, &status) == 0) || fail_errno (error, "cannot open");
+  Snapshot *snapshot =
+      opened ? inventory_read (fd, &options->query, options->progress, error) : NULL;
+  if (snapshot == NULL)
+    {
+      g_prefix_error (error, "%s: ", source->name);
+      return NULL;
+    }
+
+  /* An inventory does not say who may read its data, so its own mode and the umask decide. */
+  access_narrow (&snapshot->access, snapshot->access.gid, ~source->umask);
+  if (S_ISREG (status.st_mode))
+    access_narrow (&snapshot->access, status.st_gid, status.st_mode | 0111);
+  return snapshot;
+}
+
+static char *
+find (const char *name, GError **error)
+{
+  struct stat status = { 0 };
+  bool exists = g_str_equal (name, STANDARD_INPUT_NAME) || stat (name, &status) == 0
+                || fail_errno (error, "cannot open %s", name);
+  return exists && !S_ISDIR (status.st_mode) ? g_strdup (name) : NULL;
+}
+
+const SourceKind inventory_source = { "not a directory", find, load };

@@ -1,44 +1,37 @@
-/* summary.json gives the servers and tables, each stats.json its replicas, and problems.json what
- * no segment holds.
+/* A `tables` directory as a source: a mount, an export, or a copy of either. summary.json gives the
+ * servers and tables, each stats.json gives a segment's replicas, and problems.json gives the
+ * problems that belong to no segment.
  *
- * A daemon's tree may change while it is read or backed up, so there a table or a segment may be
- * gone by the time we get to it. Any other tree must have exactly the segments that it counts. */
-#include "source/tables-dir.h"
+ * A daemon's tree may change while it is read or backed up, so a table or a segment may be missing
+ * from it. Any other tree must have exactly the segments that its summary counts. */
+#include "kind.h"
 
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
+#include "header.h"
+#include "replica-reader.h"
+#include "scan/data-dir.h"
 #include "source/parallel.h"
-#include "source/preface.h"
-#include "source/replica-reader.h"
 #include "tree/files.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define SEGMENTS_A_ROUND 32
-/* Long enough for an exporter to finish making or removing a directory. */
+#define MAX_FILE_MIB 256
+#define SEGMENTS_PER_STEP 32
+/* This is long enough for an exporter to finish making or removing a directory. */
 #define SETTLE_TIME (G_USEC_PER_SEC / 4)
 
 typedef struct
 {
   int fd;
   bool from_daemon;
-  Collection *collection;
-  Errand *errand;
+  SnapshotBuilder *builder;
+  Progress *progress;
   GPtrArray *segment_dirs; /* "TABLE/segments/SEGMENT" */
 } Tree;
-
-static void
-tree_clear (Tree *tree)
-{
-  fd_clear (&tree->fd);
-  collection_free (tree->collection);
-  g_ptr_array_unref (tree->segment_dirs);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Tree, tree_clear)
 
 static bool
 is_absent (const Tree *tree, const char *path)
@@ -46,8 +39,8 @@ is_absent (const Tree *tree, const char *path)
   return faccessat (tree->fd, path, F_OK, AT_EACCESS) != 0 && errno == ENOENT;
 }
 
-/* After @path was not found in @directory: whether a daemon has removed the directory. If it has
- * not, the path may be there by now. */
+/* Whether a daemon has removed @directory, in which something was not found. If not, the exporter
+ * may have written the missing thing by now. */
 static bool
 was_removed (const Tree *tree, const char *directory)
 {
@@ -56,9 +49,9 @@ was_removed (const Tree *tree, const char *directory)
   return tree->from_daemon && is_absent (tree, directory);
 }
 
-/* Replaces @text with the file's bytes, and points @pull at them. */
-static gboolean
-begin_file (const Tree *tree, const char *path, GString *text, Pull *pull, GError **error)
+/* Replaces @text with the file's bytes, and points @json at them. */
+static bool
+begin_file (const Tree *tree, const char *path, GString *text, JsonReader *json, GError **error)
 {
   auto_fd int fd = fd_open_foreign (tree->fd, path, 0);
   struct stat status;
@@ -66,9 +59,9 @@ begin_file (const Tree *tree, const char *path, GString *text, Pull *pull, GErro
     return fail_errno (error, "cannot open %s", path);
   if (!S_ISREG (status.st_mode))
     return fail (error, SEGSTAT_ERROR_MALFORMED, "%s is not a regular file", path);
-  if (status.st_size > TABLES_DIR_MAX_FILE_MIB << 20)
+  if (status.st_size > MAX_FILE_MIB << 20)
     return fail (error, SEGSTAT_ERROR_LIMIT, "%s is larger than %d MiB, the limit", path,
-                 TABLES_DIR_MAX_FILE_MIB);
+                 MAX_FILE_MIB);
 
   g_string_set_size (text, status.st_size);
   for (gsize done = 0; done < text->len;)
@@ -80,92 +73,93 @@ begin_file (const Tree *tree, const char *path, GString *text, Pull *pull, GErro
         g_string_truncate (text, done);
       done += length;
     }
-  pull_begin (pull, text->str, text->len);
-  pull_more (pull);
-  return TRUE;
+  json_reader_begin (json, text->str, text->len);
+  json_reader_more (json);
+  return true;
 }
 
-static gboolean
-end_file (const char *path, const GString *text, Pull *pull, GError **error)
+static bool
+end_file (const char *path, const GString *text, JsonReader *json, GError **error)
 {
-  if (pull_more (pull))
-    pull_fail (pull, "more follows the JSON object");
-  if (pull->fault == NULL)
-    return TRUE;
+  if (json_reader_more (json))
+    json_reader_fail (json, "more follows the JSON object");
+  if (json->error == NULL)
+    return true;
   guint line = 1;
-  for (const char *p = text->str; p < pull->fault_at; p++)
+  for (const char *p = text->str; p < json->error_at; p++)
     line += *p == '\n';
-  return fail (error, SEGSTAT_ERROR_MALFORMED, "%s: line %u: %s", path, line, pull->fault);
+  return fail (error, SEGSTAT_ERROR_MALFORMED, "%s: line %u: %s", path, line, json->error);
 }
 
 /* Reads an object that may have otherReplicas, if @inner is there to read them. */
 static void
 read_replica (const Tree *tree, const char *directory, ReplicaReader *reader, ReplicaReader *inner,
-              Pull *pull)
+              JsonReader *json)
 {
   replica_reader_begin (reader);
-  for (pull_object (pull); pull_member (pull);)
-    if (inner != NULL && pull_key_is (pull, "otherReplicas"))
-      for (pull_array (pull); pull_element (pull);)
-        read_replica (tree, directory, inner, NULL, pull);
+  for (json_enter_object (json); json_next_member (json);)
+    if (inner != NULL && json_key_is (json, "otherReplicas"))
+      for (json_enter_array (json); json_next_element (json);)
+        read_replica (tree, directory, inner, NULL, json);
     else
-      replica_reader_member (reader, pull);
+      replica_reader_member (reader, json);
 
-  g_autoptr (Segment) segment = replica_reader_finish (reader, pull);
+  g_autoptr (Segment) segment = replica_reader_finish (reader, json);
   if (segment == NULL)
     return;
   g_autofree char *home =
       g_strconcat (segment->info.table, "/" SEGMENTS_DIRECTORY "/", segment->info.name, NULL);
   g_autoptr (GError) error = NULL;
   if (!g_str_equal (home, directory))
-    pull_fail (pull, "it belongs in %s", home);
-  else if (!collection_add_segment (tree->collection, segment, &error))
-    pull_fail (pull, "%s", error->message);
+    json_reader_fail (json, "it belongs in %s", home);
+  else if (!snapshot_builder_add_segment (tree->builder, segment, &error))
+    json_reader_fail (json, "%s", error->message);
 }
 
-static gboolean
-read_segments (guint round, gpointer user_data, GError **error)
+static bool
+read_segments (guint step, gpointer user_data, GError **error)
 {
   const Tree *tree = user_data;
   g_autoptr (ReplicaReader) outer = replica_reader_new ();
   g_autoptr (ReplicaReader) inner = replica_reader_new ();
   g_autoptr (GString) text = g_string_new (NULL);
-  g_auto (Pull) pull = { 0 };
-  guint end = MIN ((round + 1) * SEGMENTS_A_ROUND, tree->segment_dirs->len);
-  for (guint i = round * SEGMENTS_A_ROUND; i < end; i++)
+  g_auto (JsonReader) json = { 0 };
+  guint end = MIN ((step + 1) * SEGMENTS_PER_STEP, tree->segment_dirs->len);
+  for (guint i = step * SEGMENTS_PER_STEP; i < end; i++)
     {
       const char *directory = tree->segment_dirs->pdata[i];
       g_autofree char *path = g_strconcat (directory, "/stats.json", NULL);
-      if (!begin_file (tree, path, text, &pull, NULL))
+      if (!begin_file (tree, path, text, &json, NULL))
         {
           if (was_removed (tree, directory))
             continue;
-          if (!begin_file (tree, path, text, &pull, error))
-            return FALSE;
+          if (!begin_file (tree, path, text, &json, error))
+            return false;
         }
-      read_replica (tree, directory, outer, inner, &pull);
-      if (!end_file (path, text, &pull, error))
-        return FALSE;
-      g_atomic_int_inc (&tree->errand->done);
+      read_replica (tree, directory, outer, inner, &json);
+      if (!end_file (path, text, &json, error) || !progress_add (tree->progress, 1, 0, error))
+        return false;
     }
-  return errand_check (tree->errand, error);
+  return true;
 }
 
-/* File managers and copying tools leave hidden files about. */
+/* File managers and copying tools leave hidden files behind. */
 static bool
-is_litter (const Tree *tree, const char *path, const char *name)
+is_hidden_file (const Tree *tree, const char *path, const char *name)
 {
   struct stat status;
   return name[0] == '.' && fstatat (tree->fd, path, &status, 0) == 0 && !S_ISDIR (status.st_mode);
 }
 
-static gboolean
+static bool
 find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
 {
   g_autofree char *path = g_strconcat (table, "/" SEGMENTS_DIRECTORY, NULL);
   g_autoptr (GPtrArray) names = directory_list (tree->fd, path);
+  if (!progress_add (tree->progress, 0, 0, error))
+    return false;
   if (names == NULL && (expected == 0 || was_removed (tree, table)))
-    return TRUE;
+    return true;
   if (names == NULL && is_absent (tree, path) && !is_absent (tree, table))
     return fail (error, SEGSTAT_ERROR_MALFORMED,
                  "%s is missing; a tree exported with --no-segments cannot be a source", path);
@@ -174,13 +168,14 @@ find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
 
   /* A directory that changes while it is listed may give a name twice. */
   g_ptr_array_sort (names, text_compare_indirect);
-  const char *wanted = tree->collection->query->segment;
+  const char *wanted = tree->builder->query->segment;
   gint64 found = 0;
   for (guint i = 0; i < names->len; i++)
     {
       const char *name = names->pdata[i];
       g_autofree char *directory = g_strconcat (path, "/", name, NULL);
-      if ((i > 0 && g_str_equal (name, names->pdata[i - 1])) || is_litter (tree, directory, name))
+      if ((i > 0 && g_str_equal (name, names->pdata[i - 1]))
+          || is_hidden_file (tree, directory, name))
         continue;
       found++;
       if (wanted == NULL || g_str_equal (wanted, name))
@@ -193,86 +188,31 @@ find_segments (Tree *tree, const char *table, gint64 expected, GError **error)
                   path, found, expected);
 }
 
-static gboolean
-add_servers (Tree *tree, JsonObject *summary, GError **error)
-{
-  JsonArray *servers =
-      preface_array (json_object_get_member (summary, "servers"), "servers", error);
-  if (servers == NULL)
-    return FALSE;
-  for (guint i = 0; i < json_array_get_length (servers); i++)
-    {
-      g_autofree char *name =
-          preface_string (json_array_get_element (servers, i), "a server", error);
-      if (name == NULL || !collection_add_server (tree->collection, name, error))
-        return FALSE;
-    }
-  return json_array_get_length (servers) > 0
-         || fail (error, SEGSTAT_ERROR_MALFORMED, "it names no server");
-}
-
-static JsonNode *
-member_of (JsonNode *node, const char *name)
-{
-  return JSON_NODE_HOLDS_OBJECT (node) ? json_object_get_member (json_node_get_object (node), name)
-                                       : NULL;
-}
-
-typedef struct
-{
-  const char *name; /* interned */
-  gint64 segments;
-} ListedTable;
-
-static gboolean
-add_tables (Tree *tree, JsonObject *summary, GArray *listed, GError **error)
-{
-  JsonArray *tables = preface_array (json_object_get_member (summary, "tables"), "tables", error);
-  for (guint i = 0; tables != NULL && i < json_array_get_length (tables); i++)
-    {
-      JsonNode *row = json_array_get_element (tables, i);
-      g_autofree char *name = preface_string (member_of (row, "tableName"), "tableName", error);
-      if (name == NULL || !collection_add_table (tree->collection, name, error))
-        return FALSE;
-      ListedTable table = { intern (name), preface_count (member_of (row, "totalSegments"),
-                                                          "totalSegments", error) };
-      if (table.segments == UNKNOWN)
-        return FALSE;
-      g_array_append_val (listed, table);
-    }
-  return tables != NULL;
-}
-
-static gboolean
+static bool
 read_summary (Tree *tree, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  g_auto (Pull) pull = { 0 };
-  if (!begin_file (tree, SUMMARY_FILE_NAME, text, &pull, error))
-    return FALSE;
+  g_auto (JsonReader) json = { 0 };
+  if (!begin_file (tree, SUMMARY_FILE_NAME, text, &json, error))
+    return false;
 
   g_autoptr (GArray) listed = g_array_new (FALSE, FALSE, sizeof (ListedTable));
-  g_autoptr (JsonObject) summary =
-      preface_read (&pull, TREE_FORMAT_VERSION, tree->collection->snapshot, error);
-  if (summary == NULL || !add_servers (tree, summary, error)
-      || !add_tables (tree, summary, listed, error))
-    {
-      g_prefix_error (error, SUMMARY_FILE_NAME ": ");
-      return FALSE;
-    }
+  header_read (&json, TREE_FORMAT_VERSION, tree->builder, listed);
+  if (!end_file (SUMMARY_FILE_NAME, text, &json, error))
+    return false;
 
-  const char *wanted = tree->collection->query->table;
+  const char *wanted = tree->builder->query->table;
   for (guint i = 0; i < listed->len; i++)
     {
       const ListedTable *table = &g_array_index (listed, ListedTable, i);
       if (table_name_covers (wanted, table->name)
           && !find_segments (tree, table->name, table->segments, error))
-        return FALSE;
+        return false;
     }
-  return end_file (SUMMARY_FILE_NAME, text, &pull, error);
+  return true;
 }
 
-/* The rest are in a stats.json, or follow from those. */
+/* The other problems are in a stats.json, or are worked out again from the segments. */
 static bool
 is_held_by_no_table (const Problem *problem)
 {
@@ -282,46 +222,78 @@ is_held_by_no_table (const Problem *problem)
          || problem->kind == PROBLEM_STUCK || problem->kind == PROBLEM_DUPLICATE;
 }
 
-static gboolean
+static bool
 read_problems (Tree *tree, GError **error)
 {
   static const char path[] = "problems.json";
   g_autoptr (GString) text = g_string_new (NULL);
-  g_auto (Pull) pull = { 0 };
-  if (!begin_file (tree, path, text, &pull, error))
-    return FALSE;
+  g_auto (JsonReader) json = { 0 };
+  if (!begin_file (tree, path, text, &json, error))
+    return false;
 
   g_autoptr (GPtrArray) problems = problem_array_new ();
-  pull_problem_list (&pull, problems);
+  for (json_enter_object (&json); json_next_member (&json);)
+    if (json_key_is (&json, "problems"))
+      json_read_problems (&json, problems);
+    else
+      json_skip (&json);
   for (guint i = 0; i < problems->len; i++)
     if (is_held_by_no_table (problems->pdata[i]))
-      g_ptr_array_add (tree->collection->snapshot->problems, problem_ref (problems->pdata[i]));
-  return end_file (path, text, &pull, error);
+      g_ptr_array_add (tree->builder->snapshot->problems, problem_ref (problems->pdata[i]));
+  return end_file (path, text, &json, error);
 }
 
-Snapshot *
-tables_dir_read (const char *path, const Query *query, Errand *errand, GError **error)
+static bool
+read_tree (Tree *tree, GError **error)
 {
-  g_auto (Tree) tree = { .collection = collection_new (query),
-                         .errand = errand,
-                         .segment_dirs = g_ptr_array_new_with_free_func (g_free) };
-  tree.fd = fd_open_foreign (AT_FDCWD, path, O_DIRECTORY);
   struct stat status;
-  if (tree.fd < 0 || fstat (tree.fd, &status) != 0)
-    {
-      fail_errno (error, "cannot open");
-      return NULL;
-    }
-  Access *access = &tree.collection->snapshot->access;
+  if (tree->fd < 0 || fstat (tree->fd, &status) != 0)
+    return fail_errno (error, "cannot open");
+  Access *access = &tree->builder->snapshot->access;
   *access = (Access){ status.st_uid, status.st_gid, 0555 };
   access_narrow (access, status.st_gid, status.st_mode);
-  tree.from_daemon = !is_absent (&tree, "status.json");
+  tree->from_daemon = !is_absent (tree, "status.json");
 
-  if (!read_summary (&tree, error) || !read_problems (&tree, error))
-    return NULL;
-  g_atomic_int_set (&errand->total, tree.segment_dirs->len);
-  guint rounds = (tree.segment_dirs->len + SEGMENTS_A_ROUND - 1) / SEGMENTS_A_ROUND;
-  if (!parallel_for (rounds, read_segments, &tree, error))
-    return NULL;
-  return collection_finish (tree.collection);
+  return read_summary (tree, error) && read_problems (tree, error)
+         && progress_add (tree->progress, 0, tree->segment_dirs->len, error)
+         && parallel_for ((tree->segment_dirs->len + SEGMENTS_PER_STEP - 1) / SEGMENTS_PER_STEP, 0,
+                          read_segments, tree, error);
 }
+
+static Snapshot *
+load (const Source *source, const LoadOptions *options, GError **error)
+{
+  g_autoptr (SnapshotBuilder) builder = snapshot_builder_new (&options->query);
+  g_autoptr (GPtrArray) segment_dirs = g_ptr_array_new_with_free_func (g_free);
+  auto_fd int fd = fd_open_foreign (AT_FDCWD, source->path, O_DIRECTORY);
+  if (read_tree (&(Tree){ fd, false, builder, options->progress, segment_dirs }, error))
+    return snapshot_builder_finish (builder);
+  g_prefix_error (error, "%s: ", source->name);
+  return NULL;
+}
+
+/* @name may also be the directory that holds `tables`. */
+static char *
+find (const char *name, GError **error G_GNUC_UNUSED)
+{
+  if (has_entry (name, SUMMARY_FILE_NAME) && has_entry (name, "README"))
+    return g_strdup (name);
+
+  /* An empty mount point and an incomplete tree are trees too. Read as data directories, they would
+   * look like servers with no segments, and the user would get no error. */
+  g_autofree char *absolute = g_canonicalize_filename (name, NULL);
+  g_autoptr (GPtrArray) tables = list_table_names (name);
+  if (tables->len == 0 && g_str_has_suffix (absolute, "/" TREE_DIR_NAME))
+    return g_strdup (name);
+  if (tables->len > 0)
+    {
+      g_autofree char *file = g_build_filename (tables->pdata[0], "indexSizeBreakdown.json", NULL);
+      return has_entry (name, file) ? g_strdup (name) : NULL;
+    }
+
+  if (has_entry (name, TREE_DIR_NAME "/" SUMMARY_FILE_NAME) || has_entry (name, EXPORT_DIR_NAME))
+    return g_build_filename (name, TREE_DIR_NAME, NULL);
+  return NULL;
+}
+
+const SourceKind tree_source = { "a tree", find, load };

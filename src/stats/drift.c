@@ -1,6 +1,6 @@
-#include "stats/drift.h"
+#include "drift.h"
 
-/* A table whose segments all differ would otherwise bury every other problem. */
+/* Without a limit, a table whose segments all differ would hide every other problem. */
 #define MAX_DRIFTS_PER_TIER 100
 
 typedef struct
@@ -34,7 +34,7 @@ find_index_drift (Drifts *drifts, const TierTotals *tier)
     {
       const IndexTotal *total = &g_array_index (tier->indexes, IndexTotal, i);
       if (total->segments == 0 || total->id == ID_NULLVALUE_VECTOR
-          || total->segments + total->excused_segments >= tier->counts.segments_with_rows)
+          || total->segments + total->sorted_segments >= tier->counts.segments_with_rows)
         continue;
       if (drifts->found++ < MAX_DRIFTS_PER_TIER)
         add_drift (drifts, g_strdup_printf (
@@ -114,7 +114,7 @@ describe_difference (const SegmentStats *a, const SegmentStats *b)
   return NULL;
 }
 
-/* A replica without index stats may only seem to lack an index. */
+/* A replica without index stats may have indexes that it does not list. */
 static bool
 comparable (const Segment *a, const Segment *b)
 {

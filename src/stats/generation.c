@@ -7,6 +7,7 @@ generation_new (Snapshot *top, Snapshot *tables, Snapshot *segments, const Statu
   generation->top = snapshot_ref (top);
   generation->tables = snapshot_ref (tables);
   generation->segments = snapshot_ref (segments);
+  generation->access = tables->access;
   generation->has_status = status != NULL;
   if (status != NULL)
     generation->status = *status;

@@ -1,11 +1,12 @@
 #include "stats/table.h"
 
-#include "stats/drift.h"
-#include "stats/tally.h"
+#include "drift.h"
+#include "tally.h"
 
 #define RECENT_MS (G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND)
 
-/* A tally outweighs this many segments, and thousands of small tables may be drafts at once. */
+/* Thousands of small tables may be drafts at once, and a tally takes more memory than a list of
+ * this many segments. So segments are added to it only in batches. */
 #define MAX_UNTALLIED 32
 
 typedef struct
@@ -20,8 +21,8 @@ struct TableDraft
   Table *base;
   LazyTally added;
   LazyTally removed;
-  GHashTable *arrivals;   /* the segments that @base lacks; a set that owns them */
-  GHashTable *departures; /* those of @base that are gone; a set */
+  GHashTable *new_segments;  /* the segments that @base lacks; a set that owns them */
+  GHashTable *gone_segments; /* those of @base that are gone; a set */
 };
 
 static GPtrArray *
@@ -61,7 +62,7 @@ table_unref (Table *table)
   g_atomic_rc_box_release_full (table, (GDestroyNotify)table_clear);
 }
 
-/* Ties go to the first, which is the first server by name. */
+/* Of two equal replicas the first wins, which is that of the first server by name. */
 static Segment *
 larger (Segment *first, Segment *second)
 {
@@ -123,7 +124,7 @@ table_find_replicas (const Table *table, const char *segment_name, Replicas *out
 static void
 sum_from_scratch (Table *table)
 {
-  g_autoptr (Tally) tally = tally_new ();
+  g_autoptr (GHashTable) tally = tally_new ();
   Replicas replicas;
   for (guint next = 0; table_next_replicas (table, &next, &replicas);)
     tally_add (tally, &replicas);
@@ -215,7 +216,7 @@ lazy_tally_add (LazyTally *lazy, Segment *segment)
 static void
 lazy_tally_clear (LazyTally *lazy)
 {
-  tally_free (lazy->tally);
+  g_hash_table_unref (lazy->tally);
   g_ptr_array_unref (lazy->untallied);
 }
 
@@ -239,8 +240,8 @@ table_draft_free (TableDraft *draft)
   table_unref (draft->base);
   lazy_tally_clear (&draft->added);
   lazy_tally_clear (&draft->removed);
-  g_hash_table_unref (draft->arrivals);
-  g_hash_table_unref (draft->departures);
+  g_hash_table_unref (draft->new_segments);
+  g_hash_table_unref (draft->gone_segments);
   g_free (draft);
 }
 
@@ -250,34 +251,33 @@ table_draft_replace (TableDraft *draft, Segment *before, Segment *after)
   if (before != NULL)
     {
       lazy_tally_add (&draft->removed, before);
-      if (!g_hash_table_remove (draft->arrivals, before))
-        g_hash_table_add (draft->departures, before);
+      if (!g_hash_table_remove (draft->new_segments, before))
+        g_hash_table_add (draft->gone_segments, before);
     }
   if (after != NULL)
     {
       lazy_tally_add (&draft->added, after);
-      g_hash_table_add (draft->arrivals, segment_ref (after));
+      g_hash_table_add (draft->new_segments, segment_ref (after));
     }
 }
 
 static GPtrArray *
 merge_segments (const TableDraft *draft)
 {
-  guint n_arrivals;
-  g_autofree gpointer *arrivals = g_hash_table_get_keys_as_array (draft->arrivals, &n_arrivals);
-  qsort (arrivals, n_arrivals, sizeof *arrivals, segment_compare_indirect);
+  guint n_new;
+  g_autofree gpointer *new_segments = g_hash_table_get_keys_as_array (draft->new_segments, &n_new);
+  qsort (new_segments, n_new, sizeof *new_segments, segment_compare_indirect);
 
   const GPtrArray *old = draft->base->segments;
-  GPtrArray *segments = segment_array_new (old->len + n_arrivals);
-  for (guint i = 0, kept = 0; i <= n_arrivals; i++)
+  GPtrArray *segments = segment_array_new (old->len + n_new);
+  for (guint i = 0, kept = 0; i <= n_new; i++)
     {
-      guint end =
-          i < n_arrivals ? lower_bound (old, ((Segment *)arrivals[i])->info.name) : old->len;
+      guint end = i < n_new ? lower_bound (old, ((Segment *)new_segments[i])->info.name) : old->len;
       for (; kept < end; kept++)
-        if (!g_hash_table_contains (draft->departures, old->pdata[kept]))
+        if (!g_hash_table_contains (draft->gone_segments, old->pdata[kept]))
           g_ptr_array_add (segments, segment_ref (old->pdata[kept]));
-      if (i < n_arrivals)
-        g_ptr_array_add (segments, segment_ref (arrivals[i]));
+      if (i < n_new)
+        g_ptr_array_add (segments, segment_ref (new_segments[i]));
     }
   return segments;
 }

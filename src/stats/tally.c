@@ -1,4 +1,4 @@
-#include "stats/tally.h"
+#include "tally.h"
 
 typedef struct
 {
@@ -28,15 +28,10 @@ typedef struct
   const char *tier;
   Counts counts;
   Cells indexes;
-  Cells excused; /* apart, since which columns are sorted differs from segment to segment */
+  Cells sorted; /* separate, because the sorted columns differ between segments */
   Cells columns;
   Cells pinot_columns;
 } TierTally;
-
-struct Tally
-{
-  GHashTable *tiers;
-};
 
 static guint
 hash_cell (gconstpointer key)
@@ -98,7 +93,7 @@ static void
 tier_tally_free (TierTally *tier)
 {
   cells_clear (&tier->indexes);
-  cells_clear (&tier->excused);
+  cells_clear (&tier->sorted);
   cells_clear (&tier->columns);
   cells_clear (&tier->pinot_columns);
   g_free (tier);
@@ -107,12 +102,12 @@ tier_tally_free (TierTally *tier)
 static TierTally *
 tally_tier (Tally *tally, const char *name)
 {
-  TierTally *tier = g_hash_table_lookup (tally->tiers, name);
+  TierTally *tier = g_hash_table_lookup (tally, name);
   if (tier == NULL)
     {
       tier = g_new (TierTally, 1);
       *tier = (TierTally){ name, { 0 }, cells_new (), cells_new (), cells_new (), cells_new () };
-      g_hash_table_insert (tally->tiers, (gpointer)name, tier);
+      g_hash_table_insert (tally, (gpointer)name, tier);
     }
   return tier;
 }
@@ -120,16 +115,7 @@ tally_tier (Tally *tally, const char *name)
 Tally *
 tally_new (void)
 {
-  Tally *tally = g_new0 (Tally, 1);
-  tally->tiers = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)tier_tally_free);
-  return tally;
-}
-
-void
-tally_free (Tally *tally)
-{
-  g_hash_table_unref (tally->tiers);
-  g_free (tally);
+  return g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify)tier_tally_free);
 }
 
 static inline void
@@ -175,7 +161,7 @@ add_replica (TierTally *tier, const SegmentStats *stats, bool largest)
   add_counts (&tier->counts, stats, largest);
 
   guint position = 0;
-  tier->indexes.next = tier->excused.next = tier->pinot_columns.next = 0;
+  tier->indexes.next = tier->sorted.next = tier->pinot_columns.next = 0;
   for (guint i = 0; i < stats->columns->len; i++)
     {
       const ColumnStats *column = segment_stats_column (stats, i);
@@ -185,8 +171,7 @@ add_replica (TierTally *tier, const SegmentStats *stats, bool largest)
           add_index (tier, segment_stats_index (stats, position), column->listed, largest);
           inverted |= segment_stats_index (stats, position)->id == ID_INVERTED_INDEX;
         }
-      cells_get (&tier->excused, column->name, ID_INVERTED_INDEX, 0)
-          ->total.index.excused_segments +=
+      cells_get (&tier->sorted, column->name, ID_INVERTED_INDEX, 0)->total.index.sorted_segments +=
           largest && column->sorted && !inverted && stats->info.rows > 0;
 
       if (!column->listed)
@@ -247,14 +232,14 @@ tally_add (Tally *tally, const Replicas *replicas)
     g_private_set (&scratch, segment_stats_new ());
   SegmentStats *stats = g_private_get (&scratch);
 
-  TierTally *home = tally_tier (tally, replicas->largest->info.tier);
+  TierTally *largest_tier = tally_tier (tally, replicas->largest->info.tier);
   for (guint i = 0; i < replicas->n; i++)
     {
       const Segment *replica = replicas->all[i];
       segment_unpack (replica, stats);
       add_replica (tally_tier (tally, replica->info.tier), stats, replica == replicas->largest);
       if (replica == replicas->compression)
-        add_compression (home, stats);
+        add_compression (largest_tier, stats);
     }
 }
 
@@ -264,12 +249,12 @@ tier_tally_totals (TierTally *tier)
   TierTotals *totals = tier_totals_new (tier->tier);
   totals->counts = tier->counts;
 
-  for (guint i = 0; i < tier->excused.in_order->len; i++)
+  for (guint i = 0; i < tier->sorted.in_order->len; i++)
     {
-      const Cell *cell = tier->excused.in_order->pdata[i];
-      if (cell->total.index.excused_segments > 0)
-        cells_get (&tier->indexes, cell->column, cell->detail, 0)->total.index.excused_segments =
-            cell->total.index.excused_segments;
+      const Cell *cell = tier->sorted.in_order->pdata[i];
+      if (cell->total.index.sorted_segments > 0)
+        cells_get (&tier->indexes, cell->column, cell->detail, 0)->total.index.sorted_segments =
+            cell->total.index.sorted_segments;
     }
   for (guint i = 0; i < tier->indexes.in_order->len; i++)
     {
@@ -305,28 +290,24 @@ compare_tiers (gconstpointer a, gconstpointer b)
 }
 
 void
-tally_apply (const Tally *tally, GPtrArray *tiers, int sign)
+tally_apply (Tally *tally, GPtrArray *tiers, int sign)
 {
-  g_autoptr (GHashTable) waiting = g_hash_table_new (NULL, NULL);
-  GHashTableIter iterator;
-  gpointer name, tier;
-  for (g_hash_table_iter_init (&iterator, tally->tiers);
-       g_hash_table_iter_next (&iterator, &name, &tier);)
-    g_hash_table_insert (waiting, name, tier);
-
   for (guint i = tiers->len; i-- > 0;)
     {
       TierTotals *sum = tiers->pdata[i];
-      if (!g_hash_table_steal_extended (waiting, sum->tier, NULL, &tier))
+      TierTally *tier = g_hash_table_lookup (tally, sum->tier);
+      if (tier == NULL)
         continue;
       g_autoptr (TierTotals) term = tier_tally_totals (tier);
+      g_hash_table_remove (tally, sum->tier);
       tier_totals_add (sum, term, sign);
       if (sum->counts.replicas == 0)
         g_ptr_array_remove_index_fast (tiers, i);
     }
 
-  for (g_hash_table_iter_init (&iterator, waiting);
-       g_hash_table_iter_next (&iterator, NULL, &tier);)
+  GHashTableIter iterator;
+  gpointer tier;
+  for (g_hash_table_iter_init (&iterator, tally); g_hash_table_iter_next (&iterator, NULL, &tier);)
     g_ptr_array_add (tiers, tier_tally_totals (tier));
   g_ptr_array_sort (tiers, compare_tiers);
 }

@@ -1,6 +1,6 @@
 #include "stats/totals.h"
 
-/* What a sorted array of totals needs in order to be added to another. */
+/* How to compare and add one type of total, so that sorted arrays of them can be merged. */
 typedef struct
 {
   gsize size;
@@ -22,12 +22,12 @@ add_index (gpointer to, gconstpointer from, int sign)
   const IndexTotal *term = from;
   sum->segments += sign * term->segments;
   sum->unknown_segments += sign * term->unknown_segments;
-  sum->excused_segments += sign * term->excused_segments;
+  sum->sorted_segments += sign * term->sorted_segments;
   sum->packed_replicas += sign * term->packed_replicas;
   sum->size += sign * term->size;
   sum->remote_size += sign * term->remote_size;
   sum->packed_size += sign * term->packed_size;
-  return sum->segments > 0 || sum->excused_segments > 0 || sum->packed_replicas > 0;
+  return sum->segments > 0 || sum->sorted_segments > 0 || sum->packed_replicas > 0;
 }
 
 static int
@@ -89,7 +89,7 @@ static const TotalKind COLUMNS = { sizeof (ColumnTotal), compare_columns, add_co
 static const TotalKind PINOT_COLUMNS = { sizeof (PinotColumnTotal), compare_pinot_columns,
                                          add_pinot_column };
 
-/* Replaces *@sum by a new array. What is taken out must have been added. */
+/* Replaces *@sum by a new array. Whatever is subtracted must have been added before. */
 static void
 merge (const TotalKind *kind, GArray **sum, GArray *term, int sign)
 {
@@ -146,12 +146,6 @@ counts_size (const Counts *counts)
 }
 
 gint64
-counts_remote_size (const Counts *counts)
-{
-  return sum_to_size (counts->remote_size);
-}
-
-gint64
 index_total_size (const IndexTotal *total)
 {
   return total->segments > total->unknown_segments ? sum_to_size (total->size) : UNKNOWN;
@@ -205,7 +199,7 @@ tier_totals_complete (TierTotals *totals)
       if (term.segments == 0)
         continue;
       term.column = NULL;
-      term.excused_segments = 0;
+      term.sorted_segments = 0;
       guint after = GPOINTER_TO_UINT (g_hash_table_lookup (positions, term.id));
       if (after > 0)
         add_index (&g_array_index (types, IndexTotal, after - 1), &term, 1);
@@ -245,7 +239,7 @@ tier_totals_sum (TierTotals *const *tiers, guint n)
       return sum;
     }
 
-  /* By halves, so that many tables with different columns do not take quadratic time. */
+  /* It sums each half, so that many tables with different columns do not take quadratic time. */
   TierTotals *sum = tier_totals_sum (tiers, n / 2);
   g_autoptr (TierTotals) rest = tier_totals_sum (tiers + n / 2, n - n / 2);
   tier_totals_add (sum, rest, 1);
@@ -253,9 +247,7 @@ tier_totals_sum (TierTotals *const *tiers, guint n)
 }
 
 void
-index_types_add (GArray *sum, const GArray *term)
+index_types_add (GArray **sum, GArray *term)
 {
-  g_autoptr (GArray) merged = g_array_copy (sum);
-  merge (&INDEXES, &merged, (GArray *)term, 1);
-  g_array_append_vals (g_array_set_size (sum, 0), merged->data, merged->len);
+  merge (&INDEXES, sum, term, 1);
 }

@@ -1,9 +1,10 @@
 /* metadata.json: the controller's answer to /tables/T/metadata (ServerSegmentMetadataReader). Every
  * value in its maps is a sum over all replicas, divided by the number of replicas in the table. */
-#include "tree/files.h"
+#include "breakdown.h"
+#include "group-by.h"
+#include "pinot-compression.h"
+#include "render.h"
 #include "tree/json-members.h"
-#include "tree/pinot-compression.h"
-#include "tree/runs.h"
 
 static void
 put_average (JsonWriter *json, const char *name, Sum sum, const TierTotals *totals)
@@ -36,10 +37,10 @@ put_column_maps (JsonWriter *json, const TierTotals *totals)
 }
 
 static void
-put_packed_sizes (JsonWriter *json, const TierTotals *totals, Run run)
+put_packed_sizes (JsonWriter *json, const TierTotals *totals, Group group)
 {
   bool opened = false;
-  for (guint i = run.start; i < run.end; i++)
+  for (guint i = group.start; i < group.end; i++)
     {
       const IndexTotal *index = &g_array_index (totals->indexes, IndexTotal, i);
       if (index->packed_replicas == 0)
@@ -56,7 +57,7 @@ put_packed_sizes (JsonWriter *json, const TierTotals *totals, Run run)
     json_close_object (json);
 }
 
-/* UNKNOWN is also Pinot's sentinel. */
+/* Pinot also writes -1, our UNKNOWN, for a size that it does not know. */
 static gint64
 disk_size (const Counts *counts)
 {
@@ -65,7 +66,8 @@ disk_size (const Counts *counts)
              : sum_to_size (counts->size - counts->remote_size);
 }
 
-/* A segment known to be empty has index stats, so no rows and no stats means that none is known. */
+/* A segment that is known to be empty has index stats. So with no rows and no stats, the number of
+ * rows is unknown. */
 static gint64
 row_count (const Counts *counts)
 {
@@ -91,8 +93,8 @@ render_pinot_metadata (GString *out, const Subject *subject)
   put_column_maps (&json, totals);
 
   json_open_object (&json, "columnIndexSizeMap");
-  for (Run run = { 0 }; next_column_run (totals->indexes, &run);)
-    put_packed_sizes (&json, totals, run);
+  for (Group group = { 0 }; group_by_column (totals->indexes, &group);)
+    put_packed_sizes (&json, totals, group);
   json_close_object (&json);
 
   /* The counts live only in a server's memory. */

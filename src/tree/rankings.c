@@ -1,11 +1,11 @@
-#include "tree/rankings.h"
+#include "rankings.h"
 
 #include "base/text.h"
+#include "breakdown.h"
+#include "group-by.h"
 #include "model/table-name.h"
-#include "tree/breakdown.h"
-#include "tree/runs.h"
 
-/* Such a segment may have indexes that nothing names, so every sum over it is a lower bound. */
+/* A segment without index stats may have unknown indexes, so any sum over it is a lower bound. */
 static gint64
 count_incomplete (const Counts *counts)
 {
@@ -20,7 +20,7 @@ bar_of_counts (const char *name, const Counts *counts)
     .size = counts_size (counts),
     .at_least = count_incomplete (counts) > 0,
     .segments = counts->segments,
-    .remote_size = counts_remote_size (counts),
+    .remote_size = sum_to_size (counts->remote_size),
   };
 }
 
@@ -56,7 +56,7 @@ offer_tier (gpointer name, gpointer tier, gpointer chart)
   Bar bar = bar_of_counts (name, &((const Breakdown *)tier)->counts);
   if (bar.segments > 0)
     chart_offer (chart, &bar);
-  return FALSE;
+  return false;
 }
 
 /* These come first, since they give the other charts their shades. */
@@ -105,13 +105,14 @@ add_compression (Bar *bar, const ColumnTotal *total)
   bar->codec = bar->codec == NULL || bar->codec == codec ? codec : "MIXED";
 }
 
-/* The ratios are ranked among @largest, since a tiny column's ratio is poor and costs nothing. */
+/* Only the columns in @largest have their ratios ranked. A tiny column has a poor ratio, but costs
+ * nothing. */
 static void
 rank_columns (Chart *charts, Chart *largest, const TierTotals *totals, const char *table_name)
 {
   const IndexTotal *index = (const IndexTotal *)totals->indexes->data;
   gint64 n_incomplete = count_incomplete (&totals->counts);
-  for (Run indexes = { 0 }, codecs = { 0 }; next_column_run (totals->indexes, &indexes);)
+  for (Group indexes = { 0 }, codecs = { 0 }; group_by_column (totals->indexes, &indexes);)
     {
       Bar bar = { .name = index[indexes.start].column,
                   .within = table_name,
@@ -124,7 +125,7 @@ rank_columns (Chart *charts, Chart *largest, const TierTotals *totals, const cha
           size += index[i].size;
           shade_bar (&bar, &charts[CHART_INDEX_TYPES], index[i].id, index_total_size (&index[i]));
         }
-      seek_column_run (totals->columns, bar.name, &codecs);
+      group_seek_column (totals->columns, bar.name, &codecs);
       for (guint i = codecs.start; i < codecs.end; i++)
         add_compression (&bar, &g_array_index (totals->columns, ColumnTotal, i));
       if (!present)
@@ -233,11 +234,11 @@ rank_usage (Chart charts[N_CHARTS], const Snapshot *snapshot, const char *table)
 {
   const TableUsage *usage = (const TableUsage *)snapshot->usage->data;
   Sum buckets[N_BUCKETS] = { 0 };
-  for (Run run = { 0 }; next_filesystem_run (snapshot->usage, &run);)
+  for (Group group = { 0 }; group_by_filesystem (snapshot->usage, &group);)
     {
-      const TableUsage *first = &usage[run.start];
+      const TableUsage *first = &usage[group.start];
       Sum size = 0;
-      for (guint i = run.start; i < run.end; i++)
+      for (guint i = group.start; i < group.end; i++)
         if (table_name_covers (table, usage[i].table))
           for (Bucket bucket = 0; bucket < N_BUCKETS; bucket++)
             {

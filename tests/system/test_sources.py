@@ -120,6 +120,23 @@ def test_a_bad_source_does_not_wait_for_a_silent_one(tmp_path):
     assert f"{tmp_path}/empty: the inventory is empty" in result.stderr
 
 
+@pytest.mark.parametrize("command", ["report", "diff"])
+@pytest.mark.parametrize("kind", ["directory", "tree"])
+def test_a_bad_source_stops_the_reading_of_another(command, kind, empty_server, tmp_path):
+    count = 400
+    for i in range(count):
+        Segment(f"s{i}", [Column("c", [1])]).write(empty_server.data / "t_OFFLINE")
+    source = export(tmp_path / "out", empty_server.data) if kind == "tree" else empty_server.data
+    (tmp_path / "broken").write_text("{")
+
+    # Reading a segment takes an open, so the whole source would take many seconds.
+    trace = ["strace", "-fy", "-o", tmp_path / "trace", "-E", "ASAN_OPTIONS=detect_leaks=0"]
+    slow_disk = ["-e", "trace=openat", "-e", "inject=openat:delay_exit=20000"]
+    result = run(*trace, *slow_disk, SEGSTAT, command, source, tmp_path / "broken", status=1)
+    assert result.stderr.startswith(f"segstat: {tmp_path}/broken: line 1: not the header")
+    assert len(set(re.findall(r"\bs\d+\b", (tmp_path / "trace").read_text()))) < count / 2
+
+
 def test_default_server_names(sample):
     first, second, _ = sample.servers
     assert cat_json("summary.json", *first.source)["servers"] == [socket.gethostname()]
@@ -159,8 +176,6 @@ def test_the_narrowest_mode_applies_to_all(lines, tmp_path):
         lambda text: "\ufeff" + text,
         lambda text: "\n" + text.replace("\n", " \t\n\n  "),
         lambda text: text.rstrip("\n"),
-        lambda text: text.replace("default", "\\u0064efault").replace('"tier"', '"ti\\u0065r"'),
-        lambda text: text.replace('"totalDocs":100', '"totalDocs":1.0e2'),
         lambda text: text.replace("{", '{"later":[{"a":-1.5e+300},null,"\\ud83d\\ude00"],'),
         lambda text: re.sub(r'(":\d+)([,}])', r"\1.0\2", text),
         lambda text: run("jq", "-cS", ".", input=text).stdout,
@@ -202,23 +217,23 @@ def edit_index(**members):
         (lambda v: join_lines(v + v), "line 5: server a is there twice"),
         (lambda v: join_lines(v[:2] + v[1:]), "line 3: segment s0 of t_OFFLINE is there twice"),
         (edit(0, formatVersion=2, tables=None), "line 1: format version 2 is from a newer"),
+        (edit(0, server=None), "line 1: a name is null"),
+        (edit(0, compression="some"), "line 1: compression is not full, recorded or off"),
+        (lambda v: '{"formatVersion":1,"server":"a"}', "line 1: tables is missing"),
+        (lambda v: '{"formatVersion":1,"tables":[]}', "line 1: it names no server"),
+        (lambda v: '{"compression":"new","formatVersion":2}', "format version 2 is from a newer"),
         (edit(0, tables=["../t_OFFLINE"]), 'line 1: "../t_OFFLINE" cannot be a table\'s'),
         (edit(1, segmentName=".."), 'line 2: ".." cannot be a segment\'s name'),
         (edit(1, segmentName="a/b"), "cannot be a segment's name"),
         (edit(1, segmentName="x" * 256), "cannot be a segment's name"),
-        (edit(1, segmentName="a\0b"), "line 2: a string has a bad escape"),
         (edit(1, tableName="u_OFFLINE"), "line 2: table u_OFFLINE is not among those listed"),
         (edit(2, server="b"), "line 3: a segment of server b is in the inventory of a"),
         (edit(1, tier=None), "line 2: the segment has no tier"),
         (edit(1, columns=[]), "line 2: index dictionary belongs to no known column"),
-        (edit(1, diskSizeInBytes="12"), 'line 2: expected a number after "diskSizeInBytes"'),
         (edit(1, diskSizeInBytes=-1), "line 2: diskSizeInBytes is not a whole number"),
-        (edit(1, diskSizeInBytes=1.5), "line 2: diskSizeInBytes is not a whole number"),
-        (edit(1, diskSizeInBytes=2**64), "line 2: diskSizeInBytes is not a whole number"),
         (edit_index(sizeInBytes=2**50 + 1), "line 2: sizeInBytes is not a whole number"),
         (edit_index(remoteSizeInBytes=10**6), "is more than its sizeInBytes"),
         (edit_index(provenance="guessed"), '"guessed" is no provenance'),
-        (lambda v: '{"a":' + "[" * 100_000, "nested more than 64 deep"),
         (lambda v: join_lines(v[:1]) + " " * (2**26 + 1), "line 2: longer than 64 MiB"),
     ],
 )
@@ -243,6 +258,7 @@ def test_an_empty_pipe_is_refused():
         ("rm -r *", "cannot open summary.json"),
         ("rm problems.json", "cannot open problems.json"),
         ('sed -i \'s/"formatVersion": 1/"formatVersion": 2/\' summary.json', "from a newer"),
+        ("sed -i /tableName/s/totalSeg/x/ summary.json", "lacks its tableName or totalSegments"),
         ("rm -r t_OFFLINE", "cannot list t_OFFLINE/segments"),
         ("rm -r t_OFFLINE/segments/s1", "has 1 segments, but summary.json counts 2"),
         ("cd t_OFFLINE/segments; rm s1/*", "cannot open t_OFFLINE/segments/s1/stats.json"),

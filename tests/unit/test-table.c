@@ -93,7 +93,7 @@ describe_indexes (GString *out, const GArray *totals)
   for (guint i = 0; i < totals->len; i++)
     {
       const IndexTotal *t = &g_array_index (totals, IndexTotal, i);
-      APPEND_LINE (out, t->column, t->id, t->segments, t->unknown_segments, t->excused_segments,
+      APPEND_LINE (out, t->column, t->id, t->segments, t->unknown_segments, t->sorted_segments,
                    t->packed_replicas, t->size, t->remote_size, t->packed_size);
     }
 }
@@ -240,7 +240,7 @@ test_the_largest_replica_counts (void)
   g_assert_cmpint (table->counts.segments, ==, 1);
   g_assert_cmpint (table->counts.replicas, ==, 3);
   g_assert_cmpint (counts_size (&cold->counts), ==, 3100);
-  g_assert_cmpint (counts_remote_size (&cold->counts), ==, 3000);
+  g_assert_cmpint (sum_to_size (cold->counts.remote_size), ==, 3000);
   g_assert_cmpint (forward_index_size (cold), ==, 3000);
   g_assert_cmpint (hot->counts.segments, ==, 0);
   g_assert_cmpint (hot->index_types->len, ==, 0);
@@ -294,7 +294,7 @@ test_sums_past_64_bits (void)
     }
   g_autoptr (Table) huge = table_of (segments, n);
   g_assert_cmpint (counts_size (&huge->counts), ==, UNKNOWN);
-  g_assert_cmpint (counts_remote_size (&huge->counts), ==, UNKNOWN);
+  g_assert_cmpint (sum_to_size (huge->counts.remote_size), ==, UNKNOWN);
   g_assert_cmpint (forward_index_size (tier_at (huge, 0, "hot")), ==, UNKNOWN);
 
   TableDraft *draft = table_draft_new (TABLE, huge);
