@@ -9,7 +9,7 @@ subdir('segment')
 subdir('scan')
 subdir('ledger')
 subdir('stats')
-subdir('engine')
+subdir('live')
 subdir('tree')
 subdir('source')
 

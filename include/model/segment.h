@@ -24,6 +24,9 @@ Segment *segment_new (SegmentStats *stats);
 Segment *segment_restore (const SegmentInfo *info, Shape *shape, const guint8 *packed,
                           gsize packed_length, GPtrArray *problems);
 
+/* Returns: (transfer full): a copy that is not shared yet. */
+Segment *segment_copy (const Segment *segment);
+
 Segment *segment_ref (Segment *segment);
 void segment_unref (Segment *segment);
 
@@ -32,6 +35,12 @@ void segment_unpack (const Segment *segment, SegmentStats *stats);
 
 /* Returns: (transfer full): the same, as new stats. */
 SegmentStats *segment_to_stats (const Segment *segment);
+
+/* Whether the tree shows the same for both. Either may be NULL, here and in the next. */
+bool segments_show_the_same (const Segment *a, const Segment *b);
+
+/* Whether they also agree in what only the refresh rule uses. */
+bool segments_hold_the_same (const Segment *a, const Segment *b);
 
 /* By name, then server, for g_ptr_array_sort(). */
 int segment_compare_indirect (gconstpointer a, gconstpointer b);

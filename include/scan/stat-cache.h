@@ -48,9 +48,9 @@ bool stat_caches_show_the_same (const StatCache *a, const StatCache *b);
  */
 bool stat_cache_holds (const StatCache *stat_cache, const NameLocation *location);
 
-/* Calls @func with the path of each directory in or under the entries that have no suffix. */
-void stat_cache_foreach_directory (const StatCache *stat_cache, const char *table, const char *name,
-                                   void (*func) (const char *path, gpointer user_data),
-                                   gpointer user_data);
+/* Returns: (transfer full): the paths of at most @limit directories, in or under the entries that
+ * have no suffix. */
+GPtrArray *stat_cache_list_directories (const StatCache *stat_cache, const char *table,
+                                        const char *name, guint limit);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (StatCache, stat_cache_unref)

@@ -16,8 +16,8 @@ typedef struct
 } Watched;
 
 /* @entry is the name in the directory, or NULL if the event is about the directory itself. A NULL
- * @watched says that events were lost. */
-typedef void (*WatchFunc) (const Watched *watched, const char *entry, bool is_directory,
+ * @watched says that events were lost. @mask has inotify's flags. */
+typedef void (*WatchFunc) (const Watched *watched, const char *entry, guint32 mask,
                            gpointer user_data);
 
 /* Roots and places are always watched; of the directories under names, the latest @budget. It

@@ -1,7 +1,7 @@
 /* Reads stats from sources: data directories, inventories and `tables` directories. */
 #pragma once
 
-#include "engine/settings.h"
+#include "live/settings.h"
 #include "model/query.h"
 #include "source/progress.h"
 #include "stats/snapshot.h"

@@ -1,8 +1,8 @@
 /* segstat export */
 #include "base/error.h"
 #include "command.h"
-#include "engine/daemon.h"
 #include "exporter.h"
+#include "live/daemon.h"
 #include "output.h"
 #include "scan/data-dir.h"
 #include "source/destination.h"

@@ -1,8 +1,8 @@
 /* Makes an export's files match an generation. */
 #pragma once
 
-#include "engine/service.h"
 #include "export-dir.h"
+#include "live/service.h"
 #include "source/progress.h"
 
 typedef struct

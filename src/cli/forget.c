@@ -1,5 +1,5 @@
 /* segstat forget */
-#include "engine/forget.h"
+#include "live/forget.h"
 #include "base/error.h"
 #include "command.h"
 

@@ -8,8 +8,8 @@
  * fail, to ESTALE if the name now belongs to another file. */
 #pragma once
 
-#include "engine/settings.h"
 #include "listing.h"
+#include "live/settings.h"
 
 /* How long the kernel may cache the data's attributes. Nothing notifies it of changes. */
 #define DATA_CACHE_SECONDS 1.0

@@ -1,8 +1,8 @@
 /* segstatfs: scans, mounts, and then publishes each generation until it is told to stop. */
 #include "background.h"
 #include "base/error.h"
-#include "engine/daemon.h"
-#include "engine/service.h"
+#include "live/daemon.h"
+#include "live/service.h"
 #include "mount.h"
 #include "session.h"
 #include "source/destination.h"

@@ -1,7 +1,7 @@
 /* segstatfs's command line. */
 #pragma once
 
-#include "engine/settings.h"
+#include "live/settings.h"
 #include "node-table.h"
 
 typedef struct

@@ -210,6 +210,31 @@ segment_new (SegmentStats *stats)
 }
 
 Segment *
+segment_copy (const Segment *segment)
+{
+  return segment_restore (&segment->info, segment->shape, segment->packed, segment->packed_length,
+                          segment->problems != NULL ? g_ptr_array_ref (segment->problems) : NULL);
+}
+
+bool
+segments_show_the_same (const Segment *a, const Segment *b)
+{
+  return a == b || (a != NULL && b != NULL && a->digest == b->digest);
+}
+
+bool
+segments_hold_the_same (const Segment *a, const Segment *b)
+{
+  if (a == b || !segments_show_the_same (a, b))
+    return a == b;
+  const SegmentInfo *x = &a->info, *y = &b->info;
+  return x->provisional == y->provisional && x->inspected == y->inspected
+         && x->has_zeroed_entries == y->has_zeroed_entries && x->tier_root == y->tier_root
+         && x->data_fingerprint == y->data_fingerprint
+         && memcmp (&x->history, &y->history, sizeof x->history) == 0;
+}
+
+Segment *
 segment_ref (Segment *segment)
 {
   g_atomic_ref_count_inc (&segment->references);

@@ -222,11 +222,11 @@ stat_cache_holds (const StatCache *stat_cache, const NameLocation *location)
   return found == location->entries && fingerprint == stat_cache->fingerprint;
 }
 
-void
-stat_cache_foreach_directory (const StatCache *stat_cache, const char *table, const char *name,
-                              void (*func) (const char *path, gpointer user_data),
-                              gpointer user_data)
+GPtrArray *
+stat_cache_list_directories (const StatCache *stat_cache, const char *table, const char *name,
+                             guint limit)
 {
+  GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
   g_autofree char *top = NULL;
   VarintCursor cursor = layout_cursor (stat_cache->layout);
   for (Item item; take_item (&cursor, &item);)
@@ -238,10 +238,9 @@ stat_cache_foreach_directory (const StatCache *stat_cache, const char *table, co
                     ? entry_path (item.path, table, name, SUFFIX_NONE)
                     : NULL;
         }
-      if (top == NULL || !(item.flags & ITEM_DIRECTORY))
-        continue;
-      g_autofree char *path =
-          g_build_filename (top, item.flags & ITEM_TOP ? NULL : item.path, NULL);
-      func (path, user_data);
+      if (top != NULL && item.flags & ITEM_DIRECTORY && paths->len < limit)
+        g_ptr_array_add (paths,
+                         g_build_filename (top, item.flags & ITEM_TOP ? NULL : item.path, NULL));
     }
+  return paths;
 }

@@ -125,10 +125,9 @@ watcher_read (Watcher *watcher, WatchFunc func, gpointer user_data)
       event = (struct inotify_event *)(buffer + at);
       const Watch *watch = g_hash_table_lookup (watcher->watches, GINT_TO_POINTER (event->wd));
       if (event->mask & IN_Q_OVERFLOW)
-        func (NULL, NULL, false, user_data);
+        func (NULL, NULL, 0, user_data);
       else if (watch != NULL)
-        func (&watch->watched, event->len > 0 ? event->name : NULL, event->mask & IN_ISDIR,
-              user_data);
+        func (&watch->watched, event->len > 0 ? event->name : NULL, event->mask, user_data);
       if (event->mask & IN_IGNORED)
         forget (watcher, event->wd);
     }

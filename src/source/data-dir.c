@@ -2,7 +2,7 @@
 #include "kind.h"
 
 #include "base/directory.h"
-#include "engine/survey.h"
+#include "live/scan-once.h"
 #include "model/table-name.h"
 #include "scan/data-dir.h"
 
@@ -46,8 +46,8 @@ static Snapshot *
 load (const Source *source, const LoadOptions *options, GError **error)
 {
   Snapshot *snapshot =
-      survey_data_dir (source->path, options->settings, source->default_server, &options->query,
-                       on_progress, &(Counted){ .progress = options->progress }, error);
+      scan_once (source->path, options->settings, source->default_server, &options->query,
+                 on_progress, &(Counted){ .progress = options->progress }, error);
   if (snapshot == NULL || options->query.table == NULL)
     return snapshot;
 

@@ -76,9 +76,11 @@ check_round_trip (const Segment *segment, const StatCache *stat_cache, const Rec
 }
 
 static void
-check_path (const char *path, gpointer user_data G_GNUC_UNUSED)
+check_paths (const StatCache *stat_cache)
 {
-  g_assert_cmpint (path[0], ==, '/');
+  g_autoptr (GPtrArray) paths = stat_cache_list_directories (stat_cache, TABLE, "s", G_MAXUINT);
+  for (guint i = 0; i < paths->len; i++)
+    g_assert_true (g_path_is_absolute (paths->pdata[i]));
 }
 
 int
@@ -102,7 +104,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   g_autoptr (Segment) segment =
       record_decode (cursor.at, cursor.end - cursor.at, &context, &stat_cache);
   if (stat_cache != NULL)
-    stat_cache_foreach_directory (stat_cache, TABLE, context.name, check_path, NULL);
+    check_paths (stat_cache);
   if (segment != NULL)
     {
       context.shape = segment->shape;

@@ -9,7 +9,7 @@ import pytest
 from harness.disk import assert_usage_adds_up
 from harness.mount import WatchedExport
 from harness.mounting import TABLE, repeating
-from harness.programs import inventory, run
+from harness.programs import inventory, run, strace
 from harness.replica import Replica, problem_kinds
 from harness.segments import Segment, index_sizes, remove, write_tier_file
 
@@ -110,6 +110,29 @@ def test_only_the_segment_that_changed_is_read_again(empty_server, mount):
     daemon.wait_for(lambda: replicas[7].assert_true(daemon.stats(TABLE, "s7")))
     daemon.wait_until(lambda: daemon.status("segmentsRead") > before)
     assert daemon.wait_idle().status("segmentsRead") - before < 50
+
+
+def test_a_dropped_table_is_no_longer_swept(empty_server, tmp_path):
+    for table in (TABLE, "dropped_OFFLINE"):
+        Replica(empty_server, table, Segment("s")).move("cold")
+    daemon = WatchedExport(*empty_server.source, to=tmp_path / "out")
+    trace = tmp_path / "trace"
+    daemon.command[:0] = strace(trace, "-D", "-e", "trace=%file")
+
+    def wait_for_a_sweep():
+        """Returns the calls up to the next listing of the table that stays."""
+        start = len(trace.read_text())
+        daemon.wait_until(lambda: f'{empty_server.data / TABLE}"' in trace.read_text()[start:])
+        return trace.read_text()[start:]
+
+    with contextlib.closing(daemon):
+        daemon.start()
+        for root in (empty_server.data, empty_server.root / "cold"):
+            remove(root / "dropped_OFFLINE")
+        daemon.wait_until(lambda: not (daemon.tables / "dropped_OFFLINE").exists())
+        wait_for_a_sweep()
+        assert "dropped_OFFLINE" not in wait_for_a_sweep() + wait_for_a_sweep()
+        assert len(daemon.json("summary.json")["tables"]) == 1
 
 
 def test_tables_and_tiers_come_and_go_at_any_time(empty_server, mount, tmp_path):

@@ -10,6 +10,7 @@ unit_tests = [
   'parallel',
   'properties',
   'refresh',
+  'scheduler',
   'settings',
   'table',
   'text',
@@ -19,7 +20,6 @@ unit_tests = [
   'value-size-encoded',
   'value-size-fixtures',
   'value-size-raw',
-  'vigil',
 ]
 
 foreach name : unit_tests

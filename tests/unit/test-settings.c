@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "engine/settings.h"
+#include "live/settings.h"
 #include "scan/path-map.h"
 
 static void

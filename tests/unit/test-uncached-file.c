@@ -85,7 +85,7 @@ tear_down (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
   g_free (fixture->contents);
 }
 
-static gboolean
+static bool
 count_read (gsize length, gpointer user_data)
 {
   Fixture *fixture = user_data;

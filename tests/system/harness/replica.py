@@ -96,7 +96,7 @@ class Replica:
     def index_files(self):
         """Those that must exist come first, so that the loss of any prefix can be proved."""
         files = [file for file in files_under(self.content) if file.name not in BOOKKEEPING[:2]]
-        must_exist = ("index_map", ".psf", ".dict", "star_tree_index")
+        must_exist = ("index_map", ".psf", ".dict", ".fwd", "star_tree_index")
         return sorted(files, key=lambda file: (not file.name.endswith(must_exist), file))
 
     # What a remote tier does to the local copy.

@@ -1,0 +1,399 @@
+#include "catalog.h"
+
+#include "base/fd.h"
+#include "scan/listing.h"
+#include "table-sums.h"
+
+/* Downloads and consuming segments change all the time, and only diskUsage.json shows them. */
+#define WORK_AREA_DELAY_NS SECOND_NS
+
+typedef struct
+{
+  TableState state;
+  GHashTable *segments; /* of SegmentState, by name */
+  TableSums sums;
+} TableEntry;
+
+#define ENTRY(table) ((TableEntry *)(table))
+
+struct Catalog
+{
+  const Context *context;
+  Scheduler *scheduler;
+  GPtrArray *tables;
+  GHashTable *by_key;
+  CatalogCounts counts;
+  bool logs_changes;
+  UninspectedFunc on_uninspected;
+  gpointer user_data;
+};
+
+static void
+segment_state_free (SegmentState *state)
+{
+  g_clear_pointer (&state->segment, segment_unref);
+  g_clear_pointer (&state->stat_cache, stat_cache_unref);
+  g_free (state->notes);
+  g_free (state);
+}
+
+static void
+table_entry_free (TableEntry *entry)
+{
+  g_clear_pointer (&entry->state.latest, table_unref);
+  g_free (entry->state.dir_states);
+  g_hash_table_unref (entry->segments);
+  table_sums_clear (&entry->sums);
+  g_free (entry);
+}
+
+Catalog *
+catalog_new (const Context *context, Scheduler *scheduler)
+{
+  Catalog *catalog = g_new (Catalog, 1);
+  *catalog = (Catalog){ context, scheduler,
+                        g_ptr_array_new_with_free_func ((GDestroyNotify)table_entry_free),
+                        .by_key = g_hash_table_new (g_str_hash, g_str_equal) };
+  return catalog;
+}
+
+void
+catalog_free (Catalog *catalog)
+{
+  g_autoptr (GPtrArray) states = catalog_list_segments (catalog, NULL);
+  for (guint i = 0; i < states->len; i++)
+    scheduler_remove (catalog->scheduler, ((SegmentState *)states->pdata[i])->task);
+  g_hash_table_unref (catalog->by_key);
+  g_ptr_array_unref (catalog->tables);
+  g_free (catalog);
+}
+
+void
+catalog_on_uninspected (Catalog *catalog, UninspectedFunc func, gpointer user_data)
+{
+  catalog->on_uninspected = func;
+  catalog->user_data = user_data;
+}
+
+bool
+catalog_log_changes (Catalog *catalog, bool enabled)
+{
+  bool before = catalog->logs_changes;
+  catalog->logs_changes = enabled;
+  return before;
+}
+
+const GPtrArray *
+catalog_tables (const Catalog *catalog)
+{
+  return catalog->tables;
+}
+
+CatalogCounts
+catalog_counts (const Catalog *catalog)
+{
+  return catalog->counts;
+}
+
+void
+catalog_note_change (Catalog *catalog)
+{
+  catalog->counts.changes++;
+}
+
+TableState *
+catalog_find_table (const Catalog *catalog, const char *key)
+{
+  return g_hash_table_lookup (catalog->by_key, key);
+}
+
+TableState *
+catalog_add_table (Catalog *catalog, const char *name, const char *root)
+{
+  TableEntry *entry = g_new (TableEntry, 1);
+  *entry = (TableEntry){
+    { name, { 1, { root } }, .dir_states = g_new0 (DirState, 1) },
+    g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify)segment_state_free),
+    table_sums_init (catalog->context->dirs->server, name),
+  };
+  g_hash_table_insert (catalog->by_key, (gpointer)(name ?: root), entry);
+  g_ptr_array_add (catalog->tables, entry);
+  return &entry->state;
+}
+
+void
+catalog_drop_if_gone (Catalog *catalog, TableState *table)
+{
+  bool gone = table->name != NULL && g_hash_table_size (ENTRY (table)->segments) == 0;
+  for (guint dir = 0; dir < table->dirs.n; dir++)
+    gone &= table->dir_states[dir].listing == LISTING_IDLE
+            && errno_is_absence (table->dir_states[dir].error);
+  if (!gone)
+    return;
+  g_hash_table_remove (catalog->by_key, table->name);
+  g_ptr_array_remove (catalog->tables, table);
+  catalog_note_change (catalog);
+}
+
+static void
+add_to_list (gpointer name G_GNUC_UNUSED, gpointer state, gpointer list)
+{
+  g_ptr_array_add (list, state);
+}
+
+GPtrArray *
+catalog_list_segments (const Catalog *catalog, const TableState *table)
+{
+  GPtrArray *list = g_ptr_array_new ();
+  if (table != NULL)
+    g_hash_table_foreach (ENTRY (table)->segments, add_to_list, list);
+  for (guint i = 0; table == NULL && i < catalog->tables->len; i++)
+    g_hash_table_foreach (ENTRY (catalog->tables->pdata[i])->segments, add_to_list, list);
+  return list;
+}
+
+SegmentState *
+table_state_find (const TableState *table, const char *name)
+{
+  return g_hash_table_lookup (ENTRY (table)->segments, name);
+}
+
+SegmentState *
+catalog_find_segment (const Catalog *catalog, const SegmentInfo *info)
+{
+  const TableState *table = catalog_find_table (catalog, info->table);
+  return table != NULL ? table_state_find (table, info->name) : NULL;
+}
+
+static bool
+is_work_area (const SegmentState *state)
+{
+  return state->segment == NULL && (state->table->name == NULL || name_is_work_area (state->name));
+}
+
+static void
+set_pending (Catalog *catalog, SegmentState *state)
+{
+  if (!is_work_area (state))
+    scheduler_set_pending (catalog->scheduler, state->task);
+}
+
+static gint64
+adjust_delay (const Catalog *catalog, const SegmentState *state, gint64 delay_ns)
+{
+  bool may_wait =
+      delay_ns > 0 && catalog->context->phase == PHASE_FOLLOWING && is_work_area (state);
+  return may_wait ? WORK_AREA_DELAY_NS : delay_ns;
+}
+
+SegmentState *
+catalog_ensure_segment (Catalog *catalog, TableState *table, const char *name)
+{
+  SegmentState *state = table_state_find (table, name);
+  if (state != NULL)
+    return state;
+  gsize size = strlen (name) + 1;
+  state = g_malloc0 (sizeof *state + size);
+  state->table = table;
+  g_hash_table_insert (ENTRY (table)->segments, memcpy (state->name, name, size), state);
+  catalog->counts.names++;
+  catalog->counts.unscanned_names++;
+
+  /* A root's other entries go last, because they may turn out to be tier directories. */
+  bool following = catalog->context->phase == PHASE_FOLLOWING;
+  state->task = scheduler_add (catalog->scheduler, state, following ? REASON_WATCH : REASON_CHECK,
+                               table->name == NULL);
+  if (following)
+    set_pending (catalog, state);
+  return state;
+}
+
+void
+catalog_touch (Catalog *catalog, SegmentState *state, gint64 delay_ns)
+{
+  set_pending (catalog, state);
+  scheduler_note_change (catalog->scheduler, state->task, adjust_delay (catalog, state, delay_ns));
+}
+
+void
+catalog_doubt (Catalog *catalog, SegmentState *state)
+{
+  set_pending (catalog, state);
+  if (task_is_running (state->task))
+    catalog_touch (catalog, state, 0);
+  scheduler_check (catalog->scheduler, state->task, REASON_CHECK);
+}
+
+void
+catalog_finish_scan (Catalog *catalog, SegmentState *state, Outcome outcome)
+{
+  if (outcome.retry_ns > 0)
+    set_pending (catalog, state);
+  outcome.retry_ns = adjust_delay (catalog, state, outcome.retry_ns);
+  outcome.recheck_ns = adjust_delay (catalog, state, outcome.recheck_ns);
+  if (!scheduler_finish (catalog->scheduler, state->task, outcome))
+    return;
+  g_clear_pointer (&state->notes, g_free);
+  if (state->segment != NULL || state->stat_cache != NULL)
+    return;
+
+  TableState *table = state->table;
+  scheduler_remove (catalog->scheduler, state->task);
+  g_hash_table_remove (ENTRY (table)->segments, state->name);
+  catalog->counts.names--;
+  catalog_drop_if_gone (catalog, table);
+}
+
+bool
+catalog_may_change (const Catalog *catalog, const SegmentState *state)
+{
+  const Context *context = catalog->context;
+  gint64 now = time (NULL);
+  return state->segment == NULL || context->phase == PHASE_COMMAND
+         || (state->segment->mtime != now
+             && (context->epoch != now || context->phase != PHASE_FOLLOWING));
+}
+
+ScanNotes *
+segment_state_notes (SegmentState *state)
+{
+  return state->notes ?: (state->notes = g_new0 (ScanNotes, 1));
+}
+
+bool
+segment_state_is_uninspected (const Catalog *catalog, const SegmentState *state)
+{
+  return catalog->context->mode == COMPRESSION_FULL && state->segment != NULL
+         && !state->segment->info.inspected && state->record != RECORD_NEW
+         && state->record != RECORD_KEPT;
+}
+
+/* Returns: (transfer full): @found with the right mtime, or @before if it holds just the same. */
+static Segment *
+choose_version (Segment *found, Segment *before)
+{
+  if (found == NULL)
+    return NULL;
+  if (segments_hold_the_same (found, before))
+    return segment_ref (before);
+  /* A segment that has an mtime may be shared, and then must not change. */
+  Segment *dated = found->mtime == 0 ? segment_ref (found) : segment_copy (found);
+  dated->mtime = segments_show_the_same (found, before) ? before->mtime : time (NULL);
+  return dated;
+}
+
+static void
+tell_ledger (const Catalog *catalog, const SegmentState *state, Segment *after, StatCache *cache,
+             RecordState record)
+{
+  Ledger *ledger = catalog->context->ledger;
+  Segment *before = state->segment;
+  const StatCache *old = state->stat_cache;
+  bool same_cache =
+      cache == old
+      || (cache != NULL && old != NULL && cache->fingerprint == old->fingerprint
+          && cache->expires_ns == old->expires_ns && state->record != RECORD_OUTDATED);
+  if (before != NULL && (after == NULL || after->info.crc != before->info.crc))
+    ledger_put_gone (ledger, before);
+  if (after != NULL && (after != before || !same_cache))
+    ledger_put (ledger, after, record == RECORD_OUTDATED ? NULL : cache);
+  if (catalog->logs_changes && !segments_show_the_same (before, after))
+    ledger_log_changes (ledger, before, after);
+}
+
+void
+catalog_update (Catalog *catalog, SegmentState *state, Segment *segment, StatCache *stat_cache,
+                RecordState record)
+{
+  TableState *table = state->table;
+  TableSums *sums = &ENTRY (table)->sums;
+  Segment *after = choose_version (segment, state->segment);
+  StatCache *cache = stat_cache != NULL && !table->is_alias ? stat_cache_ref (stat_cache) : NULL;
+  tell_ledger (catalog, state, after, cache, record);
+
+  CatalogCounts *counts = &catalog->counts;
+  bool is_new = state->record == RECORD_NEW;
+  counts->updates++;
+  counts->unscanned_names -= is_new;
+  counts->segment_changes += !segments_show_the_same (state->segment, after);
+  counts->changes +=
+      is_new || after != state->segment || !stat_caches_show_the_same (cache, state->stat_cache);
+  counts->segments += (after != NULL) - (!is_new && state->segment != NULL);
+  counts->uninspected_segments -= segment_state_is_uninspected (catalog, state);
+  table_sums_replace_segment (sums, table->latest, is_new ? NULL : state->segment, after);
+  table_sums_replace_usage (sums, is_new ? NULL : state->stat_cache, cache);
+
+  g_clear_pointer (&state->segment, segment_unref);
+  g_clear_pointer (&state->stat_cache, stat_cache_unref);
+  state->segment = after;
+  state->stat_cache = cache;
+  state->record = record;
+  if (!segment_state_is_uninspected (catalog, state))
+    return;
+  counts->uninspected_segments++;
+  if (catalog->on_uninspected != NULL)
+    catalog->on_uninspected (state, catalog->user_data);
+}
+
+bool
+catalog_replace (Catalog *catalog, SegmentState *state, Segment *segment, bool rescan)
+{
+  if (task_is_running (state->task) || !catalog_may_change (catalog, state))
+    return false;
+  catalog_update (catalog, state, segment, state->stat_cache,
+                  rescan ? RECORD_OUTDATED : state->record);
+  if (rescan)
+    catalog_touch (catalog, state, 0);
+  return true;
+}
+
+bool
+table_state_is_shown (const TableState *table)
+{
+  const DirState *home = &table->dir_states[0];
+  bool has_directory =
+      (home->listed_ns != 0 || home->error != 0) && !errno_is_absence (home->error);
+  return table->name != NULL && (has_directory || ENTRY (table)->sums.n_segments > 0);
+}
+
+bool
+table_state_rebuild (TableState *table)
+{
+  TableDraft *draft = g_steal_pointer (&ENTRY (table)->sums.draft);
+  if (draft == NULL && (table->latest != NULL || !table_state_is_shown (table)))
+    return false;
+  Table *latest = table_draft_finish (draft ?: table_draft_new (table->name, NULL));
+  g_clear_pointer (&table->latest, table_unref);
+  table->latest = latest;
+  return true;
+}
+
+void
+catalog_describe_table (const Catalog *catalog, const TableState *table, GArray *usage,
+                        GPtrArray *problems)
+{
+  const TableSums *sums = &ENTRY (table)->sums;
+  g_array_append_vals (usage, sums->usage->data, sums->usage->len);
+  table_sums_list_problems (sums, problems);
+
+  for (guint dir = 0; dir < table->dirs.n; dir++)
+    {
+      /* The directory of a tier or a table may go, but the data directory must not. */
+      int error = table->dir_states[dir].error;
+      if (error == 0 || (errno_is_absence (error) && table != catalog->tables->pdata[0]))
+        continue;
+      bool is_dangling = error == LISTING_DANGLING;
+      g_autofree char *path = g_build_filename (table->dirs.roots[dir], table->name, NULL);
+      g_autofree char *detail =
+          g_strconcat ("the directory cannot be listed: ",
+                       error == ETIMEDOUT ? "its disk does not answer" : g_strerror (error), NULL);
+      g_ptr_array_add (problems,
+                       problem_new (&(Problem){
+                           .kind = is_dangling ? PROBLEM_TIER_UNREACHABLE : PROBLEM_UNREADABLE,
+                           .server = catalog->context->dirs->server,
+                           .table = table->name,
+                           .path = path,
+                           .size = UNKNOWN,
+                           .detail = is_dangling ? DANGLING_TABLE_DETAIL : detail }));
+    }
+}
