@@ -207,8 +207,7 @@ derive_column (const SegmentStats *stats, ColumnStats *column, guint position)
                                ? sum_to_size ((Sum)column->on_disk_size + dictionary->size)
                                : UNKNOWN;
   column->shown = values_shown (column, stats->info.mode);
-  column->usable = column->shown.size != UNKNOWN && column->shown.codec != CODEC_UNKNOWN
-                   && column->on_disk_size != UNKNOWN;
+  column->usable = column->shown.size != UNKNOWN && column->on_disk_size != UNKNOWN;
   return position;
 }
 

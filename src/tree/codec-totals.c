@@ -25,6 +25,8 @@ compare_codecs (const void *a, const void *b)
   Codec right = ((const CodecTotal *)b)->codec;
   if (left == CODEC_DICT_ENCODED || right == CODEC_DICT_ENCODED)
     return (right == CODEC_DICT_ENCODED) - (left == CODEC_DICT_ENCODED);
+  if (left == CODEC_UNKNOWN || right == CODEC_UNKNOWN)
+    return (left == CODEC_UNKNOWN) - (right == CODEC_UNKNOWN);
   return strcmp (codec_name (left), codec_name (right));
 }
 

@@ -16,7 +16,7 @@ typedef struct
   const char *name;
   CodecTotal all;
   guint n_codecs;              /* at least one */
-  CodecTotal codecs[N_CODECS]; /* DICT_ENCODED, and then the rest by name, as Pinot has them */
+  CodecTotal codecs[N_CODECS]; /* DICT_ENCODED, the rest by name as in Pinot, and then unknown */
   Group columns;               /* in TierTotals.columns */
   Group indexes;               /* in TierTotals.indexes */
 } CodecTotals;

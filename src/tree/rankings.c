@@ -102,7 +102,8 @@ add_compression (Bar *bar, const ColumnTotal *total)
   bar->raw_size += total->raw_size;
   bar->on_disk_size += total->on_disk_size;
   const char *codec = codec_name (total->codec);
-  bar->codec = bar->codec == NULL || bar->codec == codec ? codec : "MIXED";
+  if (codec != NULL)
+    bar->codec = bar->codec == NULL || bar->codec == codec ? codec : "MIXED";
 }
 
 /* Only the columns in @largest have their ratios ranked. A tiny column has a poor ratio, but costs

@@ -88,7 +88,7 @@ static void
 put_codec_breakdown (JsonWriter *json, const CodecTotals *column)
 {
   json_open_object (json, "codecBreakdown");
-  for (guint i = 0; i < column->n_codecs; i++)
+  for (guint i = 0; i < column->n_codecs && column->codecs[i].codec != CODEC_UNKNOWN; i++)
     {
       json_open_object (json, codec_name (column->codecs[i].codec));
       json_put_integer (json, "segments", column->codecs[i].segments);
@@ -101,10 +101,12 @@ put_codec_breakdown (JsonWriter *json, const CodecTotals *column)
 static void
 put_column_compression (JsonWriter *json, const TierTotals *totals, const CodecTotals *column)
 {
-  bool mixed = column->n_codecs > 1;
+  /* Beside an unknown codec, one that is known may or may not be the only one. */
+  Codec last = column->codecs[column->n_codecs - 1].codec;
+  bool mixed = column->n_codecs - (last == CODEC_UNKNOWN) > 1;
   json_open_row (json, NULL);
   json_put_string (json, "column", column->name);
-  json_put_string (json, "codec", mixed ? "MIXED" : codec_name (column->codecs[0].codec));
+  json_put_string (json, "codec", mixed ? "MIXED" : codec_name (last));
   put_codec_sizes (json, &column->all);
   json_put_ratio (json, "compressionRatio", column->all.raw_size, column->all.on_disk_size);
 
