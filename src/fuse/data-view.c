@@ -3,7 +3,7 @@
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "engine/timed-stat.h"
+#include "live/timed-stat.h"
 #include "mount-table.h"
 #include "passthrough.h"
 #include "scan/data-dir.h"
@@ -51,6 +51,7 @@ struct DataView
   DataNode *root;
   GMutex lock; /* guards the nodes */
   GHashTable *nodes;
+  GSList *kept_open; /* of DataNode; see must_stay_open() */
 };
 
 static DataNode *
@@ -261,6 +262,7 @@ data_view_new (const char *data_dir, const char *shared_at, const Settings *sett
 void
 data_view_free (DataView *view)
 {
+  g_slist_free (view->kept_open);
   g_hash_table_unref (view->nodes);
   node_free (view->root);
   timed_stat_free (view->root_stat);
@@ -413,6 +415,28 @@ must_stay_open (const DataView *view, const DataNode *node)
   return g_strcmp0 (directory, view->state_dir) == 0;
 }
 
+/* A file that the ledger has replaced has no locks to lose, and would only keep its disk space. */
+static void
+close_replaced_files (DataView *view)
+{
+  g_mutex_lock (&view->lock);
+  GSList *kept = g_steal_pointer (&view->kept_open);
+  g_mutex_unlock (&view->lock);
+  for (GSList *link = kept; link != NULL; link = link->next)
+    {
+      struct stat status;
+      DataNode *node = link->data;
+      if (fstat (node->fd, &status) == 0 && status.st_nlink == 0)
+        {
+          data_view_close (view, (uintptr_t)node + ID_MARK);
+          link->data = NULL;
+        }
+    }
+  g_mutex_lock (&view->lock);
+  view->kept_open = g_slist_concat (view->kept_open, g_slist_remove_all (kept, NULL));
+  g_mutex_unlock (&view->lock);
+}
+
 /* Gives @node a descriptor, and adds an open. */
 static bool
 open_first (DataView *view, DataNode *node)
@@ -425,6 +449,8 @@ open_first (DataView *view, DataNode *node)
     return false;
   int backing_id = is_file ? passthrough_register (fd) : 0;
   bool stays = is_file && must_stay_open (view, node);
+  if (stays)
+    close_replaced_files (view);
 
   g_mutex_lock (&view->lock);
   if (node->opens == 0)
@@ -435,6 +461,8 @@ open_first (DataView *view, DataNode *node)
     }
   node->opens += 1 + stays;
   node->references += 1 + stays;
+  if (stays)
+    view->kept_open = g_slist_prepend (view->kept_open, node);
   g_mutex_unlock (&view->lock);
 
   /* If another reader opened the file first, our descriptor and id are not needed. */

@@ -203,6 +203,21 @@ def test_reading_the_ledger_leaves_the_daemon_its_locks(data, view):
     assert locks() >= before
 
 
+def test_backups_do_not_keep_the_files_that_the_ledger_has_replaced(data, view):
+    daemon = view()
+    for number in range(5):
+        name = f".segstat/replaced-{number}"
+        (data / name).write_bytes(b"x")
+        (daemon.root / name).read_bytes()
+        (data / name).unlink()
+
+    def count_kept():
+        links = [os.readlink(fd) for fd in Path(f"/proc/{daemon.pid}/fd").iterdir()]
+        return sum("replaced-" in link for link in links)
+
+    daemon.wait_until(lambda: count_kept() == 1)
+
+
 @needs_root
 def test_reads_bypass_the_daemon_where_the_kernel_can(data, view):
     if "fuse_passthrough_open" not in Path("/proc/kallsyms").read_text():
