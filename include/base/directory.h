@@ -7,7 +7,7 @@
 /* @type is a DT_ value. */
 typedef void (*DirentFunc) (const char *name, guint8 type, gpointer user_data);
 
-/* Calls @func for each entry but "." and "..". FALSE with errno set if the reading fails. */
+/* Calls @func for each entry but "." and "..". false with errno set if the reading fails. */
 bool directory_foreach (int fd, DirentFunc func, gpointer user_data);
 
 /* Returns: (transfer full) (nullable): those names, of @path as in openat(). On failure errno says

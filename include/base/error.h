@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #define EXIT_USAGE 2
 
@@ -19,8 +20,8 @@ typedef enum
 
 GQuark segstat_error_quark (void);
 
-/* Sets @error and returns FALSE, so that a caller can `return fail (...)`. */
-gboolean fail (GError **error, SegstatError code, const char *format, ...) G_GNUC_PRINTF (3, 4);
+/* Sets @error and returns false, so that a caller can `return fail (...)`. */
+bool fail (GError **error, SegstatError code, const char *format, ...) G_GNUC_PRINTF (3, 4);
 
-/* Sets @error to "MESSAGE: what errno means", keeps errno, and returns FALSE. */
-gboolean fail_errno (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
+/* Sets @error to "MESSAGE: what errno means", keeps errno, and returns false. */
+bool fail_errno (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);

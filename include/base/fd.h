@@ -26,7 +26,7 @@ fd_clear (int *fd)
 int fd_open_foreign (int directory_fd, const char *path, int flags);
 
 /* Writes all of @bytes, or sets errno. */
-gboolean fd_write_all (int fd, const void *bytes, gsize length);
+bool fd_write_all (int fd, const void *bytes, gsize length);
 
 /* Whether a failure says only that there is no such file or directory. */
 static inline bool

@@ -16,7 +16,7 @@ path_normalize (const char *path, const char *base)
 }
 
 /* Whether a listing could give @name, which may be NULL. Only such a name is safe in a path. */
-static inline gboolean
+static inline bool
 path_is_name (const char *name)
 {
   return name != NULL && name[0] != '\0' && strchr (name, '/') == NULL && !g_str_equal (name, ".")

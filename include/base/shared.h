@@ -4,14 +4,15 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef struct Shared Shared;
 
 typedef struct
 {
   gsize struct_size;
-  /* Fills in the rest of the zeroed struct from its bytes, or FALSE on malformed ones. */
-  gboolean (*decode) (Shared *value);
+  /* Fills in the rest of the zeroed struct from its bytes, or false on malformed ones. */
+  bool (*decode) (Shared *value);
   void (*clear) (Shared *value);
 } SharedType;
 

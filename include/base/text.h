@@ -3,6 +3,8 @@
 
 #include "base/size.h"
 
+#include <stdbool.h>
+
 /* Returns: (transfer full): @name as valid UTF-8, which every format then escapes in its own way.
  * A byte that is not UTF-8 becomes the four characters \xNN. So that no two names come out the
  * same, a backslash that would read as the start of such an escape becomes \x5C. */
@@ -21,13 +23,13 @@ char *text_for_terminal (const char *name);
 /* Appends @name, repaired, as a cell of a TSV file. NULL, for unknown, is \N. */
 void text_append_cell (GString *out, const char *name);
 
-/* FALSE unless all of @text is a decimal number that 64 bits hold. */
-gboolean text_to_integer (const char *text, gint64 *out_value);
+/* false unless all of @text is a decimal number that 64 bits hold. */
+bool text_to_integer (const char *text, gint64 *out_value);
 
 void text_append_integer (GString *out, gint64 value);
 
 /* Whether there is a ratio of these two, either of which may be UNKNOWN. */
-static inline gboolean
+static inline bool
 ratio_is_known (Sum dividend, Sum divisor)
 {
   return dividend >= 0 && divisor > 0 && dividend <= G_MAXINT64 && divisor <= G_MAXINT64;

@@ -19,9 +19,9 @@ gint64 value_size_from_metadata (const ValueLayout *layout);
 /* The value size by the cheapest exact method. @dictionary is NULL if there is none to read. Fails
  * with SEGSTAT_ERROR_MALFORMED for damage, UNSUPPORTED or LIMIT where no exact answer can be had,
  * and otherwise with the source's own error. */
-gboolean value_size_measure (const ValueLayout *layout, const ByteRange *forward,
-                             const ByteRange *dictionary, gint64 *out_size, GError **error);
+bool value_size_measure (const ValueLayout *layout, const ByteRange *forward,
+                         const ByteRange *dictionary, gint64 *out_size, GError **error);
 
 /* The codec that Pinot would record for a raw forward index, from its header. Fails as above. */
-gboolean raw_index_read_codec (const ValueLayout *layout, const ByteRange *forward,
-                               Codec *out_codec, GError **error);
+bool raw_index_read_codec (const ValueLayout *layout, const ByteRange *forward, Codec *out_codec,
+                           GError **error);

@@ -9,7 +9,7 @@ typedef struct ByteSource ByteSource;
 struct ByteSource
 {
   /* Fills all of @buffer or fails. */
-  gboolean (*read) (ByteSource *source, guint64 offset, void *buffer, gsize length, GError **error);
+  bool (*read) (ByteSource *source, guint64 offset, void *buffer, gsize length, GError **error);
 
   /* The first offset at or after @offset for which no bytes are stored, or else G_MAXINT64. It is
    * NULL if the source cannot have holes. */

@@ -9,9 +9,9 @@
 
 /* Adds the entries to @metadata. If a key is there twice, as it is during a rewrite, the first
  * counts and *@out_repeats is set. On failure some entries may have been added. */
-gboolean index_map_read (Metadata *metadata, const char *text, gsize length, bool *out_repeats,
-                         GError **error);
+bool index_map_read (Metadata *metadata, const char *text, gsize length, bool *out_repeats,
+                     GError **error);
 
 /* The length that star_tree_index must have. */
-gboolean star_tree_map_read (Metadata *metadata, const char *text, gsize length, gint64 *out_size,
-                             GError **error);
+bool star_tree_map_read (Metadata *metadata, const char *text, gsize length, gint64 *out_size,
+                         GError **error);

@@ -14,7 +14,7 @@
 
 /* Reads the file into @metadata, after metadata_begin(). Fails if it is empty, cut short or not
  * what Pinot could load. @text is padded as properties.h asks. */
-gboolean metadata_file_read (Metadata *metadata, const char *text, gsize length, GError **error);
+bool metadata_file_read (Metadata *metadata, const char *text, gsize length, GError **error);
 
 /* One of the keys above. */
 typedef struct

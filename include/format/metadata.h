@@ -154,7 +154,7 @@ PropertyReader metadata_open (Metadata *metadata, KeyTableKind kind, KeyClassifi
                               const char *text, gsize length);
 
 /* Ends the reading of a file, and passes on why it failed if it did. */
-gboolean metadata_close (Metadata *metadata, PropertyReader *reader, GError **error);
+bool metadata_close (Metadata *metadata, PropertyReader *reader, GError **error);
 
 /* A size from a file; UNKNOWN, noted as damage in @file_name, if it cannot be one. */
 gint64 metadata_read_bad_size (Metadata *metadata, const char *file_name, const Property *property);

@@ -57,7 +57,7 @@ typedef struct
 
 PropertyReader properties_open (KeyTable *key_table, const char *text, gsize length);
 
-/* Reads any one property. FALSE at the end, or with the reader's error set. */
+/* Reads any one property. false at the end, or with the reader's error set. */
 bool properties_read_line (PropertyReader *reader, Property *out);
 
 /* The first byte at or after @at that is not printable ASCII, or is a backslash or a comma. */
@@ -77,7 +77,7 @@ properties_skip_plain (const char *at)
     }
 }
 
-/* The next property whose key has a field. FALSE at the end, or with the reader's error set. */
+/* The next property whose key has a field. false at the end, or with the reader's error set. */
 static inline bool
 properties_next (PropertyReader *reader, Property *out)
 {
@@ -128,7 +128,7 @@ property_text (const Property *property, GString *scratch, gsize *out_length)
 
 bool property_decode_number (const Property *property, gint64 *out_number);
 
-/* FALSE if the value is not a decimal number that 64 bits hold. */
+/* false if the value is not a decimal number that 64 bits hold. */
 static inline bool
 property_number (const Property *property, gint64 *out_number)
 {
@@ -155,7 +155,7 @@ property_number (const Property *property, gint64 *out_number)
 
 bool property_decode_boolean (const Property *property, bool *out_value);
 
-/* FALSE if the value is none of the words that Pinot takes for true or false. */
+/* false if the value is none of the words that Pinot takes for true or false. */
 static inline bool
 property_boolean (const Property *property, bool *out_value)
 {

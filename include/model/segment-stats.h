@@ -23,7 +23,7 @@ typedef enum
 /* As the option spells it. */
 const char *compression_mode_name (CompressionMode mode);
 
-/* FALSE if @name, which may be NULL, is no mode's. */
+/* false if @name, which may be NULL, is no mode's. */
 bool compression_mode_from_name (const char *name, CompressionMode *out_mode);
 
 typedef enum
@@ -185,7 +185,7 @@ void segment_stats_reset (SegmentStats *stats);
 
 /* Puts columns and indexes in order, for a maker who may not have. Fails if one is there twice, or
  * if an index names a column that is not there. */
-gboolean segment_stats_sort (SegmentStats *stats, GError **error);
+bool segment_stats_sort (SegmentStats *stats, GError **error);
 
 /* Fills in every field marked "Derived". */
 void segment_stats_derive (SegmentStats *stats);

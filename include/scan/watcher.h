@@ -29,10 +29,10 @@ void watcher_free (Watcher *watcher);
 int watcher_fd (const Watcher *watcher);
 guint watcher_budget (const Watcher *watcher);
 
-/* TRUE if @path was not watched before and now is. */
+/* true if @path was not watched before and now is. */
 bool watcher_add (Watcher *watcher, const char *path, const Watched *watched);
 
-/* Handles some of the waiting events, without blocking. TRUE if there may be many more. */
+/* Handles some of the waiting events, without blocking. true if there may be many more. */
 bool watcher_read (Watcher *watcher, WatchFunc func, gpointer user_data);
 
 void watcher_count (Watcher *watcher, gint64 *out_watches, gint64 *out_failures);

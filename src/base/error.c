@@ -9,17 +9,17 @@ segstat_error_quark (void)
   return g_quark_from_static_string ("segstat_error");
 }
 
-gboolean
+bool
 fail (GError **error, SegstatError code, const char *format, ...)
 {
   va_list arguments;
   va_start (arguments, format);
   g_propagate_error (error, g_error_new_valist (SEGSTAT_ERROR, code, format, arguments));
   va_end (arguments);
-  return FALSE;
+  return false;
 }
 
-gboolean
+bool
 fail_errno (GError **error, const char *format, ...)
 {
   int cause = errno;
@@ -31,5 +31,5 @@ fail_errno (GError **error, const char *format, ...)
                g_strerror (cause));
   g_free (message);
   errno = cause;
-  return FALSE;
+  return false;
 }

@@ -18,11 +18,11 @@ fd_open_foreign (int directory_fd, const char *path, int flags)
   return fd;
 }
 
-gboolean
+bool
 fd_write_all (int fd, const void *bytes, gsize length)
 {
   for (gssize done = 0, count; done < (gssize)length; done += count)
     if ((count = write (fd, (const char *)bytes + done, length - done)) < 0)
-      return FALSE;
-  return TRUE;
+      return false;
+  return true;
 }

@@ -1,10 +1,12 @@
 #include "base/intern.h"
 
+#include <stdbool.h>
+
 static GMutex lock;
 static GHashTable *names;
 
 static const char *
-find_or_add (const char *name, gboolean copy)
+find_or_add (const char *name, bool copy)
 {
   g_mutex_lock (&lock);
   if (names == NULL)
@@ -19,11 +21,11 @@ find_or_add (const char *name, gboolean copy)
 const char *
 intern (const char *name)
 {
-  return name != NULL ? find_or_add (name, TRUE) : NULL;
+  return name != NULL ? find_or_add (name, true) : NULL;
 }
 
 void
 intern_static (const char *name)
 {
-  find_or_add (name, FALSE);
+  find_or_add (name, false);
 }

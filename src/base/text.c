@@ -46,7 +46,7 @@ text_repair (const char *name)
         append_byte_escapes (out, p, next);
       p = next;
     }
-  return g_string_free (out, FALSE);
+  return g_string_free (out, false);
 }
 
 void
@@ -78,7 +78,7 @@ text_for_terminal (const char *name)
       text_append (out, p, g_utf8_next_char (p) - p);
     else
       append_byte_escapes (out, p, g_utf8_next_char (p));
-  return g_string_free (out, FALSE);
+  return g_string_free (out, false);
 }
 
 /* Spreadsheets drop leading spaces and quotes before they look. After an @, a lone word is not a
@@ -128,7 +128,7 @@ text_append_cell (GString *out, const char *name)
 
 /* Not g_ascii_string_to_signed(): when two threads make the first call together, GLib 2.74 takes
  * the errno of its own lock for a parse error. */
-gboolean
+bool
 text_to_integer (const char *text, gint64 *out_value)
 {
   char *end;

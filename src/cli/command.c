@@ -10,7 +10,7 @@
 static int
 print_help (GOptionContext *context)
 {
-  g_autofree char *help = g_option_context_get_help (context, FALSE, NULL);
+  g_autofree char *help = g_option_context_get_help (context, false, NULL);
   g_autoptr (GString) ascii = g_string_new (help);
   g_string_replace (ascii, "…", "...", 0);
   puts (g_strchomp (ascii->str));
@@ -25,7 +25,7 @@ bool
 command_parse (Invocation *call, const GOptionEntry *entries, const char *details, GError **error)
 {
   const Command *command = call->command;
-  gboolean help = FALSE;
+  gboolean help = false;
   const GOptionEntry common[] = {
     { "help", 'h', 0, G_OPTION_ARG_NONE, &help, "Show this help", NULL },
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &call->arguments, NULL, NULL },
@@ -36,7 +36,7 @@ command_parse (Invocation *call, const GOptionEntry *entries, const char *detail
   g_autofree char *summary = g_strconcat (command->summary, ".", NULL);
   g_set_prgname (program);
   g_autoptr (GOptionContext) context = g_option_context_new (command->synopsis);
-  g_option_context_set_help_enabled (context, FALSE);
+  g_option_context_set_help_enabled (context, false);
   g_option_context_set_summary (context, summary);
   g_option_context_set_description (context, details);
   if (entries != NULL)

@@ -183,7 +183,7 @@ render_text (GString *out, const Comparison *comparison, guint limit)
 bool
 command_diff (Invocation *call, GError **error)
 {
-  gboolean as_json = FALSE, all = FALSE;
+  gboolean as_json = false, all = false;
   const GOptionEntry entries[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every difference as JSON", NULL },
     { "all", 0, 0, G_OPTION_ARG_NONE, &all, "List every index and segment, not just ten a table",

@@ -125,7 +125,7 @@ bool
 command_export (Invocation *call, GError **error)
 {
   g_autofree char *to = NULL;
-  gboolean watch = FALSE, no_segments = FALSE;
+  gboolean watch = false, no_segments = false;
   const GOptionEntry entries[] = {
     { "to", 0, 0, G_OPTION_ARG_FILENAME, &to, "Write DIR/tables", "DIR" },
     { "watch", 0, 0, G_OPTION_ARG_NONE, &watch, "Keep following one data directory", NULL },

@@ -15,7 +15,7 @@ bool
 command_forget (Invocation *call, GError **error)
 {
   if (!command_parse (call, NULL, DETAILS, error))
-    return FALSE;
+    return false;
   if (call->settings->no_state)
     return fail (error, SEGSTAT_ERROR_USAGE, "with --no-state there is no ledger to tell");
 
@@ -26,11 +26,11 @@ command_forget (Invocation *call, GError **error)
 
   guint segments = 0;
   if (!forget_index (data_dir, call->settings, table, column, index, &segments, error))
-    return FALSE;
+    return false;
   if (segments == 0)
     return fail (error, SEGSTAT_ERROR_FAILED,
                  "no segment of %s has a remembered %s of %s; %s/indexes.tsv lists the indexes",
                  table, index, column ?: "no column", table);
   printf ("Forgot the index in %u %s.\n", segments, segments == 1 ? "segment" : "segments");
-  return TRUE;
+  return true;
 }

@@ -12,7 +12,7 @@
 bool
 command_inventory (Invocation *call, GError **error)
 {
-  gboolean rows = FALSE;
+  gboolean rows = false;
   const GOptionEntry entries[] = {
     { "rows", 0, 0, G_OPTION_ARG_NONE, &rows,
       "Print flat rows for SQL engines: one per server, segment, column and index", NULL },

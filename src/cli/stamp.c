@@ -27,7 +27,7 @@ print_counts (const char *segment_dir, KeyCounts counts, bool dry_run)
 bool
 command_stamp (Invocation *call, GError **error)
 {
-  gboolean dry_run = FALSE, reset = FALSE;
+  gboolean dry_run = false, reset = false;
   const GOptionEntry entries[] = {
     { "dry-run", 'n', 0, G_OPTION_ARG_NONE, &dry_run, "Say what would change, and write nothing",
       NULL },
@@ -35,7 +35,7 @@ command_stamp (Invocation *call, GError **error)
     G_OPTION_ENTRY_NULL,
   };
   if (!command_parse (call, entries, DETAILS, error))
-    return FALSE;
+    return false;
 
   g_autoptr (SegmentReader) reader = segment_reader_new ();
   for (char **segment_dir = call->arguments; *segment_dir != NULL; segment_dir++)
@@ -51,5 +51,5 @@ command_stamp (Invocation *call, GError **error)
           call->exit_status = EXIT_FAILURE;
         }
     }
-  return TRUE;
+  return true;
 }

@@ -2,17 +2,17 @@
 
 #include "base/error.h"
 
-gboolean
+bool
 chunk_rows_open (ChunkRows *reader, const ByteRange *bytes, guint width, guint32 rows,
                  GError **error)
 {
   reader->row = reader->chunk.rows = 0;
   if (!raw_index_open (&reader->index, bytes, width, rows, error))
-    return FALSE;
+    return false;
   if (reader->index.kind == RAW_ROWS_BY_COUNT)
     return fail (error, SEGSTAT_ERROR_UNSUPPORTED, "raw format %u is unknown inside CLP",
                  reader->index.version);
-  return TRUE;
+  return true;
 }
 
 void
@@ -21,12 +21,12 @@ chunk_rows_clear (ChunkRows *reader)
   g_clear_pointer (&reader->plain, g_bytes_unref);
 }
 
-static gboolean
+static bool
 load_next_chunk (ChunkRows *reader, GError **error)
 {
   chunk_rows_clear (reader);
   if (!raw_index_next_chunk (&reader->index, &reader->chunk, error))
-    return FALSE;
+    return false;
   reader->plain = chunk_decompress (&reader->chunk, error);
   reader->row = 0;
   reader->position = reader->chunk.overhead;

@@ -15,8 +15,8 @@ typedef struct
 
 /* As raw_index_open(), but only for the kinds that CLP uses. The caller sets @reader's plain to
  * NULL beforehand, and clears it afterwards. */
-gboolean chunk_rows_open (ChunkRows *reader, const ByteRange *bytes, guint width, guint32 rows,
-                          GError **error);
+bool chunk_rows_open (ChunkRows *reader, const ByteRange *bytes, guint width, guint32 rows,
+                      GError **error);
 void chunk_rows_clear (ChunkRows *reader);
 
 /* The next row, valid until the next call; or NULL. */

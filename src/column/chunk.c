@@ -16,31 +16,31 @@
 /* Before an LZ4_LENGTH_PREFIXED block, and after a GZIP stream. */
 #define SIZE_FIELD 4
 
-static gboolean
+static bool
 fail_damaged (const Chunk *chunk, GError **error)
 {
   fail (error, SEGSTAT_ERROR_MALFORMED, "a %s chunk is damaged", codec_name (chunk->codec));
-  return FALSE;
+  return false;
 }
 
-static gboolean
+static bool
 read_integer (const Chunk *chunk, guint64 position, bool little_endian, guint64 *out_value,
               GError **error)
 {
   guint8 bytes[4];
   if (!range_read (&chunk->stored, position, bytes, sizeof bytes, error))
-    return FALSE;
+    return false;
   *out_value = little_endian ? load_le32 (bytes) : load_be32 (bytes);
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 read_frame_size (const Chunk *chunk, guint64 *out_size, GError **error)
 {
   char header[FRAME_HEADER_SIZE];
   gsize length = MIN (sizeof header, chunk->stored.length);
   if (!range_read (&chunk->stored, 0, header, length, error))
-    return FALSE;
+    return false;
 
   if (chunk->codec == CODEC_SNAPPY)
     {
@@ -48,7 +48,7 @@ read_frame_size (const Chunk *chunk, guint64 *out_size, GError **error)
       if (snappy_uncompressed_length (header, length, &size) != SNAPPY_OK)
         return fail_damaged (chunk, error);
       *out_size = size;
-      return TRUE;
+      return true;
     }
 
   *out_size = ZSTD_getFrameContentSize (header, length);
@@ -57,14 +57,14 @@ read_frame_size (const Chunk *chunk, guint64 *out_size, GError **error)
   return *out_size != ZSTD_CONTENTSIZE_ERROR || fail_damaged (chunk, error);
 }
 
-static gboolean
+static bool
 read_unchecked_size (const Chunk *chunk, guint64 *out_size, GError **error)
 {
   switch (chunk->codec)
     {
     case CODEC_PASS_THROUGH:
       *out_size = chunk->stored.length;
-      return TRUE;
+      return true;
     case CODEC_SNAPPY:
     case CODEC_ZSTANDARD:
       return read_frame_size (chunk, out_size, error);
@@ -81,12 +81,12 @@ read_unchecked_size (const Chunk *chunk, guint64 *out_size, GError **error)
     }
 }
 
-gboolean
+bool
 chunk_read_plain_size (const Chunk *chunk, guint64 *out_size, GError **error)
 {
   guint64 size = 0;
   if (!read_unchecked_size (chunk, &size, error))
-    return FALSE;
+    return false;
   *out_size = size;
 
   /* No codec expands its input more than Snappy may. */
@@ -96,12 +96,12 @@ chunk_read_plain_size (const Chunk *chunk, guint64 *out_size, GError **error)
                  "a chunk of %u rows in %" G_GUINT64_FORMAT
                  " bytes cannot have a plain size of %" G_GUINT64_FORMAT,
                  chunk->rows, chunk->stored.length, size);
-  return TRUE;
+  return true;
 }
 
 /* The last row runs to the end of the chunk, so all that can be checked is that it starts there or
  * earlier. */
-static gboolean
+static bool
 check_last_offset (const Chunk *chunk, GError **error)
 {
   bool counted = chunk->little_endian;
@@ -110,7 +110,7 @@ check_last_offset (const Chunk *chunk, GError **error)
   if ((counted && !read_integer (chunk, 0, true, &count, error))
       || !read_integer (chunk, 4 * (guint64)(counted + chunk->rows - 1), chunk->little_endian,
                         &offset, error))
-    return FALSE;
+    return false;
   return (count == chunk->rows && offset >= chunk->overhead && offset <= chunk->stored.length)
          || fail_damaged (chunk, error);
 }
@@ -122,20 +122,20 @@ end_inflating (z_stream *stream)
 }
 
 /* A cut turns other bytes into the size field, and only the stream itself tells. */
-static gboolean
+static bool
 check_zlib_stream (const Chunk *chunk, guint64 plain_size, GError **error)
 {
   __attribute__ ((cleanup (end_inflating))) z_stream stream = { 0 };
   Cursor cursor;
   if (!cursor_init_slice (&cursor, &chunk->stored, 0, chunk->stored.length - SIZE_FIELD, error))
-    return FALSE;
+    return false;
 
   int status = inflateInit (&stream);
   while (status == Z_OK && stream.total_out <= plain_size)
     {
       guint8 discarded[16384];
       if (!cursor_need (&cursor, 1, error))
-        return FALSE;
+        return false;
       stream.next_in = cursor.next;
       stream.avail_in = cursor_buffered (&cursor);
       stream.next_out = discarded;
@@ -146,14 +146,14 @@ check_zlib_stream (const Chunk *chunk, guint64 plain_size, GError **error)
   return (status == Z_STREAM_END && stream.total_out == plain_size) || fail_damaged (chunk, error);
 }
 
-gboolean
+bool
 chunk_check_end (const Chunk *chunk, guint64 plain_size, GError **error)
 {
   if (chunk->codec == CODEC_GZIP)
     return check_zlib_stream (chunk, plain_size, error);
   if (chunk->codec == CODEC_PASS_THROUGH && !chunk->huge)
     return check_last_offset (chunk, error);
-  return TRUE;
+  return true;
 }
 
 /* Whether @stored gave exactly @size bytes. */

@@ -22,11 +22,11 @@ typedef struct
 } Chunk;
 
 /* Decompresses nothing. The size is within the chunk's bounds. */
-gboolean chunk_read_plain_size (const Chunk *chunk, guint64 *out_size, GError **error);
+bool chunk_read_plain_size (const Chunk *chunk, guint64 *out_size, GError **error);
 
 /* Fails if the chunk is cut short in a way that chunk_read_plain_size() took for a smaller or
  * larger chunk. Only an index's last chunk needs this: the others end where the next starts. */
-gboolean chunk_check_end (const Chunk *chunk, guint64 plain_size, GError **error);
+bool chunk_check_end (const Chunk *chunk, guint64 plain_size, GError **error);
 
 /* Returns: (transfer full): the plain chunk, or NULL. */
 GBytes *chunk_decompress (const Chunk *chunk, GError **error);

@@ -26,7 +26,7 @@ reduce_template (const guint8 *text, guint32 length, guint8 *kinds, guint32 firs
   return template;
 }
 
-gboolean
+bool
 clp_templates_read (ClpTemplates *templates, const ByteRange *dictionary, GError **error)
 {
   if (dictionary->length > CLP_TEMPLATES_MAX_BYTES)
@@ -36,12 +36,12 @@ clp_templates_read (ClpTemplates *templates, const ByteRange *dictionary, GError
   g_auto (LengthTable) lengths = { 0 };
   ByteRange values;
   if (!dictionary_read_variable_length (dictionary, &lengths, &values, error))
-    return FALSE;
+    return false;
   templates->count = lengths.count;
   templates->templates = g_new (ClpTemplate, lengths.count);
   templates->kinds = g_malloc (values.length + 1);
   if (!range_read (&values, 0, templates->kinds, values.length, error))
-    return FALSE;
+    return false;
 
   const guint8 *text = templates->kinds;
   guint32 kinds = 0;
@@ -52,7 +52,7 @@ clp_templates_read (ClpTemplates *templates, const ByteRange *dictionary, GError
       kinds += templates->templates[id].encoded_variables;
       text += length;
     }
-  return TRUE;
+  return true;
 }
 
 void

@@ -32,7 +32,7 @@ typedef struct
 } ClpTemplates;
 
 /* The caller clears @templates, on failure too. */
-gboolean clp_templates_read (ClpTemplates *templates, const ByteRange *dictionary, GError **error);
+bool clp_templates_read (ClpTemplates *templates, const ByteRange *dictionary, GError **error);
 void clp_templates_clear (ClpTemplates *templates);
 
 /* The length of the text that an encoded variable stands for. */

@@ -30,7 +30,7 @@ typedef struct
 } Messages;
 
 /* The parts follow the list of their lengths. */
-static gboolean
+static bool
 find_parts (const ByteRange *index, const guint8 *header, gsize lengths_start, gsize count,
             ByteRange *parts, GError **error)
 {
@@ -39,23 +39,23 @@ find_parts (const ByteRange *index, const guint8 *header, gsize lengths_start, g
     {
       if (!range_slice (index, position, load_be32 (header + lengths_start + 4 * i), &parts[i],
                         error))
-        return FALSE;
+        return false;
       position += parts[i].length;
     }
   if (position != index->length)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "it does not end with its last CLP part");
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 clp_read_header (const ByteRange *index, ClpHeader *out_header, GError **error)
 {
   guint8 header[ENCODED_LENGTHS_START + 4 * N_CLP_PARTS];
   *out_header = (ClpHeader){ .format = CLP_NONE };
   if (!range_read_head (index, header, sizeof header, error))
-    return FALSE;
+    return false;
   if (memcmp (header, MAGIC, strlen (MAGIC)) != 0)
-    return TRUE;
+    return true;
 
   guint32 version = load_be32 (header + 6);
   guint32 mode = load_be32 (header + 10);
@@ -90,7 +90,7 @@ bits_for_dictionary (guint32 count)
   return packed_bits_for (MAX (count, 1) - 1);
 }
 
-static gboolean
+static bool
 open_v1_ids (Messages *messages, const ClpHeader *header, guint32 rows, GError **error)
 {
   PackedIds template_ids, variable_ids, row_starts;
@@ -99,14 +99,14 @@ open_v1_ids (Messages *messages, const ClpHeader *header, guint32 rows, GError *
       || !packed_ids_init_multi_value (
           &variable_ids, &row_starts, &header->parts[CLP_PART_VARIABLE_IDS], rows,
           header->variable_ids, bits_for_dictionary (messages->variables.count), error))
-    return FALSE;
+    return false;
   id_reader_init (&messages->v1.template_ids, &template_ids);
   id_reader_init (&messages->v1.variable_ids, &variable_ids);
   id_reader_init (&messages->v1.row_starts, &row_starts);
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 messages_open (Messages *messages, const ClpHeader *header, guint32 rows, GError **error)
 {
   const ByteRange *parts = header->parts;
@@ -117,7 +117,7 @@ messages_open (Messages *messages, const ClpHeader *header, guint32 rows, GError
                                            &values, error)
       || !chunk_rows_open (&messages->encoded_variables, &parts[CLP_PART_ENCODED_VARIABLES], 0,
                            rows, error))
-    return FALSE;
+    return false;
   if (header->format == CLP_V1)
     return open_v1_ids (messages, header, rows, error);
   return chunk_rows_open (&messages->v2.template_ids, &parts[CLP_PART_TEMPLATE_IDS], 4, rows, error)
@@ -125,7 +125,7 @@ messages_open (Messages *messages, const ClpHeader *header, guint32 rows, GError
                              error);
 }
 
-static gboolean
+static bool
 fail_wrong_variables (GError **error)
 {
   return fail (error, SEGSTAT_ERROR_MALFORMED, "a row's variables do not match its CLP template");
@@ -183,7 +183,7 @@ next_template (Messages *messages, GError **error)
   return &messages->templates.templates[id];
 }
 
-static gboolean
+static bool
 add_v1_dictionary_variables (Messages *messages, guint32 count, guint64 *sum, GError **error)
 {
   guint32 stored = count_stored (messages, count);
@@ -191,7 +191,7 @@ add_v1_dictionary_variables (Messages *messages, guint32 count, guint64 *sum, GE
     {
       guint32 starts_row;
       if (!id_reader_next (&messages->v1.row_starts, &starts_row, error))
-        return FALSE;
+        return false;
       if (starts_row != (i == 0))
         return fail_wrong_variables (error);
     }
@@ -201,12 +201,12 @@ add_v1_dictionary_variables (Messages *messages, guint32 count, guint64 *sum, GE
                                 count > 0 ? sum : &filler, error);
 }
 
-static gboolean
+static bool
 add_v2_dictionary_variables (Messages *messages, guint32 count, guint64 *sum, GError **error)
 {
   const guint8 *ids = next_numbers (&messages->v2.variable_ids, count, 4, error);
   if (ids == NULL)
-    return FALSE;
+    return false;
   for (gsize i = 0; i < count; i++)
     {
       guint32 id = load_be32 (ids + 4 * i);
@@ -214,15 +214,15 @@ add_v2_dictionary_variables (Messages *messages, guint32 count, guint64 *sum, GE
         return fail_unknown_id (error, messages->variables.count);
       *sum += length_table_get (&messages->variables, id);
     }
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 add_next_message (Messages *messages, guint64 *sum, GError **error)
 {
   const ClpTemplate *template = next_template (messages, error);
   if (template == NULL)
-    return FALSE;
+    return false;
   if (template->is_failure && messages->format != CLP_V1)
     return fail (error, SEGSTAT_ERROR_UNSUPPORTED,
                  "CLP could not encode a message, and its length is lost");
@@ -232,7 +232,7 @@ add_next_message (Messages *messages, guint64 *sum, GError **error)
   const guint8 *variables = next_numbers (
       &messages->encoded_variables, count_stored (messages, template->encoded_variables), 8, error);
   if (variables == NULL)
-    return FALSE;
+    return false;
   for (gsize i = 0; i < template->encoded_variables; i++)
     *sum += clp_variable_length (kinds[i], load_be64 (variables + 8 * i));
 
@@ -241,7 +241,7 @@ add_next_message (Messages *messages, guint64 *sum, GError **error)
              : add_v2_dictionary_variables (messages, template->dictionary_variables, sum, error);
 }
 
-gboolean
+bool
 clp_measure (const ClpHeader *header, guint32 rows, guint64 *out_size, GError **error)
 {
   g_autoptr (Messages) messages = g_new (Messages, 1);
@@ -252,12 +252,12 @@ clp_measure (const ClpHeader *header, guint32 rows, guint64 *out_size, GError **
   messages->encoded_variables.plain = NULL;
   messages->v2.template_ids.plain = messages->v2.variable_ids.plain = NULL;
   if (!messages_open (messages, header, rows, error))
-    return FALSE;
+    return false;
 
   /* The caller refuses a size above the limit; stopping there keeps the sum from overflowing. */
   *out_size = 0;
   for (guint32 row = 0; row < rows && *out_size <= SIZE_LIMIT; row++)
     if (!add_next_message (messages, out_size, error))
-      return FALSE;
-  return TRUE;
+      return false;
+  return true;
 }

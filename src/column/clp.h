@@ -32,7 +32,7 @@ typedef struct
   ByteRange parts[N_CLP_PARTS];
 } ClpHeader;
 
-gboolean clp_read_header (const ByteRange *index, ClpHeader *out_header, GError **error);
+bool clp_read_header (const ByteRange *index, ClpHeader *out_header, GError **error);
 
 /* The sum of the original messages' lengths, for CLP_V1 and CLP_V2_ENCODED. */
-gboolean clp_measure (const ClpHeader *header, guint32 rows, guint64 *out_size, GError **error);
+bool clp_measure (const ClpHeader *header, guint32 rows, guint64 *out_size, GError **error);

@@ -2,24 +2,24 @@
 
 #include "base/error.h"
 
-static gboolean
+static bool
 fail_cut_short (GError **error)
 {
   fail (error, SEGSTAT_ERROR_MALFORMED, "its contents run past its end");
-  return FALSE;
+  return false;
 }
 
-gboolean
+bool
 range_slice (const ByteRange *range, guint64 position, guint64 length, ByteRange *out_slice,
              GError **error)
 {
   if (position > range->length || length > range->length - position)
     return fail_cut_short (error);
   *out_slice = (ByteRange){ range->source, range->offset + position, length };
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 range_read (const ByteRange *range, guint64 position, void *buffer, gsize length, GError **error)
 {
   ByteRange slice;
@@ -27,7 +27,7 @@ range_read (const ByteRange *range, guint64 position, void *buffer, gsize length
          && (length == 0 || slice.source->read (slice.source, slice.offset, buffer, length, error));
 }
 
-gboolean
+bool
 range_read_head (const ByteRange *range, void *buffer, gsize size, GError **error)
 {
   memset (buffer, 0, size);
@@ -41,15 +41,15 @@ cursor_init (Cursor *cursor, const ByteRange *range)
   cursor->next = cursor->end = cursor->buffer;
 }
 
-gboolean
+bool
 cursor_init_slice (Cursor *cursor, const ByteRange *range, guint64 position, guint64 length,
                    GError **error)
 {
   ByteRange slice;
   if (!range_slice (range, position, length, &slice, error))
-    return FALSE;
+    return false;
   cursor_init (cursor, &slice);
-  return TRUE;
+  return true;
 }
 
 static void
@@ -59,7 +59,7 @@ pass_unread (Cursor *cursor, guint64 length)
   cursor->unread.length -= length;
 }
 
-gboolean
+bool
 cursor_refill (Cursor *cursor, gsize length, GError **error)
 {
   g_assert (length <= CURSOR_CAPACITY);
@@ -71,13 +71,13 @@ cursor_refill (Cursor *cursor, gsize length, GError **error)
   cursor->next = memmove (cursor->buffer, cursor->next, kept);
   cursor->end = cursor->buffer + kept;
   if (!range_read (&cursor->unread, 0, cursor->buffer + kept, added, error))
-    return FALSE;
+    return false;
   cursor->end += added;
   pass_unread (cursor, added);
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 cursor_skip (Cursor *cursor, guint64 length, GError **error)
 {
   if (length > cursor_remaining (cursor))
@@ -85,5 +85,5 @@ cursor_skip (Cursor *cursor, guint64 length, GError **error)
   gsize buffered = MIN (length, cursor_buffered (cursor));
   cursor->next += buffered;
   pass_unread (cursor, length - buffered);
-  return TRUE;
+  return true;
 }

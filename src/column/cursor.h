@@ -22,19 +22,19 @@ typedef struct
   guint8 buffer[CURSOR_CAPACITY + CURSOR_SLACK];
 } Cursor;
 
-gboolean range_slice (const ByteRange *range, guint64 position, guint64 length,
-                      ByteRange *out_slice, GError **error);
-gboolean range_read (const ByteRange *range, guint64 position, void *buffer, gsize length,
-                     GError **error);
+bool range_slice (const ByteRange *range, guint64 position, guint64 length, ByteRange *out_slice,
+                  GError **error);
+bool range_read (const ByteRange *range, guint64 position, void *buffer, gsize length,
+                 GError **error);
 
 /* Reads the first @size bytes, or the whole of a shorter range followed by zeros. */
-gboolean range_read_head (const ByteRange *range, void *buffer, gsize size, GError **error);
+bool range_read_head (const ByteRange *range, void *buffer, gsize size, GError **error);
 
 void cursor_init (Cursor *cursor, const ByteRange *range);
-gboolean cursor_init_slice (Cursor *cursor, const ByteRange *range, guint64 position,
-                            guint64 length, GError **error);
-gboolean cursor_refill (Cursor *cursor, gsize length, GError **error);
-gboolean cursor_skip (Cursor *cursor, guint64 length, GError **error);
+bool cursor_init_slice (Cursor *cursor, const ByteRange *range, guint64 position, guint64 length,
+                        GError **error);
+bool cursor_refill (Cursor *cursor, gsize length, GError **error);
+bool cursor_skip (Cursor *cursor, guint64 length, GError **error);
 
 static inline gsize
 cursor_buffered (const Cursor *cursor)
@@ -49,7 +49,7 @@ cursor_remaining (const Cursor *cursor)
 }
 
 /* Buffers at least @length bytes, which is at most CURSOR_CAPACITY. */
-static inline gboolean
+static inline bool
 cursor_need (Cursor *cursor, gsize length, GError **error)
 {
   return G_LIKELY (cursor_buffered (cursor) >= length) || cursor_refill (cursor, length, error);

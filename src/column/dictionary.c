@@ -40,7 +40,7 @@ store_differences_avx2 (const guint8 *offsets, gsize count, guint32 longest, Len
   return store_differences (offsets, count, longest, table, first_id);
 }
 
-static gboolean
+static bool
 read_offsets (const ByteRange *dictionary, const guint8 *header, guint32 longest,
               LengthTable *table, ByteRange *out_values, GError **error)
 {
@@ -50,16 +50,16 @@ read_offsets (const ByteRange *dictionary, const guint8 *header, guint32 longest
   Cursor cursor;
   if (!cursor_init_slice (&cursor, dictionary, offsets_start, values_start - offsets_start, error)
       || !cursor_need (&cursor, 4, error))
-    return FALSE;
+    return false;
   if (offsets_start < HEADER_SIZE || load_be32 (cursor.next) != values_start)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "its values do not follow its offsets");
   if (!length_table_init (table, count, longest, error))
-    return FALSE;
+    return false;
 
   for (gsize id = 0; id < count;)
     {
       if (!cursor_need (&cursor, 8, error))
-        return FALSE;
+        return false;
       gsize batch = cursor_buffered (&cursor) / 4 - 1;
       bool stored = HAS_AVX2 ? store_differences_avx2 (cursor.next, batch, longest, *table, id)
                              : store_differences (cursor.next, batch, longest, *table, id);
@@ -76,7 +76,7 @@ read_offsets (const ByteRange *dictionary, const guint8 *header, guint32 longest
 }
 
 /* The length of the string in the next slot, which may be wider than the cursor's buffer. */
-static gboolean
+static bool
 read_padded_string (Cursor *cursor, guint32 width, bool percent_padding, guint32 *out_length,
                     GError **error)
 {
@@ -87,7 +87,7 @@ read_padded_string (Cursor *cursor, guint32 width, bool percent_padding, guint32
       gsize size = MIN (width - done, CURSOR_CAPACITY);
       const guint8 *piece = cursor_take (cursor, size, error);
       if (piece == NULL)
-        return FALSE;
+        return false;
       gsize text = strnlen ((const char *)piece, size);
       ended = text < size;
       while (percent_padding && text > 0 && piece[text - 1] == '%')
@@ -99,7 +99,7 @@ read_padded_string (Cursor *cursor, guint32 width, bool percent_padding, guint32
   return done == width || cursor_skip (cursor, width - done, error);
 }
 
-static gboolean
+static bool
 read_slots (const ValueLayout *layout, const ByteRange *dictionary, LengthTable *table,
             GError **error)
 {
@@ -112,7 +112,7 @@ read_slots (const ValueLayout *layout, const ByteRange *dictionary, LengthTable 
   /* Only strings are padded: other values of unequal length force the variable-length layout. */
   bool padded = layout->type == STORED_STRING && layout->longest > 0;
   if (!length_table_init (table, padded ? layout->cardinality : 1, layout->longest, error))
-    return FALSE;
+    return false;
 
   Cursor cursor;
   cursor_init (&cursor, dictionary);
@@ -122,19 +122,19 @@ read_slots (const ValueLayout *layout, const ByteRange *dictionary, LengthTable 
       if (padded
           && !read_padded_string (&cursor, layout->longest, layout->percent_padding, &length,
                                   error))
-        return FALSE;
+        return false;
       length_table_set (table, id, length);
     }
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 dictionary_read_lengths (const ValueLayout *layout, const ByteRange *dictionary, LengthTable *table,
                          GError **error)
 {
   guint8 header[HEADER_SIZE];
   if (!range_read_head (dictionary, header, sizeof header, error))
-    return FALSE;
+    return false;
   if (!is_variable_length (dictionary, header))
     return read_slots (layout, dictionary, table, error);
 
@@ -144,13 +144,13 @@ dictionary_read_lengths (const ValueLayout *layout, const ByteRange *dictionary,
   return read_offsets (dictionary, header, longest, table, &values, error);
 }
 
-gboolean
+bool
 dictionary_read_variable_length (const ByteRange *dictionary, LengthTable *table,
                                  ByteRange *out_values, GError **error)
 {
   guint8 header[HEADER_SIZE];
   if (!range_read_head (dictionary, header, sizeof header, error))
-    return FALSE;
+    return false;
   if (!is_variable_length (dictionary, header))
     return fail (error, SEGSTAT_ERROR_MALFORMED, "a part is not a variable-length dictionary");
   return read_offsets (dictionary, header, G_MAXINT32, table, out_values, error);

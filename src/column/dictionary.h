@@ -6,10 +6,10 @@
 
 /* For a column of a variable-width type. Where every entry has one length, @table may hold just
  * one. The caller clears @table, on failure too. */
-gboolean dictionary_read_lengths (const ValueLayout *layout, const ByteRange *dictionary,
-                                  LengthTable *table, GError **error);
+bool dictionary_read_lengths (const ValueLayout *layout, const ByteRange *dictionary,
+                              LengthTable *table, GError **error);
 
 /* For a dictionary that must have the variable-length layout. Its values lie back to back in
  * *@out_values. The caller clears @table, on failure too. */
-gboolean dictionary_read_variable_length (const ByteRange *dictionary, LengthTable *table,
-                                          ByteRange *out_values, GError **error);
+bool dictionary_read_variable_length (const ByteRange *dictionary, LengthTable *table,
+                                      ByteRange *out_values, GError **error);

@@ -8,7 +8,7 @@
 #define ENTRY_DICTIONARY_HEADER_SIZE 24
 
 /* SingleValueSortedForwardIndexCreator: the first and last row of each id. */
-static gboolean
+static bool
 measure_sorted (guint64 rows, const ByteRange *index, const LengthTable *lengths, guint64 *out_size,
                 GError **error)
 {
@@ -25,7 +25,7 @@ measure_sorted (guint64 rows, const ByteRange *index, const LengthTable *lengths
     {
       const guint8 *run = cursor_take (&cursor, 8, error);
       if (run == NULL)
-        return FALSE;
+        return false;
       guint64 first = load_be32 (run);
       guint64 last = load_be32 (run + 4);
       bool unused = first == G_MAXINT32 && last == (guint32)G_MININT32;
@@ -40,11 +40,11 @@ measure_sorted (guint64 rows, const ByteRange *index, const LengthTable *lengths
     return fail (error, SEGSTAT_ERROR_MALFORMED,
                  "its runs cover %" G_GUINT64_FORMAT " rows, not %" G_GUINT64_FORMAT, covered,
                  rows);
-  return TRUE;
+  return true;
 }
 
 /* Sizes each distinct row, whose ids lie between two neighbours of @positions. */
-static gboolean
+static bool
 size_distinct_rows (const PackedIds *positions, const PackedIds *ids, const LengthTable *lengths,
                     LengthTable *row_sizes, GError **error)
 {
@@ -55,17 +55,17 @@ size_distinct_rows (const PackedIds *positions, const PackedIds *ids, const Leng
   guint32 start;
   if (!length_table_init (row_sizes, positions->count - 1, G_MAXINT32, error)
       || !id_reader_next (&position_reader, &start, error))
-    return FALSE;
+    return false;
   for (guint32 row = 0; row < row_sizes->count; row++)
     {
       guint32 end;
       guint64 size = 0;
       if (!id_reader_next (&position_reader, &end, error))
-        return FALSE;
+        return false;
       if (end < start || end > ids->count)
         return fail (error, SEGSTAT_ERROR_MALFORMED, "distinct row %u is outside the values", row);
       if (!id_reader_add_lengths (&id_reader, end - start, lengths, &size, error))
-        return FALSE;
+        return false;
       if (size > G_MAXINT32)
         return fail (error, SEGSTAT_ERROR_LIMIT, "the values of one row make 2 GiB or more");
       length_table_set (row_sizes, row, size);
@@ -73,10 +73,10 @@ size_distinct_rows (const PackedIds *positions, const PackedIds *ids, const Leng
     }
   if (id_reader.remaining > 0)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "some of its values belong to no row");
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 find_ids (PackedIds *ids, const ByteRange *index, guint64 start, guint64 end, guint64 count,
           guint bits, GError **error)
 {
@@ -86,7 +86,7 @@ find_ids (PackedIds *ids, const ByteRange *index, guint64 start, guint64 end, gu
 }
 
 /* FixedBitMVEntryDictForwardIndexWriter: each row is the id of a distinct row. */
-static gboolean
+static bool
 measure_entry_dictionary (guint64 rows, const ByteRange *index, const guint8 *header,
                           LengthTable *lengths, guint64 *out_size, GError **error)
 {
@@ -113,13 +113,13 @@ measure_entry_dictionary (guint64 rows, const ByteRange *index, const guint8 *he
          && packed_ids_sum_lengths (&row_ids, &row_sizes, out_size, error);
 }
 
-static gboolean
+static bool
 measure_multi_value (const ValueLayout *layout, const ByteRange *index, LengthTable *lengths,
                      guint64 *out_size, GError **error)
 {
   guint8 header[ENTRY_DICTIONARY_HEADER_SIZE];
   if (!range_read_head (index, header, sizeof header, error))
-    return FALSE;
+    return false;
   if (load_be32 (header) == ENTRY_DICTIONARY_MAGIC)
     return measure_entry_dictionary (layout->rows, index, header, lengths, out_size, error);
 
@@ -129,7 +129,7 @@ measure_multi_value (const ValueLayout *layout, const ByteRange *index, LengthTa
          && packed_ids_sum_lengths (&ids, lengths, out_size, error);
 }
 
-gboolean
+bool
 encoded_index_measure (const ValueLayout *layout, const ByteRange *index, LengthTable *lengths,
                        guint64 *out_size, GError **error)
 {

@@ -5,5 +5,5 @@
 #include "length-table.h"
 
 /* The sum of the lengths of all values. @layout knows its rows and, if multi-value, its entries. */
-gboolean encoded_index_measure (const ValueLayout *layout, const ByteRange *index,
-                                LengthTable *lengths, guint64 *out_size, GError **error);
+bool encoded_index_measure (const ValueLayout *layout, const ByteRange *index, LengthTable *lengths,
+                            guint64 *out_size, GError **error);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-gboolean
+bool
 length_table_init (LengthTable *table, guint32 count, guint32 longest, GError **error)
 {
   guint entry_size = longest <= G_MAXINT8 ? 1 : longest <= G_MAXINT16 ? 2 : 4;
@@ -11,7 +11,7 @@ length_table_init (LengthTable *table, guint32 count, guint32 longest, GError **
     return fail (error, SEGSTAT_ERROR_LIMIT, "the lengths of %u entries need more than %d MiB",
                  count, LENGTH_TABLE_MAX_BYTES >> 20);
   *table = (LengthTable){ count, entry_size, g_malloc (bytes) };
-  return TRUE;
+  return true;
 }
 
 void

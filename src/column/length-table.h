@@ -14,7 +14,7 @@ typedef struct
 } LengthTable;
 
 /* Makes room for @count lengths of at most @longest (G_MAXINT32 or less), and leaves them unset. */
-gboolean length_table_init (LengthTable *table, guint32 count, guint32 longest, GError **error);
+bool length_table_init (LengthTable *table, guint32 count, guint32 longest, GError **error);
 void length_table_clear (LengthTable *table);
 
 /* Makes every id below @limit safe to look up. Those beyond the count give the filler. */

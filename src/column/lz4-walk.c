@@ -21,38 +21,38 @@ typedef struct
 } Walk;
 
 /* Passes @skip bytes, then buffers at least @length. */
-static inline gboolean
+static inline bool
 advance (Walk *walk, guint64 skip, gsize length, GError **error)
 {
   if (G_LIKELY (skip + length <= (gsize)(walk->end - walk->next)))
     {
       walk->next += skip;
-      return TRUE;
+      return true;
     }
   walk->cursor->next = walk->next;
   if (!cursor_skip (walk->cursor, skip, error) || !cursor_need (walk->cursor, length, error))
-    return FALSE;
+    return false;
   walk->next = walk->cursor->next;
   walk->end = walk->cursor->end;
-  return TRUE;
+  return true;
 }
 
-static inline gboolean
+static inline bool
 continue_length (Walk *walk, guint64 *length, GError **error)
 {
   guint8 byte;
   do
     {
       if (!advance (walk, 0, 1, error))
-        return FALSE;
+        return false;
       byte = *walk->next++;
       *length += byte;
     }
   while (byte == G_MAXUINT8);
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 lz4_walk (const ByteRange *block, guint64 *out_plain_size, GError **error)
 {
   Cursor cursor;
@@ -61,13 +61,13 @@ lz4_walk (const ByteRange *block, guint64 *out_plain_size, GError **error)
   guint64 plain = 0;
 
   if (!advance (&walk, 0, 1, error))
-    return FALSE;
+    return false;
   for (;;)
     {
       guint token = *walk.next++;
       guint64 literals = token >> 4;
       if (literals == LENGTH_CONTINUES && !continue_length (&walk, &literals, error))
-        return FALSE;
+        return false;
 
       gsize buffered = walk.end - walk.next;
       if (G_UNLIKELY (literals + DISTANCE_SIZE + 1 > buffered)
@@ -76,12 +76,12 @@ lz4_walk (const ByteRange *block, guint64 *out_plain_size, GError **error)
           if (plain > 0 && literals < MIN_LAST_LITERALS)
             return fail (error, SEGSTAT_ERROR_MALFORMED, "its LZ4 block is cut short");
           *out_plain_size = plain + literals;
-          return TRUE;
+          return true;
         }
 
       /* One byte more: the next token, unless the match's length continues. */
       if (!advance (&walk, literals, DISTANCE_SIZE + 1, error))
-        return FALSE;
+        return false;
       plain += literals;
       guint64 distance = walk.next[0] | walk.next[1] << 8;
       walk.next += DISTANCE_SIZE;
@@ -91,7 +91,7 @@ lz4_walk (const ByteRange *block, guint64 *out_plain_size, GError **error)
       guint64 match = token & LENGTH_CONTINUES;
       if (match == LENGTH_CONTINUES
           && !(continue_length (&walk, &match, error) && advance (&walk, 0, 1, error)))
-        return FALSE;
+        return false;
       plain += MIN_MATCH + match;
     }
 }

@@ -4,4 +4,4 @@
 
 #include "format/byte-source.h"
 
-gboolean lz4_walk (const ByteRange *block, guint64 *out_plain_size, GError **error);
+bool lz4_walk (const ByteRange *block, guint64 *out_plain_size, GError **error);

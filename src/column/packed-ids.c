@@ -13,14 +13,14 @@
 /* FixedBitMVForwardIndexWriter.PREFERRED_NUM_VALUES_PER_CHUNK */
 #define MULTI_VALUE_CHUNK_IDS 2048
 
-gboolean
+bool
 fail_unknown_id (GError **error, guint32 count)
 {
   return fail (error, SEGSTAT_ERROR_MALFORMED, "an id is beyond the %u entries of its dictionary",
                count);
 }
 
-gboolean
+bool
 packed_ids_init (PackedIds *ids, const ByteRange *bytes, guint64 count, gint64 bits, GError **error)
 {
   *ids = (PackedIds){ *bytes, count, bits };
@@ -31,7 +31,7 @@ packed_ids_init (PackedIds *ids, const ByteRange *bytes, guint64 count, gint64 b
     return fail (error, SEGSTAT_ERROR_MALFORMED,
                  "%" G_GUINT64_FORMAT " ids of %u bits do not make %" G_GUINT64_FORMAT " bytes",
                  count, ids->bits, bytes->length);
-  return TRUE;
+  return true;
 }
 
 guint64
@@ -40,7 +40,7 @@ packed_ids_chunk_table_length (guint64 rows, guint64 count)
   return 4 * divide_up (rows, divide_up (MULTI_VALUE_CHUNK_IDS, count / rows));
 }
 
-gboolean
+bool
 packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRange *index,
                              guint64 rows, guint64 count, gint64 bits, GError **error)
 {
@@ -137,7 +137,7 @@ FOR_EACH_WIDTH (DEFINE_SUM)
 static bool (*const sum_groups_by_width[]) (const guint8 *, gsize, const LengthTable *,
                                             guint64 *) = { FOR_EACH_WIDTH (LIST_SUM) };
 
-gboolean
+bool
 packed_ids_sum_lengths (const PackedIds *ids, LengthTable *table, guint64 *out_sum, GError **error)
 {
   IdReader reader;
@@ -151,7 +151,7 @@ packed_ids_sum_lengths (const PackedIds *ids, LengthTable *table, guint64 *out_s
   while (reader.remaining >= GROUP_IDS)
     {
       if (!cursor_need (cursor, ids->bits, error))
-        return FALSE;
+        return false;
       gsize groups = MIN (cursor_buffered (cursor) / ids->bits, reader.remaining / GROUP_IDS);
       if (!sum_groups_by_width[ids->bits](cursor->next, groups, table, out_sum))
         return fail_unknown_id (error, table->count);
@@ -170,26 +170,26 @@ id_reader_init (IdReader *reader, const PackedIds *ids)
   cursor_init (&reader->cursor, &ids->bytes);
 }
 
-gboolean
+bool
 id_reader_next (IdReader *reader, guint32 *out_id, GError **error)
 {
   if (reader->remaining == 0)
     {
       fail (error, SEGSTAT_ERROR_MALFORMED, "it has fewer ids than its rows use");
-      return FALSE;
+      return false;
     }
 
   guint end = reader->used_bits + reader->bits;
   if (!cursor_need (&reader->cursor, divide_up (end, 8), error))
-    return FALSE;
+    return false;
   *out_id = unpack (reader->cursor.next, reader->used_bits, reader->bits, false);
   reader->cursor.next += end / 8;
   reader->used_bits = end % 8;
   reader->remaining--;
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 id_reader_add_lengths (IdReader *reader, guint64 count, const LengthTable *table, guint64 *sum,
                        GError **error)
 {
@@ -197,10 +197,10 @@ id_reader_add_lengths (IdReader *reader, guint64 count, const LengthTable *table
     {
       guint32 id;
       if (!id_reader_next (reader, &id, error))
-        return FALSE;
+        return false;
       if (id >= table->count)
         return fail_unknown_id (error, table->count);
       *sum += length_table_get (table, id);
     }
-  return TRUE;
+  return true;
 }

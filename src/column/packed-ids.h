@@ -21,17 +21,17 @@ packed_bits_for (guint32 largest)
 }
 
 /* Fails unless @bytes is exactly as long as @count ids of @bits. */
-gboolean packed_ids_init (PackedIds *ids, const ByteRange *bytes, guint64 count, gint64 bits,
-                          GError **error);
+bool packed_ids_init (PackedIds *ids, const ByteRange *bytes, guint64 count, gint64 bits,
+                      GError **error);
 
 /* Finds the ids of a multi-value index (FixedBitMVForwardIndexWriter), and the bitmap that has a 1
  * for the first id of each row. */
-gboolean packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRange *index,
-                                      guint64 rows, guint64 count, gint64 bits, GError **error);
+bool packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRange *index,
+                                  guint64 rows, guint64 count, gint64 bits, GError **error);
 
 /* The sum of the lengths that @ids stand for. May pad @table. */
-gboolean packed_ids_sum_lengths (const PackedIds *ids, LengthTable *table, guint64 *out_sum,
-                                 GError **error);
+bool packed_ids_sum_lengths (const PackedIds *ids, LengthTable *table, guint64 *out_sum,
+                             GError **error);
 
 /* Reads one id at a time. Holds no resources, and must not be copied. */
 typedef struct
@@ -43,14 +43,14 @@ typedef struct
 } IdReader;
 
 void id_reader_init (IdReader *reader, const PackedIds *ids);
-gboolean id_reader_next (IdReader *reader, guint32 *out_id, GError **error);
+bool id_reader_next (IdReader *reader, guint32 *out_id, GError **error);
 
 /* Adds to *@sum the lengths that the next @count ids stand for. */
-gboolean id_reader_add_lengths (IdReader *reader, guint64 count, const LengthTable *table,
-                                guint64 *sum, GError **error);
+bool id_reader_add_lengths (IdReader *reader, guint64 count, const LengthTable *table, guint64 *sum,
+                            GError **error);
 
-/* Sets @error for an id that a dictionary of @count entries lacks, and returns FALSE. */
-gboolean fail_unknown_id (GError **error, guint32 count);
+/* Sets @error for an id that a dictionary of @count entries lacks, and returns false. */
+bool fail_unknown_id (GError **error, guint32 count);
 
 /* The bytes that start a multi-value index of @count ids in @rows rows, where 0 < rows <= count. */
 guint64 packed_ids_chunk_table_length (guint64 rows, guint64 count);

@@ -16,7 +16,7 @@ typedef struct
   bool huge;
 } ChunkStart;
 
-static gboolean
+static bool
 set_codec (RawIndex *index, guint32 id, GError **error)
 {
   /* ChunkCompressionType */
@@ -27,10 +27,10 @@ set_codec (RawIndex *index, guint32 id, GError **error)
   if (id >= G_N_ELEMENTS (by_id))
     return fail (error, SEGSTAT_ERROR_UNSUPPORTED, "codec %u is unknown", id);
   index->codec = by_id[id];
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 open_table (RawIndex *index, guint64 start, GError **error)
 {
   guint64 length = (guint64)index->chunks * index->table_entry_size;
@@ -38,7 +38,7 @@ open_table (RawIndex *index, guint64 start, GError **error)
   return cursor_init_slice (&index->table, &index->bytes, start, length, error);
 }
 
-static gboolean
+static bool
 open_by_size (RawIndex *index, const guint8 *header, GError **error)
 {
   guint32 data_start = load_be32 (header + 12);
@@ -51,7 +51,7 @@ open_by_size (RawIndex *index, const guint8 *header, GError **error)
          && open_table (index, SHORT_HEADER_SIZE, error);
 }
 
-static gboolean
+static bool
 open_by_count (RawIndex *index, const guint8 *header, guint width, gint64 rows, GError **error)
 {
   index->chunks = load_be32 (header + 4);
@@ -82,7 +82,7 @@ open_by_count (RawIndex *index, const guint8 *header, guint width, gint64 rows, 
          && open_table (index, table_start, error);
 }
 
-gboolean
+bool
 raw_index_open (RawIndex *index, const ByteRange *bytes, guint width, gint64 rows, GError **error)
 {
   guint8 header[LONG_HEADER_SIZE];
@@ -90,7 +90,7 @@ raw_index_open (RawIndex *index, const ByteRange *bytes, guint width, gint64 row
   if (bytes->length < SHORT_HEADER_SIZE)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "it is shorter than a header");
   if (!range_read_head (bytes, header, sizeof header, error))
-    return FALSE;
+    return false;
 
   index->bytes = *bytes;
   index->rows = size_or_zero (rows);
@@ -107,14 +107,14 @@ raw_index_open (RawIndex *index, const ByteRange *bytes, guint width, gint64 row
 
 /* Decodes the table's next entry without passing it. The end of the index stands in for the entry
  * after the last. */
-static gboolean
+static bool
 peek_chunk_start (RawIndex *index, ChunkStart *out_start, GError **error)
 {
   *out_start = (ChunkStart){ index->bytes.length, index->rows, false };
   if (index->chunks_read == index->chunks)
-    return TRUE;
+    return true;
   if (!cursor_need (&index->table, index->table_entry_size, error))
-    return FALSE;
+    return false;
 
   const guint8 *entry = index->table.next;
   if (index->kind == RAW_ROWS_BY_SIZE)
@@ -124,7 +124,7 @@ peek_chunk_start (RawIndex *index, ChunkStart *out_start, GError **error)
   else
     *out_start = (ChunkStart){ index->table_entry_size == 4 ? load_be32 (entry) : load_be64 (entry),
                                (guint64)index->chunks_read * index->rows_per_chunk, false };
-  return TRUE;
+  return true;
 }
 
 /* What the writer's buffer allows a chunk's plain size to be. */
@@ -154,7 +154,7 @@ set_plain_bounds (const RawIndex *index, Chunk *chunk)
   chunk->max_plain_size = MIN (chunk->max_plain_size, G_MAXINT32);
 }
 
-gboolean
+bool
 raw_index_next_chunk (RawIndex *index, Chunk *out_chunk, GError **error)
 {
   bool first = index->chunks_read == 0;
@@ -163,11 +163,11 @@ raw_index_next_chunk (RawIndex *index, Chunk *out_chunk, GError **error)
   if (index->chunks_read == index->chunks)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "its chunks have too few rows");
   if (!peek_chunk_start (index, &start, error))
-    return FALSE;
+    return false;
   index->table.next += index->table_entry_size;
   index->chunks_read++;
   if (!peek_chunk_start (index, &end, error))
-    return FALSE;
+    return false;
 
   if ((first && (start.position != index->data_start || start.row != 0))
       || end.position < start.position || end.row <= start.row || end.row > index->rows
@@ -182,12 +182,12 @@ raw_index_next_chunk (RawIndex *index, Chunk *out_chunk, GError **error)
                       &out_chunk->stored, error);
 }
 
-gboolean
+bool
 raw_index_measure (const ByteRange *bytes, guint32 rows, guint64 *out_size, GError **error)
 {
   RawIndex index;
   if (!raw_index_open (&index, bytes, 0, rows, error))
-    return FALSE;
+    return false;
 
   Chunk chunk;
   guint64 plain_size;
@@ -196,7 +196,7 @@ raw_index_measure (const ByteRange *bytes, guint32 rows, guint64 *out_size, GErr
     {
       if (!raw_index_next_chunk (&index, &chunk, error)
           || !chunk_read_plain_size (&chunk, &plain_size, error))
-        return FALSE;
+        return false;
       *out_size += plain_size - chunk.overhead;
     }
   while (index.chunks_read < index.chunks);

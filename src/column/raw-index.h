@@ -31,12 +31,11 @@ typedef struct
 
 /* Reads the header. @width is that of single fixed-width values, else 0. @rows may be UNKNOWN if no
  * chunk will be asked for. */
-gboolean raw_index_open (RawIndex *index, const ByteRange *bytes, guint width, gint64 rows,
-                         GError **error);
+bool raw_index_open (RawIndex *index, const ByteRange *bytes, guint width, gint64 rows,
+                     GError **error);
 
 /* Fails after the last chunk. A chunk has at least one row, and together they have all. */
-gboolean raw_index_next_chunk (RawIndex *index, Chunk *out_chunk, GError **error);
+bool raw_index_next_chunk (RawIndex *index, Chunk *out_chunk, GError **error);
 
 /* The sum of the serialized rows of a variable-width or multi-value index. */
-gboolean raw_index_measure (const ByteRange *bytes, guint32 rows, guint64 *out_size,
-                            GError **error);
+bool raw_index_measure (const ByteRange *bytes, guint32 rows, guint64 *out_size, GError **error);

@@ -49,22 +49,22 @@ value_size_from_metadata (const ValueLayout *layout)
   return values * length;
 }
 
-static gboolean
+static bool
 blame (GError **error, const char *index)
 {
   g_prefix_error (error, "%s: ", index);
-  return FALSE;
+  return false;
 }
 
-static gboolean
+static bool
 check_type (const ValueLayout *layout, GError **error)
 {
   if (layout->type == STORED_UNKNOWN || (layout->type == STORED_MAP && layout->dictionary_encoded))
     return fail (error, SEGSTAT_ERROR_UNSUPPORTED, "the layout of its data type is unknown");
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 measure_encoded (const ValueLayout *layout, const ByteRange *forward, const ByteRange *dictionary,
                  guint64 *out_size, GError **error)
 {
@@ -79,25 +79,25 @@ measure_encoded (const ValueLayout *layout, const ByteRange *forward, const Byte
   if (length_table_is_uniform (&lengths))
     {
       *out_size = count_values (layout) * length_table_get (&lengths, 0);
-      return TRUE;
+      return true;
     }
   return encoded_index_measure (layout, forward, &lengths, out_size, error)
          || blame (error, "forward index");
 }
 
-static gboolean
+static bool
 measure_raw (guint32 rows, const ByteRange *forward, guint64 *out_size, GError **error)
 {
   ClpHeader clp;
   if (!clp_read_header (forward, &clp, error))
-    return FALSE;
+    return false;
   if (clp.format == CLP_V1 || clp.format == CLP_V2_ENCODED)
     return clp_measure (&clp, rows, out_size, error);
   return raw_index_measure (clp.format == CLP_V2_PLAIN ? &clp.parts[0] : forward, rows, out_size,
                             error);
 }
 
-gboolean
+bool
 value_size_measure (const ValueLayout *layout, const ByteRange *forward,
                     const ByteRange *dictionary, gint64 *out_size, GError **error)
 {
@@ -105,10 +105,10 @@ value_size_measure (const ValueLayout *layout, const ByteRange *forward,
   if (stated != UNKNOWN)
     {
       *out_size = stated;
-      return TRUE;
+      return true;
     }
   if (!check_type (layout, error))
-    return FALSE;
+    return false;
   if (layout->rows == UNKNOWN)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "the metadata lacks segment.total.docs");
 
@@ -116,7 +116,7 @@ value_size_measure (const ValueLayout *layout, const ByteRange *forward,
   if (layout->dictionary_encoded)
     {
       if (!measure_encoded (layout, forward, dictionary, &size, error))
-        return FALSE;
+        return false;
     }
   else if (!measure_raw (layout->rows, forward, &size, error))
     return blame (error, "forward index");
@@ -124,16 +124,16 @@ value_size_measure (const ValueLayout *layout, const ByteRange *forward,
   if (size > SIZE_LIMIT)
     return fail (error, SEGSTAT_ERROR_LIMIT, "its values make more than 1 PiB");
   *out_size = size;
-  return TRUE;
+  return true;
 }
 
-static gboolean
+static bool
 read_stored_codec (const ValueLayout *layout, const ByteRange *forward, Codec *out_codec,
                    GError **error)
 {
   ClpHeader clp;
   if (!clp_read_header (forward, &clp, error))
-    return FALSE;
+    return false;
 
   guint width = layout->single_value ? stored_type_width (layout->type) : 0;
   switch (clp.format)
@@ -142,7 +142,7 @@ read_stored_codec (const ValueLayout *layout, const ByteRange *forward, Codec *o
       break;
     case CLP_V1:
       *out_codec = CODEC_PASS_THROUGH;
-      return TRUE;
+      return true;
     case CLP_V2_ENCODED:
       forward = &clp.parts[CLP_PART_TEMPLATE_IDS];
       width = 4;
@@ -155,22 +155,22 @@ read_stored_codec (const ValueLayout *layout, const ByteRange *forward, Codec *o
 
   RawIndex index;
   if (!raw_index_open (&index, forward, width, layout->rows, error))
-    return FALSE;
+    return false;
   *out_codec = index.codec;
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 raw_index_read_codec (const ValueLayout *layout, const ByteRange *forward, Codec *out_codec,
                       GError **error)
 {
   Codec codec;
   if (!check_type (layout, error))
-    return FALSE;
+    return false;
   if (!read_stored_codec (layout, forward, &codec, error))
     return blame (error, "forward index");
 
   /* Pinot records the codec that was asked for, and only LZ4 can be. */
   *out_codec = codec == CODEC_LZ4_LENGTH_PREFIXED ? CODEC_LZ4 : codec;
-  return TRUE;
+  return true;
 }

@@ -19,7 +19,7 @@ classify_entry (PropertyKey *key, char *name, gpointer metadata)
   key->target = metadata_ensure_index (metadata, metadata_ensure_column (metadata, name), id);
 }
 
-gboolean
+bool
 index_map_read (Metadata *metadata, const char *text, gsize length, bool *out_repeats,
                 GError **error)
 {
@@ -53,7 +53,7 @@ classify_star_tree_key (PropertyKey *key, char *name, gpointer metadata G_GNUC_U
   key->field = g_str_has_suffix (name, ".SIZE");
 }
 
-gboolean
+bool
 star_tree_map_read (Metadata *metadata, const char *text, gsize length, gint64 *out_size,
                     GError **error)
 {

@@ -415,7 +415,7 @@ pinot_length (const ColumnFields *fields)
   return DEFAULT_MAX_LENGTH;
 }
 
-static gboolean
+static bool
 finish (const Reading *reading, GError **error)
 {
   Metadata *metadata = reading->metadata;
@@ -446,10 +446,10 @@ finish (const Reading *reading, GError **error)
         fields->layout.dictionary_encoded = fields->has_dictionary;
       fields->encoding_in_doubt = fields->has_dictionary && !fields->layout.dictionary_encoded;
     }
-  return TRUE;
+  return true;
 }
 
-gboolean
+bool
 metadata_file_read (Metadata *metadata, const char *text, gsize length, GError **error)
 {
   if (length == 0)

@@ -78,15 +78,15 @@ metadata_free (Metadata *metadata)
   forget_places (metadata);
   g_ptr_array_unref (metadata->columns);
   g_ptr_array_unref (metadata->indexes);
-  g_string_free (metadata->damage, TRUE);
+  g_string_free (metadata->damage, true);
   g_hash_table_unref (metadata->by_name);
   g_ptr_array_unref (metadata->last_order);
   for (int i = 0; i < N_COLUMN_LISTS; i++)
     {
-      g_string_free (metadata->lists[i].text, TRUE);
+      g_string_free (metadata->lists[i].text, true);
       g_ptr_array_unref (metadata->lists[i].columns);
     }
-  g_string_free (metadata->scratch, TRUE);
+  g_string_free (metadata->scratch, true);
   g_free (metadata);
 }
 
@@ -259,13 +259,13 @@ is_within_limits (const Metadata *metadata)
          && most_ids <= METADATA_MAX_IDS_PER_COLUMN;
 }
 
-gboolean
+bool
 metadata_close (Metadata *metadata, PropertyReader *reader, GError **error)
 {
   if (reader->error != NULL)
     {
       g_propagate_error (error, g_steal_pointer (&reader->error));
-      return FALSE;
+      return false;
     }
   return is_within_limits (metadata)
          || fail (error, SEGSTAT_ERROR_LIMIT, "more than %d columns, or %d indexes on one column",

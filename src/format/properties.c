@@ -40,8 +40,8 @@ key_table_free (KeyTable *key_table)
 {
   g_hash_table_unref (key_table->keys);
   g_free (key_table->first);
-  g_string_free (key_table->line, TRUE);
-  g_string_free (key_table->scratch, TRUE);
+  g_string_free (key_table->line, true);
+  g_string_free (key_table->scratch, true);
   g_free (key_table);
 }
 
@@ -252,7 +252,7 @@ properties_read_line (PropertyReader *reader, Property *out)
   return true;
 }
 
-/* Moves the element at *@at into @element, and *@at past its comma. FALSE after the last. */
+/* Moves the element at *@at into @element, and *@at past its comma. false after the last. */
 static bool
 take_element (const char **at, const char *end, GString *element)
 {

@@ -57,7 +57,7 @@ spell_key (const SizeKeys *keys, const char *column, const char *name, const cha
   g_string_append (key, name);
   if (id != NULL)
     properties_append_key (g_string_append_c (key, '.'), id);
-  return g_string_free (key, FALSE);
+  return g_string_free (key, false);
 }
 
 void

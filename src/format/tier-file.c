@@ -27,7 +27,7 @@ take_text (const guint8 **at, const guint8 *end)
   return g_strndup ((const char *)*at - length, length);
 }
 
-gboolean
+bool
 tier_file_read (const guint8 *bytes, gsize length, const char *table, const char *segment,
                 char **out_tier, char **out_directory, GError **error)
 {
@@ -49,5 +49,5 @@ tier_file_read (const guint8 *bytes, gsize length, const char *table, const char
 
   *out_tier = g_steal_pointer (&tier);
   *out_directory = g_strndup (path, MAX (strlen (path) - strlen (ending), 1));
-  return TRUE;
+  return true;
 }

@@ -123,7 +123,7 @@ node_path (const DataView *view, const DataNode *node)
   GString *path = g_string_new (NULL);
   for (; node != view->root; node = node->parent)
     g_string_prepend_c (g_string_prepend (path, node->name), '/');
-  return g_string_free (g_string_prepend (path, view->path), FALSE);
+  return g_string_free (g_string_prepend (path, view->path), false);
 }
 
 /* The view is one filesystem, so files on other devices need inode numbers of their own. */

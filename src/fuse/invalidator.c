@@ -162,7 +162,7 @@ notify_pending (const Invalidator *invalidator)
 void
 node_table_publish (NodeTable *table, struct fuse_session *session, Generation *generation)
 {
-  g_autoptr (GArray) pending = g_array_new (FALSE, FALSE, sizeof (Invalidation));
+  g_autoptr (GArray) pending = g_array_new (false, false, sizeof (Invalidation));
   Invalidator invalidator = { table, session, pending, false,
                               g_get_monotonic_time () + RENDER_TIMEOUT };
   notify_all (&invalidator, table->overdue);

@@ -31,7 +31,7 @@ listing_new (ino_t inode, ino_t parent_inode)
   listing->inode = inode;
   listing->parent_inode = parent_inode;
   listing->names = g_string_chunk_new (512);
-  listing->entries = g_array_new (FALSE, FALSE, sizeof (Entry));
+  listing->entries = g_array_new (false, false, sizeof (Entry));
   const Entry dots[] = { { AFTER_DOT, ".", true }, { AFTER_DOT_DOT, "..", true } };
   g_array_append_vals (listing->entries, dots, G_N_ELEMENTS (dots));
   return listing;
@@ -89,7 +89,7 @@ listing_reply (Listing *listing, fuse_ino_t directory, DescribeFunc describe, Fo
                fuse_req_t request, size_t size, off_t offset)
 {
   g_autofree char *buffer = g_malloc (size);
-  g_autoptr (GArray) looked_up = g_array_new (FALSE, FALSE, sizeof (fuse_ino_t));
+  g_autoptr (GArray) looked_up = g_array_new (false, false, sizeof (fuse_ino_t));
   gpointer filesystem = fuse_req_userdata (request);
   size_t used = 0;
 

@@ -207,7 +207,7 @@ node_table_new (Generation *generation, bool in_place, const AccessOverrides *ov
   NodeTable *table = g_new0 (NodeTable, 1);
   table->overrides = *overrides;
   table->renders = render_cache_new ();
-  table->overdue = g_array_new (FALSE, FALSE, sizeof (Invalidation));
+  table->overdue = g_array_new (false, false, sizeof (Invalidation));
   table->root = tree_root (generation);
   table->status_root = tree_node_ref (table->root);
   table->access = node_table_access (table, generation);

@@ -155,7 +155,7 @@ options_parse (Options *options, char **argv, GError **error)
 {
   *options =
       (Options){ .settings = settings_new (), .overrides = { -1, -1, -1 }, .allow_other = -1 };
-  gboolean sloppy = FALSE;
+  gboolean sloppy = false;
   g_auto (GStrv) words = g_strdupv (argv);
   g_autoptr (GOptionContext) context = new_context (options, &sloppy);
   g_autoptr (GError) cause = NULL;

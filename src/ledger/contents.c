@@ -109,7 +109,7 @@ Batch *
 batch_new (guint32 origin)
 {
   Batch *batch = g_new (Batch, 1);
-  *batch = (Batch){ origin, g_array_new (FALSE, FALSE, sizeof (Row)), history_new () };
+  *batch = (Batch){ origin, g_array_new (false, false, sizeof (Row)), history_new () };
   g_array_set_clear_func (batch->rows, (GDestroyNotify)row_clear);
   return batch;
 }

@@ -66,7 +66,7 @@ static sqlite3 *
 open_file (const StateDir *dir, const char *name, const char *parameters, int flags, GError **error)
 {
   g_autofree char *path = state_dir_path (dir, name);
-  g_autofree char *escaped = g_uri_escape_string (path, "/", FALSE);
+  g_autofree char *escaped = g_uri_escape_string (path, "/", false);
   g_autofree char *uri = g_strconcat ("file:", escaped, parameters, NULL);
   return open_uri (uri, flags, error);
 }

@@ -1,8 +1,8 @@
 #include "loader.h"
 
 #include "base/path.h"
-#include "ledger/record.h"
 #include "model/table-name.h"
+#include "record.h"
 
 Loader
 loader_new (const ServerDirs *dirs, CompressionMode mode, const Query *query)

@@ -4,7 +4,7 @@
 #include "base/digest.h"
 #include "base/fd.h"
 #include "base/varint.h"
-#include "ledger/record.h"
+#include "record.h"
 
 #include <fcntl.h>
 

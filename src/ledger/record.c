@@ -1,4 +1,4 @@
-#include "ledger/record.h"
+#include "record.h"
 
 #include "base/digest.h"
 #include "base/varint.h"

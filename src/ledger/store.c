@@ -67,7 +67,7 @@ store_new (const char *directory, const ServerDirs *dirs, CompressionMode mode)
 {
   static gint has_handler;
   is_store_thread = true;
-  if (g_atomic_int_compare_and_exchange (&has_handler, FALSE, TRUE))
+  if (g_atomic_int_compare_and_exchange (&has_handler, false, true))
     sigaction (SIGBUS, &(struct sigaction){ .sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO },
                &usual_bus_action);
 

@@ -1,6 +1,6 @@
 /* A row with a gone_at is kept in case the segment comes back. record.c describes its record. */
-#include "ledger/record.h"
 #include "model/table-name.h"
+#include "record.h"
 #include "tables.h"
 
 #define COLUMNS "origin, version, gone_at, table_name, name, crc, shape, layout, record"

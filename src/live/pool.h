@@ -32,7 +32,7 @@ struct Job
 
 Pool *pool_new (void);
 
-/* FALSE if a thread is stuck on a disk: it may still use its job, and whatever that points to. */
+/* false if a thread is stuck on a disk: it may still use its job, and whatever that points to. */
 bool pool_free (Pool *pool);
 
 /* Becomes readable when there are jobs to finish. */
@@ -60,5 +60,5 @@ typedef enum
  * that is DISK_OPEN. */
 DiskState pool_enter (const void *disk);
 
-/* Waits, unless the pool is being freed; FALSE if it is. */
+/* Waits, unless the pool is being freed; false if it is. */
 bool pool_sleep (gint64 duration_ns);

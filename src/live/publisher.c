@@ -185,7 +185,7 @@ make_top (const Publisher *publisher)
   for (guint i = 0; i < publisher->tables->tables->len; i++)
     g_ptr_array_add (top->tables, table_ref (publisher->tables->tables->pdata[i]));
 
-  top->usage = g_array_new (FALSE, FALSE, sizeof (TableUsage));
+  top->usage = g_array_new (false, false, sizeof (TableUsage));
   const GPtrArray *states = catalog_tables (publisher->catalog);
   for (guint i = 0; i < states->len; i++)
     catalog_describe_table (publisher->catalog, states->pdata[i], top->usage, top->problems);

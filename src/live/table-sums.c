@@ -4,7 +4,7 @@ TableSums
 table_sums_init (const char *server, const char *table)
 {
   return (TableSums){ { .server = server, .table = table },
-                      g_array_new (FALSE, FALSE, sizeof (TableUsage)),
+                      g_array_new (false, false, sizeof (TableUsage)),
                       g_hash_table_new (NULL, NULL),
                       NULL,
                       0 };

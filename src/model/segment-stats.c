@@ -59,9 +59,9 @@ SegmentStats *
 segment_stats_new (void)
 {
   SegmentStats *stats = g_new0 (SegmentStats, 1);
-  stats->columns = g_array_new (FALSE, FALSE, sizeof (ColumnStats));
-  stats->indexes = g_array_new (FALSE, FALSE, sizeof (IndexStats));
-  stats->removed = g_array_new (FALSE, FALSE, sizeof (IndexStats));
+  stats->columns = g_array_new (false, false, sizeof (ColumnStats));
+  stats->indexes = g_array_new (false, false, sizeof (IndexStats));
+  stats->removed = g_array_new (false, false, sizeof (IndexStats));
   stats->problems = problem_array_new ();
   segment_stats_reset (stats);
   return stats;
@@ -147,7 +147,7 @@ sort_distinct (GArray *array, GCompareFunc compare)
   return find_disorder (array, compare);
 }
 
-gboolean
+bool
 segment_stats_sort (SegmentStats *stats, GError **error)
 {
   const ColumnStats *column = sort_distinct (stats->columns, compare_columns);
@@ -169,7 +169,7 @@ segment_stats_sort (SegmentStats *stats, GError **error)
         return fail (error, SEGSTAT_ERROR_MALFORMED, "index %s belongs to no known column: %s",
                      index->id, index->column);
     }
-  return TRUE;
+  return true;
 }
 
 static Values

@@ -10,7 +10,7 @@ enum
   DICTIONARY_ENCODED = 4,
 };
 
-static gboolean
+static bool
 decode (Shared *shared)
 {
   Shape *shape = (Shape *)shared;

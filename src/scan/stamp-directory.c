@@ -18,7 +18,7 @@
 /* A passing reader, such as our own daemon, is no reason to refuse. */
 #define LEASE_TRIES 10
 
-static gboolean
+static bool
 fail_in_use (GError **error, const char *what)
 {
   return fail (error, SEGSTAT_ERROR_FAILED,
@@ -27,7 +27,7 @@ fail_in_use (GError **error, const char *what)
 
 /* The kernel grants a write lease only on a file that nobody else has open or mapped. Unlike /proc,
  * that sees other users' processes and other containers. */
-static gboolean
+static bool
 check_unused (FileTree *tree, const char *path, GError **error)
 {
   auto_fd int fd = guarded_open (tree->fd, path, 0, &tree->user);
@@ -43,7 +43,7 @@ check_unused (FileTree *tree, const char *path, GError **error)
         return fail_in_use (error, path);
       g_usleep (10 * G_TIME_SPAN_MILLISECOND);
     }
-  return TRUE;
+  return true;
 }
 
 /* A mapping holds the file beneath an overlay, so a lease on the overlay's file is granted. */
@@ -120,7 +120,7 @@ replace_file (const FileTree *tree, const FileEntry *entry, const GString *text,
     {
       fail_errno (error, "cannot write a new %s", path);
       unlinkat (directory_fd, new_name, 0);
-      return FALSE;
+      return false;
     }
 
   bool unchanged = fstatat (directory_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0
@@ -133,7 +133,7 @@ replace_file (const FileTree *tree, const FileEntry *entry, const GString *text,
   else
     fail (error, SEGSTAT_ERROR_FAILED, "it is not settled: %s changed meanwhile", path);
   unlinkat (directory_fd, new_name, 0);
-  return FALSE;
+  return false;
 }
 
 static FileTree *

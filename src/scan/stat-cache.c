@@ -43,7 +43,7 @@ take_item (VarintCursor *cursor, Item *item)
   return !cursor->failed;
 }
 
-static gboolean
+static bool
 check_layout (Shared *layout)
 {
   VarintCursor cursor = layout_cursor (layout);

@@ -255,16 +255,16 @@ choose_span (UncachedFile *file, Span wanted)
   return (Span){ start, MIN (start + file->run_size, file->size) };
 }
 
-static gboolean
+static bool
 fail_past_end (const UncachedFile *file, guint64 end, GError **error)
 {
   g_set_error (error, G_FILE_ERROR, G_FILE_ERROR_IO, "%s: ends before byte %" G_GUINT64_FORMAT,
                file->path, end);
-  return FALSE;
+  return false;
 }
 
 /* Makes the window hold at least the first byte of @wanted. */
-static gboolean
+static bool
 move_window (UncachedFile *file, Span wanted, GError **error)
 {
   Span span = choose_span (file, wanted);
@@ -284,7 +284,7 @@ move_window (UncachedFile *file, Span wanted, GError **error)
   return file->held.end > wanted.start || fail_past_end (file, wanted.end, error);
 }
 
-static gboolean
+static bool
 read_bytes (ByteSource *source, guint64 offset, void *buffer, gsize length, GError **error)
 {
   UncachedFile *file = (UncachedFile *)source;
@@ -295,13 +295,13 @@ read_bytes (ByteSource *source, guint64 offset, void *buffer, gsize length, GErr
     {
       if ((wanted.start < file->held.start || wanted.start >= file->held.end)
           && !move_window (file, wanted, error))
-        return FALSE;
+        return false;
       file->last_end = MIN (wanted.end, file->held.end);
       memcpy ((guint8 *)buffer + (wanted.start - offset),
               file->window + (wanted.start - file->held.start), file->last_end - wanted.start);
       wanted.start = file->last_end;
     }
-  return TRUE;
+  return true;
 }
 
 static gint64

@@ -273,7 +273,7 @@ file_tree_walk (const char *path, WalkKind kind, ServerDirs *excluding)
   if (tree->fd < 0 && !stat_top (tree, kind, &top))
     return NULL;
 
-  tree->entries = g_array_set_size (g_array_sized_new (FALSE, FALSE, sizeof (FileEntry), 8), 1);
+  tree->entries = g_array_set_size (g_array_sized_new (false, false, sizeof (FileEntry), 8), 1);
   if (tree->fd >= 0)
     {
       g_autoptr (GString) current = g_string_append (g_string_sized_new (NAME_MAX), path);

@@ -30,8 +30,8 @@ void
 segment_reader_free (SegmentReader *reader)
 {
   metadata_free (reader->metadata);
-  g_string_free (reader->metadata_text, TRUE);
-  g_string_free (reader->text, TRUE);
+  g_string_free (reader->metadata_text, true);
+  g_string_free (reader->text, true);
   g_free (reader);
 }
 
@@ -372,7 +372,7 @@ static Bucket
 add_unused (Observation *observation, const FileEntry *entry, const char *detail)
 {
   if (observation->unused == NULL)
-    observation->unused = g_array_new (FALSE, FALSE, sizeof (UnusedFile));
+    observation->unused = g_array_new (false, false, sizeof (UnusedFile));
   g_array_append_vals (observation->unused, &(UnusedFile){ entry, detail }, 1);
   return BUCKET_LEFTOVERS;
 }

@@ -142,7 +142,7 @@ refresh_merge (Segment *ours, const Segment *theirs)
   if (ours->info.provisional || ours->info.rows == UNKNOWN)
     return segment_new (other);
 
-  GArray *indexes = g_array_new (FALSE, FALSE, sizeof (IndexStats));
+  GArray *indexes = g_array_new (false, false, sizeof (IndexStats));
   for (IndexPair pair = { 0 }; segment_stats_next_pair (merged, other, &pair);)
     if (knows_better (merged, other, &pair))
       {

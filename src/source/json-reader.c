@@ -24,8 +24,8 @@ json_reader_clear (JsonReader *json)
 {
   if (json->key_buffer == NULL)
     return;
-  g_string_free (json->key_buffer, TRUE);
-  g_string_free (json->string_buffer, TRUE);
+  g_string_free (json->key_buffer, true);
+  g_string_free (json->string_buffer, true);
   g_free (json->error);
   *json = (JsonReader){ 0 };
 }

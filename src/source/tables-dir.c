@@ -196,7 +196,7 @@ read_summary (Tree *tree, GError **error)
   if (!begin_file (tree, SUMMARY_FILE_NAME, text, &json, error))
     return false;
 
-  g_autoptr (GArray) listed = g_array_new (FALSE, FALSE, sizeof (ListedTable));
+  g_autoptr (GArray) listed = g_array_new (false, false, sizeof (ListedTable));
   header_read (&json, TREE_FORMAT_VERSION, tree->builder, listed);
   if (!end_file (SUMMARY_FILE_NAME, text, &json, error))
     return false;

@@ -57,7 +57,7 @@ describe_codecs (const char *column, const gint64 segments[N_CODECS], const char
                                 segments[codec]);
         separator = ",";
       }
-  return g_string_free (detail, FALSE);
+  return g_string_free (detail, false);
 }
 
 static void

@@ -136,7 +136,7 @@ snapshot_merge (Snapshot *const *snapshots, guint n)
     return snapshot_ref (first);
 
   g_autoptr (Snapshot) merged = snapshot_new (first->mode);
-  merged->usage = g_array_new (FALSE, FALSE, sizeof (TableUsage));
+  merged->usage = g_array_new (false, false, sizeof (TableUsage));
   bool one_owner = true;
   for (guint i = 0; i < n; i++)
     {

@@ -100,7 +100,7 @@ merge (const TotalKind *kind, GArray **sum, GArray *term, int sign)
       return;
     }
 
-  GArray *merged = g_array_sized_new (FALSE, FALSE, kind->size, MAX (old->len, term->len));
+  GArray *merged = g_array_sized_new (false, false, kind->size, MAX (old->len, term->len));
   for (guint i = 0, j = 0; i < old->len || j < term->len;)
     {
       const char *a = old->data + i * kind->size, *b = term->data + j * kind->size;
@@ -156,10 +156,10 @@ tier_totals_new (const char *tier)
 {
   TierTotals *totals = g_new0 (TierTotals, 1);
   totals->tier = tier;
-  totals->indexes = g_array_new (FALSE, FALSE, INDEXES.size);
-  totals->index_types = g_array_new (FALSE, FALSE, INDEXES.size);
-  totals->columns = g_array_new (FALSE, FALSE, COLUMNS.size);
-  totals->pinot_columns = g_array_new (FALSE, FALSE, PINOT_COLUMNS.size);
+  totals->indexes = g_array_new (false, false, INDEXES.size);
+  totals->index_types = g_array_new (false, false, INDEXES.size);
+  totals->columns = g_array_new (false, false, COLUMNS.size);
+  totals->pinot_columns = g_array_new (false, false, PINOT_COLUMNS.size);
   return totals;
 }
 

@@ -6,7 +6,7 @@ static Breakdown *
 breakdown_new (void)
 {
   Breakdown *breakdown = g_new0 (Breakdown, 1);
-  breakdown->index_types = g_array_new (FALSE, FALSE, sizeof (IndexTotal));
+  breakdown->index_types = g_array_new (false, false, sizeof (IndexTotal));
   return breakdown;
 }
 

@@ -99,7 +99,7 @@ describe_size (Sum size, bool at_least)
   GString *text = g_string_new (at_least ? "≥ " : "");
   g_string_append (text, figure);
   g_string_replace (text, "\u00a0", " ", 0);
-  return g_string_free (text, FALSE);
+  return g_string_free (text, false);
 }
 
 char *
@@ -109,7 +109,7 @@ describe_ratio (Sum raw_size, Sum on_disk_size)
     return g_strdup ("unknown");
   GString *text = g_string_new (NULL);
   text_append_ratio (text, raw_size, on_disk_size);
-  return g_string_free (g_string_append (text, "×"), FALSE);
+  return g_string_free (g_string_append (text, "×"), false);
 }
 
 char *
@@ -121,7 +121,7 @@ describe_count (gint64 count, const char *noun)
     g_string_insert_c (text, at, ',');
   if (noun != NULL)
     g_string_append_printf (text, " %s%s", noun, count == 1 ? "" : "s");
-  return g_string_free (text, FALSE);
+  return g_string_free (text, false);
 }
 
 static char *
@@ -174,7 +174,7 @@ chart_describe_note (const Chart *chart, const Bar *bar)
       Sum percent = ((Sum)bar->size * 200 + chart->total) / (chart->total * 2);
       g_string_append_printf (note, "%s%d%%", percent == 0 ? "< " : "", (int)MAX (percent, 1));
     }
-  return g_string_free (note, FALSE);
+  return g_string_free (note, false);
 }
 
 char *

@@ -305,7 +305,7 @@ put_tables (GString *out, const GPtrArray *tables, CompressionMode mode)
   for (TableFamily i = 0; i < N_TABLE_FAMILIES; i++)
     {
       text_append (out, families[i].out->str, families[i].out->len);
-      g_string_free (families[i].out, TRUE);
+      g_string_free (families[i].out, true);
     }
 }
 

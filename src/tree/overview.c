@@ -30,7 +30,7 @@ add_size_headline (Overview *overview, const Counts *counts, guint n_tables)
     g_string_append_printf (note, ", %s remote", remote);
 
   Headline headline = { "Per replica", describe_size (counts_size (counts), n_incomplete > 0),
-                        g_string_free (note, FALSE), n_incomplete > 0 };
+                        g_string_free (note, false), n_incomplete > 0 };
   g_array_append_val (overview->headlines, headline);
 }
 
@@ -124,7 +124,7 @@ overview_new (const Snapshot *snapshot, const char *table)
   Overview *overview = g_new0 (Overview, 1);
   overview->title = describe_subject (snapshot, table);
   overview->several_servers = snapshot->servers->len > 1;
-  overview->headlines = g_array_new (FALSE, FALSE, sizeof (Headline));
+  overview->headlines = g_array_new (false, false, sizeof (Headline));
   g_array_set_clear_func (overview->headlines, (GDestroyNotify)headline_clear);
   for (ChartId id = 0; id < N_CHARTS; id++)
     chart_init (&overview->charts[id], id);
@@ -161,7 +161,7 @@ overview_describe_problems (const Overview *overview)
         g_string_append_printf (text, "%s%s %s", text->len > 0 ? ", " : "", count,
                                 severity_name (severity));
       }
-  return g_string_free (text->len > 0 ? text : g_string_append (text, "none"), FALSE);
+  return g_string_free (text->len > 0 ? text : g_string_append (text, "none"), false);
 }
 
 char *

@@ -33,7 +33,7 @@ static void
 append_sorted_rows (GString *out, const Subject *subject, ListRowsFunc list)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  g_autoptr (GArray) spans = g_array_new (FALSE, FALSE, sizeof (Span));
+  g_autoptr (GArray) spans = g_array_new (false, false, sizeof (Span));
   Rows rows = { .mode = subject->mode, .text = text, .spans = spans };
   for (TableType type = 0; type < N_TABLE_TYPES; type++)
     if (subject->halves[type] != NULL)

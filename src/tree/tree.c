@@ -322,7 +322,7 @@ tree_node_render (const TreeNode *file)
 
   /* The bytes may be kept for long, and a GString can be half empty. */
   gsize length = out->len;
-  return g_bytes_new_take (g_realloc (g_string_free (out, FALSE), length + 1), length);
+  return g_bytes_new_take (g_realloc (g_string_free (out, false), length + 1), length);
 }
 
 static bool

@@ -129,7 +129,7 @@ add_star_tree (Writer *writer, const char *column, guint rows)
 static GArray *
 draw_schema (const GArray *pool, guint number, GRand *random)
 {
-  GArray *schema = g_array_new (FALSE, FALSE, sizeof (ColumnSpec));
+  GArray *schema = g_array_new (false, false, sizeof (ColumnSpec));
   for (guint i = 0; i < pool->len; i += 2)
     g_array_append_val (schema, g_array_index (pool, ColumnSpec, i + g_rand_boolean (random)));
   ColumnSpec *last = &g_array_index (schema, ColumnSpec, schema->len - 1);

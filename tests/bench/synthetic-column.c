@@ -36,7 +36,7 @@ GArray *
 synthetic_schema_new (guint count)
 {
   const guint plain_names = G_N_ELEMENTS (subjects) * G_N_ELEMENTS (traits);
-  GArray *schema = g_array_new (FALSE, FALSE, sizeof (ColumnSpec));
+  GArray *schema = g_array_new (false, false, sizeof (ColumnSpec));
   for (guint i = 0; i < count; i++)
     {
       ColumnSpec spec = { .data_type = "INT",

@@ -237,7 +237,7 @@ typedef struct
   const GByteArray *pattern;
 } RepeatingSource;
 
-static gboolean
+static bool
 read_repeating (ByteSource *source, guint64 offset, void *buffer, gsize length,
                 G_GNUC_UNUSED GError **error)
 {
@@ -251,7 +251,7 @@ read_repeating (ByteSource *source, guint64 offset, void *buffer, gsize length,
       piece = MIN (length - done, from->len - position);
       memcpy ((guint8 *)buffer + done, from->data + position, piece);
     }
-  return TRUE;
+  return true;
 }
 
 static void

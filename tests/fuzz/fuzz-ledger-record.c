@@ -1,9 +1,9 @@
 /* An input is a compression mode in one byte, then a shape, a layout and a record, the first two
  * after their lengths as varints. The record's checksum is not asked for, so that damage gets past
  * it. */
+#include "../../src/ledger/record.h"
 #include "base/varint.h"
 #include "fuzz.h"
-#include "ledger/record.h"
 #include "tree/tree.h"
 
 #include <json-glib/json-glib.h>

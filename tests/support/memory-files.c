@@ -20,7 +20,7 @@ static void
 node_free (Node *node)
 {
   if (node->bytes != NULL)
-    g_string_free (node->bytes, TRUE);
+    g_string_free (node->bytes, true);
   g_free (node);
 }
 
@@ -62,7 +62,7 @@ memory_files_new (void)
   *memory = (MemoryFiles){ { NULL, "/memory", read_file, open_file, is_unchanged },
                            g_hash_table_new_full (g_str_hash, g_str_equal, g_free,
                                                   (GDestroyNotify)node_free),
-                           g_array_new (FALSE, TRUE, sizeof (FileEntry)) };
+                           g_array_new (false, true, sizeof (FileEntry)) };
   return memory;
 }
 

@@ -13,7 +13,7 @@ typedef struct
   guint64 bytes_read;
 } MemorySource;
 
-static inline gboolean
+static inline bool
 memory_source_read (ByteSource *source, guint64 offset, void *buffer, gsize length,
                     G_GNUC_UNUSED GError **error)
 {
@@ -21,7 +21,7 @@ memory_source_read (ByteSource *source, guint64 offset, void *buffer, gsize leng
   g_assert_true (offset <= memory->length && length <= memory->length - offset);
   memcpy (buffer, memory->data + offset, length);
   memory->bytes_read += length;
-  return TRUE;
+  return true;
 }
 
 /* The range over all of @data, which is borrowed. */

@@ -50,7 +50,7 @@ result_of (Metadata *metadata, const char *text, gsize length, MetadataReader re
   GString *out = g_string_new (NULL);
   metadata_begin (metadata);
   read (metadata, padded, length, out);
-  return g_string_free (out, FALSE);
+  return g_string_free (out, false);
 }
 
 /* A line that ends in a space means the same, and is never predicted. */

@@ -16,8 +16,8 @@ measure_bytes (const ValueLayout *layout, const GByteArray *forward, const GByte
     dictionary_range = memory_source_init (&sources[1], dictionary->data, dictionary->len);
 
   gint64 size = UNKNOWN;
-  gboolean measured = value_size_measure (
-      layout, &forward_range, dictionary != NULL ? &dictionary_range : NULL, &size, error);
+  bool measured = value_size_measure (layout, &forward_range,
+                                      dictionary != NULL ? &dictionary_range : NULL, &size, error);
   g_assert_cmpint (measured, ==, size >= 0);
   return size;
 }

@@ -23,7 +23,7 @@ read_index_map (Metadata *metadata, const char *text)
                               index->fields.entry_size);
     }
   g_string_append (g_string_append (out, repeats ? "repeats" : ""), metadata->damage->str);
-  return g_string_free (out, FALSE);
+  return g_string_free (out, false);
 }
 
 static char *

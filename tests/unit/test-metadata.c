@@ -9,7 +9,7 @@
 /* One for all tests, as a scanning thread has one for all segments. */
 static Metadata *metadata;
 
-static gboolean
+static bool
 try_read (const char *text, GError **error)
 {
   g_autofree char *padded = padded_copy (text, strlen (text));
@@ -238,7 +238,7 @@ numbered_lines (const char *before, const char *after, guint first, guint n)
   GString *text = g_string_new (ROWS);
   for (guint i = first; i < first + n; i++)
     g_string_append_printf (text, "%s%u%s = 1\n", before, i, after);
-  return g_string_free (text, FALSE);
+  return g_string_free (text, false);
 }
 
 /* What an earlier segment had does not count towards the next one's limit. */

@@ -32,7 +32,7 @@ parse (KeyTable *key_table, const char *text, gsize length)
   if (reader.error != NULL)
     g_string_append (out, reader.error->message);
   g_clear_error (&reader.error);
-  return g_string_free (out, FALSE);
+  return g_string_free (out, false);
 }
 
 typedef struct

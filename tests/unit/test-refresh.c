@@ -392,7 +392,7 @@ describe (const Segment *record, char **words)
   for (guint i = 0; i < stats->problems->len; i++)
     g_string_append_printf (text, " %s",
                             problem_kind_name (((Problem *)stats->problems->pdata[i])->kind));
-  return g_string_free (text, FALSE);
+  return g_string_free (text, false);
 }
 
 static void

@@ -134,7 +134,7 @@ describe (const Table *table)
     describe_tier (out, table->tiers->pdata[i]);
   for (guint i = 0; i < table->problems->len; i++)
     APPEND_LINE (out, "problem", ((Problem *)table->problems->pdata[i])->detail, i);
-  return g_string_free (out, FALSE);
+  return g_string_free (out, false);
 }
 
 static void

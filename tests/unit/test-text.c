@@ -15,7 +15,7 @@ random_name (GRand *random)
   GString *name = g_string_new (NULL);
   for (int n = g_rand_int_range (random, 0, 7); n > 0; n--)
     g_string_append (name, pieces[g_rand_int_range (random, 0, G_N_ELEMENTS (pieces))]);
-  return g_string_free (name, FALSE);
+  return g_string_free (name, false);
 }
 
 static void

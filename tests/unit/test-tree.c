@@ -125,7 +125,7 @@ list (TreeNode *root, const char *path)
   g_autoptr (TreeNode) directory = find (root, path);
   GString *names = g_string_new (NULL);
   tree_list (directory, append_name, names);
-  return g_string_free (names, FALSE);
+  return g_string_free (names, false);
 }
 
 static TreeNode *

@@ -177,7 +177,7 @@ test_stated_sizes_spare_the_chunks (void)
     }
 }
 
-static gboolean
+static bool
 read_cancelled (G_GNUC_UNUSED ByteSource *source, G_GNUC_UNUSED guint64 offset,
                 G_GNUC_UNUSED void *buffer, G_GNUC_UNUSED gsize length, GError **error)
 {
