@@ -35,6 +35,6 @@ void overview_free (Overview *overview);
 char *overview_describe_problems (const Overview *overview);
 
 /* Returns: (transfer full): where a problem is, safe for a terminal. */
-char *overview_describe_place (const Overview *overview, const Problem *problem);
+char *overview_describe_location (const Overview *overview, const Problem *problem);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Overview, overview_free)

@@ -7,7 +7,7 @@
 #include "tree/tree.h"
 
 #define DETAILS                                                                                    \
-  "PATH is a file's place in the tree, with or without /tables/ before it: summary.json,\n"        \
+  "PATH is a file's path in the tree, with or without /tables/ before it: summary.json,\n"         \
   "events_OFFLINE/size.json or events_OFFLINE/segments/events_0/stats.json. A raw table name\n"    \
   "adds the offline and realtime halves. `segstat cat README SOURCE` lists the "                   \
   "files.\n\n" SOURCE_HELP

@@ -138,12 +138,12 @@ write_problems (const Overview *overview, guint n_shown, LineWriter *writer)
   for (guint i = 0; i < n_shown; i++)
     {
       const Problem *problem = overview->problems[i];
-      g_autofree char *place = overview_describe_place (overview, problem);
+      g_autofree char *location = overview_describe_location (overview, problem);
       g_autofree char *detail = text_for_terminal (problem->detail);
       line_write (writer, styles[problem_kind_severity (problem->kind)],
                   problem_kind_name (problem->kind));
       line_move_to (writer, kind_width + 1);
-      line_write_name (writer, STYLE_PLAIN, place, writer->limit / 2);
+      line_write_name (writer, STYLE_PLAIN, location, writer->limit / 2);
       if (problem->size > 0)
         {
           g_autofree char *size = describe_size (problem->size, false);

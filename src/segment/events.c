@@ -1,4 +1,4 @@
-/* Telling a load from an eviction, by the traces that each leaves. */
+/* Telling a load from an eviction, by the signs that each leaves. */
 #include "base/clock.h"
 #include "base/digest.h"
 #include "format/metadata-file.h"

@@ -59,15 +59,14 @@ chart_offer (Chart *chart, const Bar *bar)
   chart->n_incomplete += is_incomplete (bar);
   chart->total += size_or_zero (bar->size);
 
-  guint place = chart->n_bars;
-  while (place > 0 && ranks_ahead (chart, bar, &chart->bars[place - 1]))
-    place--;
-  if (place == CHART_MAX_BARS)
+  guint rank = chart->n_bars;
+  while (rank > 0 && ranks_ahead (chart, bar, &chart->bars[rank - 1]))
+    rank--;
+  if (rank == CHART_MAX_BARS)
     return;
   chart->n_bars = MIN (chart->n_bars + 1, CHART_MAX_BARS);
-  memmove (&chart->bars[place + 1], &chart->bars[place],
-           (chart->n_bars - 1 - place) * sizeof (Bar));
-  chart->bars[place] = *bar;
+  memmove (&chart->bars[rank + 1], &chart->bars[rank], (chart->n_bars - 1 - rank) * sizeof (Bar));
+  chart->bars[rank] = *bar;
 }
 
 guint

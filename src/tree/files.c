@@ -79,8 +79,9 @@ render_readme (GString *out, G_GNUC_UNUSED const Subject *subject)
   describe_level (out, LEVEL_SEGMENT, "TABLE_TYPE/segments/SEGMENT/");
   g_string_append (
       out, "\n"
-           "Sizes are in bytes, and cover only the servers that a file names. Unknown is\n"
-           "null, or \\N in TSV. In a mount, TABLE/ adds the two halves, though ls omits it.\n"
-           "diskUsage.json needs a data directory, changes.jsonl a ledger, and the status\n"
-           "files a daemon. compression=off leaves out the compression files.\n");
+           "Sizes are in bytes, and cover only the servers that a file names. An unknown\n"
+           "value is null, or \\N in TSV. A mount also has TABLE/, which adds the offline and\n"
+           "realtime tables, although ls does not list it.\n"
+           "diskUsage.json needs a data directory, changes.jsonl needs a ledger, and the\n"
+           "status files need a daemon. compression=off leaves out the compression files.\n");
 }

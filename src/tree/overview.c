@@ -165,14 +165,14 @@ overview_describe_problems (const Overview *overview)
 }
 
 char *
-overview_describe_place (const Overview *overview, const Problem *problem)
+overview_describe_location (const Overview *overview, const Problem *problem)
 {
-  g_autoptr (GString) place = g_string_new (NULL);
+  g_autoptr (GString) location = g_string_new (NULL);
   if (overview->several_servers && problem->server != NULL)
-    g_string_append_printf (place, "%s:", problem->server);
+    g_string_append_printf (location, "%s:", problem->server);
   if (problem->table != NULL && problem->segment != NULL)
-    g_string_append_printf (place, "%s/%s", problem->table, problem->segment);
+    g_string_append_printf (location, "%s/%s", problem->table, problem->segment);
   else
-    g_string_append (place, problem->path ?: problem->table ?: "");
-  return text_for_terminal (place->str);
+    g_string_append (location, problem->path ?: problem->table ?: "");
+  return text_for_terminal (location->str);
 }

@@ -140,14 +140,14 @@ put_problems (GString *out, const Overview *overview)
   for (guint i = 0; i < overview->n_problems; i++)
     {
       const Problem *problem = overview->problems[i];
-      g_autofree char *place = overview_describe_place (overview, problem);
+      g_autofree char *location = overview_describe_location (overview, problem);
       g_autofree char *detail = text_for_terminal (problem->detail);
       g_autofree char *size = problem->size > 0 ? describe_size (problem->size, false) : NULL;
       put (out,
            "<tr><th scope=\"row\" class=\"%s\">%s</th><td>%s<p>%s</p></td>"
            "<td class=\"figure\">%s</td></tr>\n",
            severity_name (problem_kind_severity (problem->kind)), problem_kind_name (problem->kind),
-           place, detail, size != NULL ? size : "");
+           location, detail, size != NULL ? size : "");
     }
   g_string_append (out, "</table>\n</section>\n");
 }

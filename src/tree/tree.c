@@ -420,7 +420,8 @@ segment_at (const Table *table, guint i)
   return table != NULL && i < table->segments->len ? table->segments->pdata[i] : NULL;
 }
 
-/* Editions share the segments that did not change, so nearly every step compares two pointers. */
+/* Generations share the segments that did not change, so nearly every step compares two pointers.
+ */
 static void
 list_changed_segments (const Table *before, const Table *after, TreeListFunc func,
                        gpointer user_data)

@@ -97,7 +97,7 @@ def test_a_daemon_follows_the_privacy_of_a_parent(parent, public_path, mount, wa
 
     for mode, readable in [(0o755, True), (0o700, False)]:
         parent.chmod(mode)
-        # Without a change to publish, the daemon would look only with its next heartbeat.
+        # Without a change to publish, the daemon would check only at its next heartbeat.
         Segment(f"s{mode}").write(data / TABLE)
         daemon.wait_until(lambda wanted=readable: all(can_read(path) == wanted for path in paths))
 

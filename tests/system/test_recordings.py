@@ -10,7 +10,7 @@ from harness.programs import cat_json, inventory, parse_json, segstat
 from harness.recordings import RECORDINGS, RELOADS, TABLE, assert_matches_pinot, served_segments
 from harness.replica import assert_table_balances
 
-# Longer than the daemon takes to look at a segment after an event.
+# Longer than the daemon takes to scan a segment after an event.
 PAUSE_SECONDS = 0.04
 
 TABLE_FILES = ["storageBreakdown.json", "columnIndexSizes.json", "columnCompressionStats.json"]
@@ -24,7 +24,7 @@ def subject_of(recording):
 
 
 def figures_at_the_end(recording, paths):
-    """Each file's bytes, as a first look at the finished operation gives them."""
+    """Each file's bytes, as a first scan of the finished operation gives them."""
     recording.play_all()
     source = recording.server.source
     return {path: segstat("cat", path, *source, text=False).stdout for path in paths}
@@ -85,7 +85,7 @@ def named_tier_directories(server):
 
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_commands_add_up_at_every_step_and_learn_nothing_false(name, recording, tmp_path):
-    """A command has no patience, so it sees each step as a daemon would if Pinot hung there."""
+    """A command does not wait, so it sees each step as a daemon would if Pinot hung there."""
     replay = recording(name)
     source = [f"--state={tmp_path}/state", *replay.server.source]
     finished = recording(name)

@@ -27,7 +27,6 @@ VERSIONS = ["v3", "v1"]
 
 BLOOM = ("id", "bloom_filter")
 TEXT = ("url", "text_index")
-STAR_TREE = (None, "star_tree")
 
 
 def raw_columns():
@@ -180,30 +179,30 @@ def test_an_eviction_may_begin_with_the_optional_files(after_a_reload, empty_ser
     daemon.wait_for(lambda: assert_all_served(daemon, replicas))
 
 
-# The rule, row by row.
+# Cases of the rule that need the ledger or real files. tests/unit/test-refresh.c has the rest.
 
 
 class Case:
-    """A segment whose every look goes into a ledger."""
+    """A segment whose every scan goes into a ledger."""
 
     def __init__(self, server, version="v3", keys=None, seen=True):
         self.replica = Replica(server, TABLE, mixed_segment("s", version), keys)
         self.source = [f"--state={server.data}/.segstat", *server.source]
         self.sizes = self.replica.segment.sizes()
         if seen:
-            self.look()
+            self.scan()
 
     def read(self, path):
         return cat_json(path, *self.source)
 
-    def look(self):
+    def scan(self):
         self.stats = inventory(*self.source)["s"]
         assert_table_balances(self.read, TABLE)
         return self.stats
 
     def row(self, key):
-        """The size and provenance that another look gives an index; None if it is gone."""
-        sizes = index_sizes(self.look())
+        """The size and provenance that another scan gives an index; None if it is gone."""
+        sizes = index_sizes(self.scan())
         return (sizes[key], provenances(self.stats)[key]) if key in sizes else None
 
     def set_key(self, key, value):
@@ -221,39 +220,10 @@ def either(case, request):
     return functools.partial(case, request.param)
 
 
-def test_local_bytes_outrank_a_key(either):
-    c = either(keys="stale", seen=False)
-    c.set_key(BLOOM, 5)
-    assert c.row(BLOOM) == (c.sizes[BLOOM], "measured")
-
-
-def test_the_metadata_rules_indexes_out_against_keys_and_memory(either):
-    c = either(keys="stale")
-    c.replica.lose_everything()
-    assert index_sizes(c.look()) == c.sizes
-
-    metadata = c.replica.metadata
-    set_property(metadata, "startree.v2.count", None)
-    set_property(metadata, "column.id.hasDictionary", "false")
-    set_property(metadata, "segment.dimension.column.names", "id,url")
-    gone = [STAR_TREE, ("id", "dictionary"), *(key for key in c.sizes if key[0] == "city")]
-    for _ in range(2):
-        assert index_sizes(c.look()) == {k: size for k, size in c.sizes.items() if k not in gone}
-
-
-def test_an_entry_without_bytes_is_recorded_and_outranks_a_key(case):
-    c = case(keys="stale", seen=False)
-    c.set_key(BLOOM, 5)
-    c.replica.evict(c.replica.content / "columns.psf")
-    assert c.row(BLOOM) == (c.sizes[BLOOM], "recorded")
-    assert problem_kinds(c.stats) == {"partialCopy"}
-    c.replica.assert_true(c.stats, with_values=False)
-
-
 def test_a_cleared_key_removes_its_index(either):
     c = either(keys="kept")
     c.replica.lose_everything()
-    c.look()
+    c.scan()
     c.set_key(BLOOM, None)
     c.set_key(("id", "dictionary"), None)
     assert c.row(BLOOM) is None
@@ -264,11 +234,11 @@ def test_keys_that_are_all_cleared_remove_nothing(either):
     """The first version of Pinot's proposal did this on each reload of a remote copy."""
     c = either(keys="kept")
     c.replica.lose_everything()
-    c.look()
+    c.scan()
     with reloading(c.replica.path):
         lines = c.replica.metadata.read_text().splitlines(True)
         c.replica.metadata.write_text("".join(x for x in lines if "indexSizeInBytes" not in x))
-    c.replica.assert_true(c.look())
+    c.replica.assert_true(c.scan())
     assert set(provenances(c.stats).values()) == {"remembered"}
 
 
@@ -282,41 +252,21 @@ def test_a_stale_key_does_not_bring_a_dropped_index_back(case):
     assert c.row(BLOOM) == (999, "recorded")
 
 
-def test_a_measured_size_outlives_a_key_until_that_changes(either):
-    c = either(keys="stale")
-    c.replica.drop(*BLOOM)
-    c.replica.add(*BLOOM, 4000)
-    size = c.replica.segment.sizes()[BLOOM]
-    assert c.row(BLOOM) == (size, "measured")
-    c.replica.lose_everything()
-    for _ in range(2):
-        assert c.row(BLOOM) == (size, "remembered")
-    c.set_key(BLOOM, 77)
-    assert c.row(BLOOM) == (77, "recorded")
-
-
 def test_a_fresh_map_counts_only_against_its_own_entries(case):
     c = case()
     c.replica.lose_everything()
     for index in ("range_index", "json_index"):
         c.replica.add("id", index, 50)
-        c.replica.assert_true(c.look())
+        c.replica.assert_true(c.scan())
     c.replica.drop("id", "json_index")
     assert c.row(("id", "json_index")) is None
 
-    # The look that finds no map ends what the next fresh one can say of the range index.
+    # The scan that finds no map ends what the next fresh one can say of the range index.
     c.replica.lose_everything()
-    c.look()
+    c.scan()
     c.replica.add("id", "h3_index", 60)
     assert c.row(("id", "range_index")) == (58, "remembered")
     c.replica.assert_true(c.stats)
-
-
-def test_a_key_without_bytes_on_a_whole_copy_is_unconfirmed(either):
-    c = either(keys="stale")
-    c.replica.evict(index_path(c.replica.path, *TEXT))
-    assert c.row(TEXT) == (c.sizes[TEXT], "recorded")
-    assert (problem_kinds(c.stats), c.stats["partialCopy"]) == ({"unconfirmed"}, False)
 
 
 def test_an_optional_file_missing_from_a_whole_copy_was_dropped(either):
@@ -378,18 +328,18 @@ def test_a_new_crc_is_a_new_segment_and_the_old_one_may_return(either):
     first = c.replica.segment
     c.replica.refresh(mixed_segment("s", first.version, crc=2))
     c.replica.lose_everything()
-    assert set(index_sizes(c.look()).values()) == {None}
+    assert set(index_sizes(c.scan()).values()) == {None}
     c.replica.refresh(first)
     c.replica.lose_everything()
-    c.replica.assert_true(c.look())
+    c.replica.assert_true(c.scan())
 
 
 def test_a_copy_without_creation_meta_keeps_its_crc(either):
     c = either()
     c.replica.evict(c.replica.content / "creation.meta")
-    c.replica.assert_true(c.look())
+    c.replica.assert_true(c.scan())
     c.replica.lose_everything()
-    c.replica.assert_true(c.look())
+    c.replica.assert_true(c.scan())
 
 
 @pytest.mark.parametrize("with_crc", [True, False])
@@ -401,35 +351,35 @@ def test_a_segment_that_is_gone_may_come_back_as_a_stub(with_crc, either, tmp_pa
     away = c.replica.path.rename(tmp_path / "away")
     assert inventory(*c.source) == {}
     away.rename(c.replica.path)
-    c.replica.assert_true(c.look())
+    c.replica.assert_true(c.scan())
 
 
 def test_a_segment_that_cannot_be_read_stays_as_remembered(either):
     c = either()
     metadata = c.replica.metadata.read_bytes()
     c.replica.metadata.write_bytes(b"segment.name = \\uZZZZ\n")
-    assert index_sizes(c.look()) == c.sizes
+    assert index_sizes(c.scan()) == c.sizes
     assert set(provenances(c.stats).values()) == {"remembered"}
     assert "damaged" in problem_kinds(c.stats)
     c.replica.metadata.write_bytes(metadata)
     c.replica.lose_everything()
-    c.replica.assert_true(c.look())
+    c.replica.assert_true(c.scan())
 
 
 @pytest.mark.parametrize("missing", ["tier", "table", "segment"])
 def test_a_segment_whose_tier_file_names_nothing_stays_as_remembered(missing, either, tmp_path):
     c = either()
     c.replica.move("cold")
-    before = c.look()
+    before = c.scan()
     path = c.replica.path
     directory = {"tier": path.parents[1], "table": path.parent, "segment": path}[missing]
     away = directory.rename(tmp_path / "away")
-    assert index_sizes(c.look()) == c.sizes
+    assert index_sizes(c.scan()) == c.sizes
     assert (c.stats["tier"], set(provenances(c.stats).values())) == ("cold", {"remembered"})
     assert c.stats["compressionRatio"] == before["compressionRatio"]
     assert ("tierUnreachable" in problem_kinds(c.read("problems.json"))) == (missing != "segment")
     away.rename(directory)
-    assert c.look() == before
+    assert c.scan() == before
 
 
 @pytest.mark.parametrize("keys", ["kept", None])
@@ -458,7 +408,7 @@ def test_uncovered_bytes_are_not_remote(case):
     for kept in (length + 1000, length, 300, 0):
         with open(packed, "r+b") as file:
             file.truncate(kept)
-        assert index_sizes(c.look()) == c.sizes
+        assert index_sizes(c.scan()) == c.sizes
         assert c.stats["remoteSizeInBytes"] == max(0, length - kept)
 
 
@@ -468,35 +418,35 @@ def test_an_unsettled_segment_keeps_its_last_figures(either):
     mark = c.replica.path / "id.bloom.inprogress"
     mark.touch()
     remove(index_path(c.replica.path, *TEXT))
-    assert c.look() == before
+    assert c.scan() == before
     c.replica.lose_everything()
     remove(mark)
-    c.replica.assert_true(c.look())
+    c.replica.assert_true(c.scan())
 
 
 def test_an_unsettled_segment_is_read_as_it_stands_but_teaches_nothing(either):
     c = either(seen=False)
     mark = c.replica.path / "id.bloom.inprogress"
     mark.touch()
-    assert index_sizes(c.look()) == c.sizes
+    assert index_sizes(c.scan()) == c.sizes
     c.replica.lose_everything()
     remove(mark)
-    assert set(index_sizes(c.look()).values()) == {None}
+    assert set(index_sizes(c.scan()).values()) == {None}
 
 
 def test_a_reloads_backup_is_the_copy_to_read(either):
     c = either(seen=False)
     with reloading(c.replica.path):
         shutil.rmtree(c.replica.path)
-        assert index_sizes(c.look()) == c.sizes
+        assert index_sizes(c.scan()) == c.sizes
         Segment("s", raw_columns(), c.replica.segment.version).write(c.replica.path.parent)
-        assert index_sizes(c.look()) == c.sizes
+        assert index_sizes(c.scan()) == c.sizes
 
 
 @pytest.mark.concurrent
 @pytest.mark.parametrize("pause", [0.005, 0.06])
 def test_no_read_misses_a_size_while_copies_come_and_go(pause, empty_server, mount):
-    """The steps do not wait for the daemon, so its looks and its deaths fall anywhere in them."""
+    """The steps do not wait for the daemon, so its scans and its kills fall anywhere in them."""
     rng = random.Random(pause)
     kinds = itertools.product(VERSIONS, [None, "kept"])
     replicas = [Replica(empty_server, TABLE, mixed_segment(f"{v}-{k}", v), k) for v, k in kinds]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 Argument = str | Path
 
-PATIENCE_SECONDS = 1800
+TIMEOUT_SECONDS = 1800
 
 
 def output_of(*command: Argument) -> str:
@@ -42,8 +42,8 @@ def medians(rounds: int, *timers: Callable[[], float]) -> list[float]:
 
 
 def wait_until(predicate: Callable[[], bool], interval: float = 0.002) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not predicate():
         if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {PATIENCE_SECONDS} s for {predicate}")
+            raise TimeoutError(f"waited {TIMEOUT_SECONDS} s for {predicate}")
         time.sleep(interval)

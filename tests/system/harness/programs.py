@@ -38,7 +38,7 @@ def sanitizer_environment(log_dir):
 
 
 def assert_no_sanitizer_report(stderr):
-    """GCC's UBSan ignores log_path when it runs beside ASan, so stderr needs a look too."""
+    """GCC's UBSan ignores log_path when it runs beside ASan, so stderr is checked too."""
     raw = os.fsencode(stderr or b"")
     assert not _SANITIZER_REPORT.search(raw), raw.decode(errors="replace")
 
