@@ -24,8 +24,8 @@ table, tier, column and index, with compression ratios. It needs no JVM and no
 running server. *segstat*(5) describes the figures, and *segstatfs*(1) mounts
 them as files.
 
-A command does only the work that its answer needs: one table's index sizes wait
-neither for other tables nor for value sizes. Work that takes more than half a
+A command does only the work that its answer needs. For example, it reads no
+other table and no index data to give one table's index sizes. Work that takes more than half a
 second shows its progress, if standard error is a terminal.
 
 # SOURCES
@@ -33,25 +33,29 @@ second shows its progress, if standard error is a terminal.
 A _SOURCE_ is one of these:
 
 A data directory
-	The server's *pinot.server.instance.dataDir*. Tier directories are found
-	through its _.tier_ files. Do not give them too: each would count as a server.
+	The server's *pinot.server.instance.dataDir*. segstat finds the tier
+	directories through the _.tier_ files. Do not give them as sources too,
+	because each would count as another server.
 
 An inventory
 	The output of *segstat inventory*: a file, a pipe, or *-* for standard
 	input.
 
 A _tables_ directory
-	From a mount, an export or a backup of either. The directory above it will
-	do, unless that is a data directory itself.
+	It may be from a mount, an export, or a backup of either. You can also give
+	the directory above it, unless that is a data directory.
 
-Several sources are several servers, and give the cluster's figures, whatever
-their order. A server given twice is an error. The cluster has the narrowest
-compression mode of its sources. _diskUsage.json_ and _changes.jsonl_ are not
-carried by inventories or read from trees.
+If you give several sources, each is one server, and the result describes the
+cluster. Their order does not matter, but it is an error to give a server twice.
+They are read at the same time, and the first one that fails stops the others.
 
-A daemon's tree may change while it is read, and a segment that leaves meanwhile
-is left out. Any other tree must have all the segments that its _summary.json_
-counts.
+If the sources were read in different compression modes, the cluster gets the
+mode with the fewest figures. _diskUsage.json_ and _changes.jsonl_ are available
+only from data directories.
+
+A daemon's tree may change while it is read. A segment that leaves it in that
+time is left out. Any other tree must have all the segments that its
+_summary.json_ counts.
 
 # COMMANDS
 
@@ -59,11 +63,11 @@ counts.
 
 Prints one screen: tables, tiers, index types, the costliest columns, the worst
 ratios and the problems. It fits the terminal, and shows more in a larger one.
-In a pipe it is plain, prints ten rows of each chart and cuts no name.
+In a pipe it prints plain text, with ten rows of each chart and whole names.
 
 *≥* marks a size of which a part is unknown, and *~* a ratio that leaves segments
-out. The worst ratios are chosen among the 24 largest columns, since a small
-column's ratio costs little.
+out. The worst ratios are chosen among the 24 largest columns, because a bad ratio in
+a small column costs little.
 
 *-t*, *--table* _TABLE_
 	Show one table, by its raw or typed name, and add its costliest indexes, codecs
@@ -72,45 +76,50 @@ column's ratio costs little.
 ## cat
 
 Prints one file of the tree. _PATH_ is, for example, _summary.json_,
-_events\_OFFLINE/size.json_ or _/tables/events\_OFFLINE/size.json_. A raw table
-name will do.
+_events\_OFFLINE/size.json_ or _/tables/events\_OFFLINE/size.json_. You can also
+use a table's raw name.
 
 ## export
 
 Writes the tree as plain files, with the same bytes as a mount has.
 
 *--to* _DIR_
-	Write _DIR/tables_. _DIR_ is made if it is missing.
+	Write _DIR/tables_. _DIR_ is made if it is missing. It must not be a table
+	directory, or be inside one.
 
 *--watch*
 	Keep following one data directory, as *segstatfs* does, until SIGTERM, SIGINT
-	or SIGHUP. This is for places that cannot mount. It keeps the ledger, adds the
+	or SIGHUP. Use this where you cannot mount. It keeps the ledger, adds the
 	status files, and tells systemd when the first tree is complete. If a write
-	fails, as on a full disk, it says so once and tries again every second; the
-	heartbeat stands still meanwhile.
+	fails, as on a full disk, it says so once and tries again every second. The
+	heartbeat is not updated until a write succeeds.
 
 *--no-segments*
 	Leave out each table's _segments_ directory. Such a tree cannot be a source.
 
-A changed file is replaced by rename, and dated at least a second later than
-before. Unchanged files are not touched, and what has gone is removed. Files
-whose names no tree has are left alone. No symlink inside _DIR/tables_ is
-followed.
+A file that has changed is replaced by a rename, and its new mtime is at least a
+second later than the old one. Files that have not changed are not touched. The
+files of tables and segments that have gone are removed. Export leaves alone any
+file whose name is not one of a tree's, and follows no symbolic link inside
+_DIR/tables_.
 
-_DIR/.segstat-export_ holds a lock, the files being written, and a marker that
-shows that export made _DIR/tables_. Without the marker export refuses a
-_DIR/tables_ that is not empty, and it always refuses a mount point, a symlink
-and a second exporter. To move an export, copy both directories.
+_DIR/.segstat-export_ holds a lock, the files that are being written, and a
+marker that shows that export made _DIR/tables_. Without the marker, export
+refuses a _DIR/tables_ that is not empty. It always refuses a mount point, a
+symbolic link, and a directory that another export is writing. To move an
+export, copy both directories.
 
-The tree gets the data directory's owner and group where the user may give them,
-and lets group and others read only if the data does. If the group cannot be
-given, the tree is for its owner alone unless everyone may read the data. A tree
-made from another has that one's owner and mode. One made from an inventory is
-no more readable than that file and the umask allow.
+The tree is as private as its source. It gets the data directory's owner and
+group, if the user is allowed to set them. The group and other users can read it
+only if they can read the data, and can also pass through the directories above
+the data. If the group cannot be set, only the owner can read the tree, unless
+everyone can read the data. A tree that is made from another tree gets its owner
+and mode. A tree that is made from an inventory is no more readable than that
+file and the umask allow.
 
 ## inventory
 
-Prints everything known of the segments, as described under *INVENTORIES*.
+Prints everything that is known about the segments, as described under *INVENTORIES*.
 
 *--rows*
 	Print flat rows for SQL engines instead, as described under *ROWS*.
@@ -123,7 +132,7 @@ per replica. Segments are matched by table and name, whichever server has them.
 To compare clusters, give an inventory or an export of each.
 
 *--all*
-	List every row, where ten of each kind are shown otherwise.
+	List every row. Without this option, ten rows of each kind are shown.
 
 *--json*
 	Print every difference as one JSON object, with *oldServers*, *newServers*,
@@ -131,16 +140,16 @@ To compare clusters, give an inventory or an export of each.
 	*indexes* (by *column* and *index*) and *segments* (with *segmentName*,
 	*oldTier*, *newTier*, and *replaced* for a new CRC).
 
-The sizes are *oldSizeInBytes*, *newSizeInBytes* and *deltaInBytes*. What is not
-there weighs 0. A segment without index stats has an unknown size here, and so
-has any sum that it is part of: the size and the delta are *null*. A sum's
-*knownDeltaInBytes* covers the segments that are known on both sides. *change* is
-*added*, *removed*, *grew*, *shrank*, or *changed* where none of these can be
-said.
+The sizes are *oldSizeInBytes*, *newSizeInBytes* and *deltaInBytes*. Something
+that does not exist on one side has size 0 there. If a segment's index sizes are
+not all known, its size and delta are *null*, and so are those of each sum that
+includes it. A sum's *knownDeltaInBytes* covers the segments that are known on
+both sides. *change* is *added*, *removed*, *grew* or *shrank*. It is *changed*
+if segstat cannot tell which.
 
 ## check
 
-A Nagios plugin: tells in one line, with performance data, whether _DIR/tables_
+This is a Nagios plugin. It tells in one line, with performance data, whether _DIR/tables_
 is alive, fresh and free of damage. _DIR_ may also be the tree itself.
 
 *-t*, *--timeout* _SECONDS_
@@ -153,34 +162,40 @@ is alive, fresh and free of damage. _DIR_ may also be the tree itself.
 It answers in time even if the daemon is stopped. The exit status is:
 
 *0*, OK
-	None of the below.
+	Nothing below applies.
 
 *1*, WARNING
-	A problem of severity *warning*, or a ledger that is not being written.
+	There is a problem of severity *warning*, or the ledger is not being written.
 
 *2*, CRITICAL
-	A critical problem; nothing is mounted or exported, or the mount is dead; no
-	answer in time; or a heartbeat that is too old.
+	There is a critical problem, such as a disk that is not mounted. Or nothing is
+	mounted or exported, the mount is dead or does not answer in time, or the
+	heartbeat is too old.
 
 *3*, UNKNOWN
-	A wrong command line, or a tree that the user may not read.
+	The command line is wrong, or the user may not read the tree.
 
 ## stamp
 
 Writes each index's size and each column's value size into a segment's
-_metadata.properties_. Run it on built segments before they are pushed, and the
-sizes reach the deep store and the servers that never hold the bytes.
+_metadata.properties_. Run it on built segments before you push them. The sizes
+then reach the deep store, and also the servers that never hold the index data.
 
-It sets *column.*_C_*.indexSizeInBytes.*_ID_, Pinot 1.6's compression keys, and
-*segment.indexSizeInBytes.*_ID_ for an index with no column. It clears the keys
-that the metadata rules out, and leaves every other byte alone, the CRC
-included. The file is replaced atomically, with the same owner and mode. A
-segment is refused if it is being changed or is damaged, or if a process has it
-open or mapped; the other segments are still stamped, and the exit status is 1.
-Telling that takes a file lease, so run it as the files' owner or as root, on a
-local filesystem. On an overlay, such as a container's root, mappings show only
-for the processes that it can see in _/proc_. No other command writes inside a
-table directory.
+It sets *column.*_C_*.indexSizeInBytes.*_ID_ and Pinot 1.6's compression keys.
+For an index with no column it sets *segment.indexSizeInBytes.*_ID_. It clears
+the keys of indexes that the metadata no longer allows. It changes nothing else,
+and the CRC stays the same. The file is replaced atomically, with the same owner
+and mode. No other command writes inside a table directory.
+
+It also sets *segstat.stamped = 1*. Pinot does not clear a key when it drops an
+index, so a stamped key does not prove that its index still exists. Under this
+mark, segstat uses a key only if the copy is partial or the index was evicted.
+
+A segment is refused if it is being changed, if it is damaged, or if a process
+has it open or mapped. The other segments are still stamped, and the exit status
+is 1. To see whether a file is in use, stamp takes a lease on it. So run it on a
+local filesystem, as the files' owner or as root. On an overlay filesystem, such
+as a container's root, it sees only the mappings of the processes in _/proc_.
 
 *-n*, *--dry-run*
 	Say what would change, and write nothing.
@@ -191,8 +206,8 @@ table directory.
 ## forget
 
 An index that was dropped from a partial copy looks like one that was evicted,
-so its size stays remembered. This tells the ledger that it is gone, whether or
-not a daemon runs. _TABLE_ is a raw or a typed name, and _INDEX_ an id as in
+so segstat keeps its size. This command tells the ledger that the index is gone.
+It works whether or not a daemon runs. _TABLE_ is a raw or a typed name, and _INDEX_ an id as in
 _indexes.tsv_. For an index with no column (*star_tree*, or a multi-column
 *text_index*), give *''* or *-* as _COLUMN_. It fails if nothing was remembered.
 
@@ -203,24 +218,26 @@ and *--* ends the options.
 
 *--state* _DIR_
 	Where the ledger lives. The default is _DATA_DIR/.segstat_. Daemons write the
-	ledger; other commands only read it, unless this option is given. It takes
-	only one data directory.
+	ledger; other commands only read it, unless this option is given. With it,
+	you can give only one data directory. _DIR_ must not be a table directory, or
+	be inside one.
 
 *--no-state*
 	Use no ledger.
 
 *--path-map* _FROM_=_TO_
-	_.tier_ files hold paths as Pinot sees them. Look for those under _FROM_ at
-	_TO_, as in a sidecar or a restored backup. It may be repeated.
+	_.tier_ files hold paths as Pinot sees them. If segstat sees the directory
+	_FROM_ as _TO_, as in a sidecar or a restored backup, give this option. You
+	can give it several times.
 
 *--compression* *full*|*recorded*|*off*
-	Work out the value sizes that Pinot did not record, which is the default; use
-	only Pinot's keys; or leave out all compression files and fields. It also
-	narrows what an inventory or a tree has.
+	*full*, the default, works out the value sizes that Pinot did not record.
+	*recorded* uses only Pinot's keys. *off* leaves out all compression files and
+	fields. The option also applies to what an inventory or a tree has.
 
 *--server* _NAME_
-	The server's name in the output. It takes only one source, and also renames
-	the server of an inventory or a tree. The default is the host name or, when
+	The server's name in the output. With it, you can give only one source. It
+	also renames the server of an inventory or a tree. The default is the host name or, when
 	several data directories are given, each one's real path.
 
 *--default-tier* _NAME_
@@ -238,8 +255,8 @@ These three apply only to *export --watch*:
 
 *--sweep-rate* _N_
 	How many segments to check each second for changes that no watch reports. The
-	default is 150. With more segments than five seconds cover, it is lowered, to
-	a tenth at worst, while a check takes over 20 microseconds of processor time.
+	default is 150. The sweep may use 20 microseconds of processor time for each
+	of these checks. If checks cost more than that, it makes fewer of them.
 
 # INVENTORIES
 
@@ -252,15 +269,15 @@ for each segment with its _stats.json_, and a closing count.
 {"segmentCount":1}
 ```
 
-The header lists the tables, empty ones included, and the problems that no
-segment holds, such as leftovers. Inventories joined by *cat*(1) are an
-inventory.
+The header lists the tables, empty ones included, and the problems that belong
+to no segment, such as leftovers. You can join inventories with *cat*(1), and
+the result is an inventory too.
 
 CRLF, a byte order mark, blank lines, spaces, the order of members and unknown
-members make no difference, so an inventory survives *jq -c*. These are errors
-that name the source and the line: a missing header or count, a wrong count, a
-server or a segment that is there twice, and a newer format version. So is an
-empty inventory, which is what a failed *ssh* leaves.
+members make no difference, so you can pass an inventory through *jq -c*. It is
+an error if a header or count is missing, a count is wrong, a server or segment
+is there twice, or the format version is newer. The message names the source and
+the line. An empty inventory, which a failed *ssh* leaves, is also an error.
 
 # ROWS
 
@@ -293,8 +310,8 @@ every field, and unknown is *null*.
 # EXIT STATUS
 
 *0*
-	Success. Damaged segments are part of the answer, not a failure, and *diff*
-	gives 0 whether or not the sources differ.
+	Success. A damaged segment is reported in the answer, and is not a failure.
+	*diff* gives 0 whether or not the sources differ.
 
 *1*
 	Failure, with the cause on standard error.

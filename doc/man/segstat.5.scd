@@ -27,8 +27,9 @@ Tables are listed under their typed names, such as _events\_OFFLINE_. A mount
 and *segstat cat* also take the raw name, _events_, which adds the offline and
 realtime halves. It is not listed, so copies of the tree lack it.
 
-_diskUsage.json_ needs data directories as sources, _changes.jsonl_ the ledger
-of a single server, and the status files a daemon; otherwise they are absent.
+Some files are not always there. _diskUsage.json_ needs data directories as
+sources. _changes.jsonl_ needs the ledger of a single server. The two status
+files need a daemon.
 *compression=off* leaves out the files and fields marked (c).
 
 A file's mtime moves to a later second with each new version. Only the status
@@ -36,9 +37,9 @@ files change while the data does not.
 
 ## Values
 
-Sizes are integers, in bytes. Unknown is *null*, never 0; a sum counts the terms
-that are known, and is *null* if none is. Ratios have two decimals. Column
-minima and maxima appear nowhere.
+Sizes are integers, in bytes. An unknown value is *null*, never 0. A sum adds the
+terms that are known, and is *null* if none is known. Ratios have two decimals.
+No file shows a column's minimum or maximum value.
 
 Output is UTF-8. In a name, a byte that is not UTF-8 is written as the four
 characters *\\xNN*, and a backslash that could be taken for the start of such
@@ -53,7 +54,8 @@ Index size
 
 Disk size
 	Pinot's size for a segment: the lengths of all files under _v3_, or under
-	the segment in older layouts. It is 0 for a segment with no rows.
+	the segment in older layouts. It is 0 for a segment with no rows. An index
+	that was punched out of _columns.psf_ is not counted, because it is remote.
 
 Remote size
 	The indexes whose size is known but whose bytes are not on this disk. A
@@ -67,9 +69,10 @@ On-disk size
 	dictionary ids. The compression ratio is raw ingest size over on-disk size.
 
 Per replica
-	Across servers, each segment name counts once. Its largest replica gives
-	size, tier and indexes, and the largest with complete compression figures
-	gives those. Ties go to the first server by name.
+	Across servers, each segment name counts once. Its size, tier and indexes come
+	from its largest replica. Its compression figures come from the largest
+	replica that has all of them. If replicas are equal, the server whose name
+	sorts first is used.
 
 Consuming segments count only in _diskUsage.json_.
 
@@ -98,11 +101,12 @@ Each JSON file starts with *tableName* and *servers*.
 	For each index type, *sizePerReplicaInBytes*.
 
 *nonIndexSizePerReplicaInBytes*
-	All else: metadata, row-id mappings, upsert snapshots. With the index sizes
-	it adds up to the sum over the tiers.
+	Everything else, such as metadata, row-id mappings and upsert snapshots. This
+	and the index sizes add up to the sum over the tiers.
 
-The coverage fields count a segment unless one of its indexes has an unknown
-size, or it has rows and no known forward index. Known sizes count either way.
+A segment does not count in *segmentsWithStats* if one of its indexes has an
+unknown size, or if it has rows but no known forward index. The sizes that are
+known are still added to the totals.
 
 ## storageBreakdown.json
 
@@ -124,9 +128,10 @@ size, or it has rows and no known forward index. Known sizes count either way.
 
 ## columnCompressionStats.json (c)
 
-The table's coverage fields, and *columnCompressionStats*: by name, each column
-that has both sizes in some segment, summed over those segments. The columns may
-thus add up to more than the table.
+It has the table's coverage fields, and the list *columnCompressionStats*, which
+is sorted by name. Each column is summed over the segments in which both of its
+sizes are known. The table's figures need every column of a segment, so the
+columns may add up to more than the table.
 
 *column*, *rawIngestSizeInBytes*, *onDiskSizeInBytes*, *compressionRatio*
 	The column and its sums.
@@ -134,6 +139,7 @@ thus add up to more than the table.
 *codec*
 	A chunk codec such as *LZ4*, or *DICT_ENCODED*, or *MIXED*. As in Pinot, a CLP
 	column shows *PASS_THROUGH*, or in CLP's version 2 the codec of its chunks.
+	It is *null* if the sizes are known but the forward index's format is not.
 
 *indexes*
 	The index types that it has in any segment.
@@ -151,7 +157,7 @@ there is one.
 
 ## indexes.tsv, columns.tsv (c), segments.tsv
 
-A header, then rows, largest first. Unknown is *\\N*, and "no column" is an empty
+Each has a header and then its rows, with the largest first. Unknown is *\\N*, and "no column" is an empty
 cell. Tab, newline, carriage return and backslash are *\\t*, *\\n*, *\\r* and
 *\\\\*; the bytes of other control characters are *\\xNN*. A name that a
 spreadsheet would run as a formula gets a backslash in front.
@@ -177,8 +183,8 @@ _indexSizeBreakdown.json_ is like the table's, plus *segmentName*.
 
 ## stats.json
 
-The largest replica. These files alone can reproduce the table files. A field in
-brackets is left out when it has the value shown.
+It describes the segment's largest replica. All table files can be worked out
+from these files. A field in brackets is left out when it has the value shown.
 
 *server*, *tableName*, *segmentName*, *tier*, *totalDocs*
 	Where it is, and its number of rows.
@@ -238,7 +244,7 @@ _README_ says what each file is.
 *formatVersion*, *servers*, *compression*
 	The version of the tree's format, 1; and the compression mode.
 
-Then, over all tables: the three size fields, the fields of
+It also has, as sums over all tables, the three size fields, the fields of
 _indexSizeBreakdown.json_, and *storageBreakdown*.
 
 *tables*
@@ -272,20 +278,22 @@ tree and the ledger, is in exactly one bucket.
 
 ## problems.json
 
-*problems*, worst first. Each has *kind*, *severity* and *detail*, and where
+The list *problems* has the worst first. Each problem has *kind*, *severity* and *detail*, and where
 they apply *server*, *tableName*, *segmentName*, *path* and *sizeInBytes*.
 
 Severity *critical*:
 
 - *damaged*: a file contradicts its format
 - *unreadable*: a file or directory cannot be read
-- *tierUnreachable*: a tier's directory is missing; a disk is not mounted, or a
-  *path-map* is needed. Also a disk that does not answer
+- *tierUnreachable*: the directory of a tier or a table cannot be reached. Its
+  disk is not mounted or does not answer, a link to it leads nowhere, or a
+  *path-map* is needed. Its segments keep their last sizes
 
 Severity *warning*:
 
-- *leftover*: scratch data, untouched for an hour
-- *stuck*: an unfinished operation, untouched for ten minutes
+- *leftover*: scratch data that has not changed for an hour, such as the backup
+  that a forced download left behind
+- *stuck*: an unfinished operation that has not changed for ten minutes
 - *duplicate*: a second copy of a segment on one server
 - *unknownSize*: an index exists, but nothing states its size
 - *replicaMismatch*: replicas on one tier have different indexes or codecs
@@ -293,7 +301,8 @@ Severity *warning*:
 Severity *info*:
 
 - *partialCopy*: some of a segment's bytes are not on this disk
-- *unconfirmed*: a recorded size has no bytes, on a copy that looks whole
+- *unconfirmed*: a size key names an index that has no bytes, on a copy that
+  looks whole. This does not apply to keys that *segstat stamp* has marked
 - *drift*: only some of a tier's segments have an index or codec. Null vectors
   and the inverted indexes of sorted columns are not counted
 
@@ -326,15 +335,16 @@ new ledger finds at its first scan are not changes.
 	The heartbeat: when the data directory last answered.
 
 *segments*, *pendingSegments*, *pendingValueSizes*
-	Segments in all; seen to change but not yet published; and waiting for their
-	raw ingest sizes.
+	The number of all segments, of those that changed and are not yet published,
+	and of those whose raw ingest sizes are not yet measured.
 
 *segmentsRead*, *indexBytesRead*
 	Work done since the start: readings of a segment's metadata, and bytes of
 	index data.
 
 *watches*, *watchFailures*, *eventOverflows*
-	Inotify watches held, watches refused, and times that its queue overflowed.
+	How many inotify watches the daemon has, how many the kernel refused, and how
+	often the queue of events overflowed.
 
 *ledger*
 	Its *state* (*ok*, *off* or *notWriting*), its *path*, and a *detail* if it
@@ -383,8 +393,8 @@ that could be mistaken for such an escape.
 
 *segstat_problems* {*kind*, *severity*}
 	Entries in _problems.json_. A table has a series only for the kinds that it
-	has. The series for no table are always there, so a sum by kind is never
-	empty.
+	has. The series with an empty *table* label are always there, so a sum by
+	kind is never empty.
 
 ## status.prom
 
@@ -397,7 +407,7 @@ These have no labels, and repeat _status.json_.
 	When the daemon started.
 
 *segstat_pending_segments*, *segstat_pending_value_sizes*
-	The backlog.
+	The segments that wait to be published, and that wait for their value sizes.
 
 *segstat_ledger_writing*
 	1, or 0 if the ledger should be written and is not. Absent under *no-state*.
