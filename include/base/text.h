@@ -38,9 +38,6 @@ ratio_is_known (Sum dividend, Sum divisor)
 /* Appends a known ratio with two decimals, rounded half up. */
 void text_append_ratio (GString *out, Sum dividend, Sum divisor);
 
-/* Appends a finite @value in as few digits as read back the same, whatever the locale. */
-void text_append_double (GString *out, double value);
-
 /* Makes @out longer by @length bytes, and returns them for the caller to fill. */
 static inline char *
 text_extend (GString *out, gsize length)

@@ -8,11 +8,10 @@
 #include "base/intern.h"
 #include "base/size.h"
 #include "format/codec.h"
-#include "format/properties.h"
 #include "format/value-layout.h"
 
-#define METADATA_MAX_COLUMNS 100000
-#define METADATA_MAX_IDS_PER_COLUMN 64
+/* Text to be read must be followed by this many NUL bytes. */
+#define PROPERTIES_PADDING 16
 
 /* The bytes before each entry of columns.psf, which count in its size. */
 #define PACKED_MARKER "\xde\xad\xbe\xef\xde\xaf\xbe\xad"
@@ -67,7 +66,7 @@ typedef struct
   gint64 dictionary_value_key;
   gint64 pinot_length;
   ValueLayout layout;
-  const PropertyKey *type_key; /* its dataType key */
+  const struct PropertyKey *type_key; /* its dataType key */
 } ColumnFields;
 
 struct ColumnMetadata
@@ -95,23 +94,6 @@ typedef struct
   bool ends_in_newline;
 } SegmentFields;
 
-typedef enum
-{
-  KEYS_METADATA,
-  KEYS_INDEX_MAP,
-  KEYS_STAR_TREE_MAP,
-  N_KEY_TABLES
-} KeyTableKind;
-
-#define N_COLUMN_LISTS 5
-
-/* A column list as last read: its text, and its columns. */
-typedef struct
-{
-  GString *text;
-  GPtrArray *columns;
-} ColumnList;
-
 typedef struct
 {
   SegmentFields segment;
@@ -119,18 +101,8 @@ typedef struct
   GPtrArray *columns;    /* of ColumnMetadata: those mentioned; by name once ordered */
   GPtrArray *indexes; /* of IndexMetadata, once ordered: by column and id, those of @whole last */
   GString *damage;    /* the first size that a file states and cannot be; or empty */
-
-  /* For the readers. */
   guint generation;
-  bool overfull; /* past a limit above */
-  bool crowded;  /* with what only odd segments mentioned */
-  guint largest_use;
-  GHashTable *by_name;
-  GPtrArray *last_order;
-  KeyTable *key_tables[N_KEY_TABLES];
-  ColumnList lists[N_COLUMN_LISTS];
-  GString *scratch;
-  ColumnFields blank_column; /* copying it is quicker than what GCC makes of a constant */
+  struct MetadataCache *cache;
 } Metadata;
 
 Metadata *metadata_new (void);
@@ -145,51 +117,17 @@ void metadata_order (Metadata *metadata);
 /* NULL unless the present segment has mentioned the column. */
 ColumnMetadata *metadata_find_column (const Metadata *metadata, const char *name);
 
-/* The lasting place of a column or index, made if new. Past a limit they give a spare one, and set
- * @overfull. */
-ColumnMetadata *metadata_ensure_column (Metadata *metadata, const char *name);
+/* The lasting place */
 IndexMetadata *metadata_ensure_index (Metadata *metadata, ColumnMetadata *column, const char *id);
 
-PropertyReader metadata_open (Metadata *metadata, KeyTableKind kind, KeyClassifier classify,
-                              const char *text, gsize length);
+void metadata_start_index (Metadata *metadata, IndexMetadata *index);
 
-/* Ends the reading of a file, and passes on why it failed if it did. */
-bool metadata_close (Metadata *metadata, PropertyReader *reader, GError **error);
-
-/* A size from a file; UNKNOWN, noted as damage in @file_name, if it cannot be one. */
-gint64 metadata_read_bad_size (Metadata *metadata, const char *file_name, const Property *property);
-
-static inline gint64
-metadata_read_size (Metadata *metadata, const char *file_name, const Property *property)
-{
-  gint64 size;
-  if (G_LIKELY (property_number (property, &size) && size >= 0 && size <= SIZE_LIMIT))
-    return size;
-  return metadata_read_bad_size (metadata, file_name, property);
-}
-
-void metadata_start_column (Metadata *metadata, ColumnMetadata *column);
-
-/* Makes a column or index part of the present segment. */
-static inline ColumnFields *
-metadata_mention_column (Metadata *metadata, ColumnMetadata *column)
-{
-  if (G_UNLIKELY (column->generation != metadata->generation))
-    metadata_start_column (metadata, column);
-  return &column->fields;
-}
-
+/* Makes an index part of the present segment. */
 static inline IndexFields *
 metadata_mention_index (Metadata *metadata, IndexMetadata *index)
 {
   if (index->generation != metadata->generation)
-    {
-      metadata_mention_column (metadata, index->column);
-      index->generation = metadata->generation;
-      index->fields = (IndexFields){
-        .key = UNKNOWN, .offset = UNKNOWN, .entry_size = UNKNOWN, .local_size = UNKNOWN
-      };
-    }
+    metadata_start_index (metadata, index);
   return &index->fields;
 }
 

@@ -195,23 +195,38 @@ json_put_size (JsonWriter *json, const char *key, Sum size)
 void
 json_put_ratio (JsonWriter *json, const char *key, Sum dividend, Sum divisor)
 {
-  if (!ratio_is_known (dividend, divisor))
+  begin_value (json, key);
+  if (ratio_is_known (dividend, divisor))
+    text_append_ratio (json->out, dividend, divisor);
+  else
+    g_string_append (json->out, "null");
+}
+
+/* Uses the fewest digits that parse back to the same value, in any locale. */
+static void
+append_double (GString *out, double value)
+{
+  if (ABS (value) < 1e15 && value == (double)(gint64)value)
     {
-      json_put_null (json, key);
+      text_append_integer (out, (gint64)value);
+      text_append (out, ".0", 2);
       return;
     }
-  begin_value (json, key);
-  text_append_ratio (json->out, dividend, divisor);
+
+  static const char *const formats[] = { "%.15g", "%.16g", "%.17g" };
+  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+  for (guint i = 0; i < G_N_ELEMENTS (formats); i++)
+    if (g_ascii_strtod (g_ascii_formatd (buffer, sizeof buffer, formats[i], value), NULL) == value)
+      break;
+  g_string_append (out, buffer);
 }
 
 void
 json_put_double (JsonWriter *json, const char *key, double value)
 {
-  if (!isfinite (value))
-    {
-      json_put_null (json, key);
-      return;
-    }
   begin_value (json, key);
-  text_append_double (json->out, value);
+  if (isfinite (value))
+    append_double (json->out, value);
+  else
+    g_string_append (json->out, "null");
 }

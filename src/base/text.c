@@ -165,24 +165,6 @@ text_append_ratio (GString *out, Sum dividend, Sum divisor)
   text_append (out, (char[]){ '.', (char)('0' + fraction / 10), (char)('0' + fraction % 10) }, 3);
 }
 
-void
-text_append_double (GString *out, double value)
-{
-  if (ABS (value) < 1e15 && value == (double)(gint64)value)
-    {
-      text_append_integer (out, (gint64)value);
-      text_append (out, ".0", 2);
-      return;
-    }
-
-  static const char *const formats[] = { "%.15g", "%.16g", "%.17g" };
-  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
-  for (guint i = 0; i < G_N_ELEMENTS (formats); i++)
-    if (g_ascii_strtod (g_ascii_formatd (buffer, sizeof buffer, formats[i], value), NULL) == value)
-      break;
-  g_string_append (out, buffer);
-}
-
 /* The code unit of the "\uXXXX" at @at, or -1. */
 static int
 read_code_unit (const char *at, const char *end)

@@ -1,21 +1,23 @@
 #include "format/index-map.h"
 
-#define FOREIGN_KEY (SEEN_OFFSET | SEEN_SIZE)
+#include "metadata-cache.h"
+
+#define UNEXPECTED_KEY (SEEN_OFFSET | SEEN_SIZE)
 
 /* COLUMN.ID.startOffset or COLUMN.ID.size, where only the column may hold dots. */
 static void
 classify_entry (PropertyKey *key, char *name, gpointer metadata)
 {
-  key->field = FOREIGN_KEY;
-  char *half = strrchr (name, '.');
-  if (half == NULL || (!g_str_equal (half, ".startOffset") && !g_str_equal (half, ".size")))
+  key->field = UNEXPECTED_KEY;
+  char *part = strrchr (name, '.');
+  if (part == NULL || (!g_str_equal (part, ".startOffset") && !g_str_equal (part, ".size")))
     return;
-  *half++ = '\0';
+  *part++ = '\0';
   char *id = strrchr (name, '.');
   if (id == NULL || id[1] == '\0')
     return;
   *id++ = '\0';
-  key->field = g_str_equal (half, "size") ? SEEN_SIZE : SEEN_OFFSET;
+  key->field = g_str_equal (part, "size") ? SEEN_SIZE : SEEN_OFFSET;
   key->target = metadata_ensure_index (metadata, metadata_ensure_column (metadata, name), id);
 }
 
@@ -27,22 +29,22 @@ index_map_read (Metadata *metadata, const char *text, gsize length, bool *out_re
   PropertyReader reader = metadata_open (metadata, KEYS_INDEX_MAP, classify_entry, text, length);
   for (Property property; properties_next (&reader, &property);)
     {
-      guint half = property.key->field;
-      if (G_UNLIKELY (half == FOREIGN_KEY))
+      guint part = property.key->field;
+      if (G_UNLIKELY (part == UNEXPECTED_KEY))
         {
           properties_fail (&reader, property.line, "expected COLUMN.INDEX.startOffset or .size");
           break;
         }
 
       IndexFields *fields = metadata_mention_index (metadata, property.key->target);
-      if (G_UNLIKELY (fields->seen & half))
+      if (G_UNLIKELY (fields->seen & part))
         *out_repeats = true;
-      else if (half == SEEN_SIZE)
+      else if (part == SEEN_SIZE)
         fields->entry_size = metadata_read_size (metadata, INDEX_MAP_FILE, &property);
       /* The offset of a remote entry may be anything, so its reader judges it. */
       else if (!property_number (&property, &fields->offset) || fields->offset < 0)
         fields->offset = UNKNOWN;
-      fields->seen |= half;
+      fields->seen |= part;
     }
   return metadata_close (metadata, &reader, error);
 }

@@ -1,6 +1,8 @@
 #include "format/metadata-file.h"
 
 #include "base/error.h"
+#include "metadata-cache.h"
+#include "size-key-lines.h"
 
 typedef enum
 {
@@ -97,7 +99,7 @@ typedef struct
   gint64 unit_ns; /* 0 if there is no time unit */
   bool percent_padding;
   bool new_format; /* written by a release that may leave the padding key out and mean NUL */
-} Reading;
+} Parser;
 
 /* Cuts ".@suffix" off the end of @name. */
 static bool
@@ -197,11 +199,11 @@ max_value_length (const char *text, gsize length)
 }
 
 static void
-read_column_text (Reading *reading, ColumnMetadata *column, const Property *property)
+read_column_text (Parser *parser, ColumnMetadata *column, const Property *property)
 {
   ColumnFields *fields = &column->fields;
   gsize length;
-  const char *text = property_text (property, reading->metadata->scratch, &length);
+  const char *text = property_text (property, parser->metadata->cache->scratch, &length);
   switch (property->key->field)
     {
     case DATA_TYPE:
@@ -214,7 +216,7 @@ read_column_text (Reading *reading, ColumnMetadata *column, const Property *prop
     case ENCODING:
       fields->layout.dictionary_encoded = TEXT_IS (text, length, "DICTIONARY");
       fields->encoding_stated = fields->layout.dictionary_encoded || TEXT_IS (text, length, "RAW");
-      reading->new_format = true;
+      parser->new_format = true;
       break;
     case MAX_VALUE:
       fields->max_value_length = property->plain ? (gint64)length : max_value_length (text, length);
@@ -242,9 +244,9 @@ read_count (const Property *property, gint64 *out)
 }
 
 static inline bool
-read_column_field (Reading *reading, ColumnMetadata *column, const Property *property)
+read_column_field (Parser *parser, ColumnMetadata *column, const Property *property)
 {
-  ColumnFields *fields = metadata_mention_column (reading->metadata, column);
+  ColumnFields *fields = metadata_mention_column (parser->metadata, column);
   Field field = property->key->field;
   if (fields->seen & 1u << field)
     return true;
@@ -275,14 +277,13 @@ read_column_field (Reading *reading, ColumnMetadata *column, const Property *pro
     case AUTO_GENERATED:
       return property_boolean (property, &fields->auto_generated);
     case RAW_VALUE_SIZE:
-      fields->raw_value_key = metadata_read_size (reading->metadata, METADATA_FILE, property);
+      fields->raw_value_key = metadata_read_size (parser->metadata, METADATA_FILE, property);
       return true;
     case DICTIONARY_VALUE_SIZE:
-      fields->dictionary_value_key =
-          metadata_read_size (reading->metadata, METADATA_FILE, property);
+      fields->dictionary_value_key = metadata_read_size (parser->metadata, METADATA_FILE, property);
       return true;
     default:
-      read_column_text (reading, column, property);
+      read_column_text (parser, column, property);
       return true;
     }
 }
@@ -305,24 +306,25 @@ add_to_list (const char *name, gsize length, gpointer user_data)
     "$docId",     "$hostName", "$segmentName", "$partitionId", "$creationTime",
     "$startTime", "$endTime",  "$totalDocs",   "$crc",         NULL
   };
-  Reading *reading = user_data;
+  Parser *parser = user_data;
   if (length > 0 && strlen (name) == length && !g_strv_contains (virtual_columns, name))
-    g_ptr_array_add (reading->list->columns, metadata_ensure_column (reading->metadata, name));
+    g_ptr_array_add (parser->list->columns, metadata_ensure_column (parser->metadata, name));
 }
 
 static void
-read_column_list (Reading *reading, const Property *property)
+read_column_list (Parser *parser, const Property *property)
 {
-  ColumnList *list = reading->list = &reading->metadata->lists[property->key->field - COLUMN_LIST];
+  ColumnList *list = parser->list =
+      &parser->metadata->cache->lists[property->key->field - COLUMN_LIST];
   if (list->text->len != property->length
       || memcmp (list->text->str, property->value, property->length) != 0)
     {
       g_string_append_len (g_string_truncate (list->text, 0), property->value, property->length);
       g_ptr_array_set_size (list->columns, 0);
-      property_foreach_element (property, add_to_list, reading);
+      property_foreach_element (property, add_to_list, parser);
     }
   for (guint i = 0; i < list->columns->len; i++)
-    metadata_mention_column (reading->metadata, list->columns->pdata[i])->listed = true;
+    metadata_mention_column (parser->metadata, list->columns->pdata[i])->listed = true;
 }
 
 static gint64
@@ -343,13 +345,13 @@ unit_in_nanoseconds (const char *name, gsize length)
 }
 
 static bool
-read_segment_field (Reading *reading, const Property *property)
+read_segment_field (Parser *parser, const Property *property)
 {
-  SegmentFields *segment = &reading->metadata->segment;
+  SegmentFields *segment = &parser->metadata->segment;
   Field field = property->key->field;
   if (field >= COLUMN_LIST)
     {
-      read_column_list (reading, property);
+      read_column_list (parser, property);
       return true;
     }
   if (segment->seen & 1u << field)
@@ -357,7 +359,7 @@ read_segment_field (Reading *reading, const Property *property)
   segment->seen |= 1u << field;
 
   gsize length;
-  const char *text = property_text (property, reading->metadata->scratch, &length);
+  const char *text = property_text (property, parser->metadata->cache->scratch, &length);
   switch (field)
     {
     case ROWS:
@@ -373,17 +375,17 @@ read_segment_field (Reading *reading, const Property *property)
         /* Pinot loads a segment whose times it cannot read. */
         gint64 time;
         if (property_number (property, &time))
-          *(field == START_TIME ? &reading->start_time : &reading->end_time) = time;
+          *(field == START_TIME ? &parser->start_time : &parser->end_time) = time;
         return true;
       }
     case TIME_UNIT:
-      reading->unit_ns = unit_in_nanoseconds (text, length);
+      parser->unit_ns = unit_in_nanoseconds (text, length);
       return true;
     case STAMPED:
       segment->stamped = TEXT_IS (text, length, "1");
       return true;
     case PADDING:
-      reading->percent_padding = TEXT_IS (text, length, "%");
+      parser->percent_padding = TEXT_IS (text, length, "%");
       return true;
     default:
       segment->multi_column_text = length > 0;
@@ -416,16 +418,16 @@ pinot_length (const ColumnFields *fields)
 }
 
 static bool
-finish (const Reading *reading, GError **error)
+finish (const Parser *parser, GError **error)
 {
-  Metadata *metadata = reading->metadata;
+  Metadata *metadata = parser->metadata;
   SegmentFields *segment = &metadata->segment;
   if (segment->rows == UNKNOWN)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "it has no %s", field_names[ROWS]);
-  segment->start_ms = to_milliseconds (reading->start_time, reading->unit_ns);
-  segment->end_ms = to_milliseconds (reading->end_time, reading->unit_ns);
+  segment->start_ms = to_milliseconds (parser->start_time, parser->unit_ns);
+  segment->end_ms = to_milliseconds (parser->end_time, parser->unit_ns);
   bool percent_padding =
-      segment->seen & 1u << PADDING ? reading->percent_padding : !reading->new_format;
+      segment->seen & 1u << PADDING ? parser->percent_padding : !parser->new_format;
 
   for (guint i = 0; i < metadata->columns->len; i++)
     {
@@ -456,18 +458,18 @@ metadata_file_read (Metadata *metadata, const char *text, gsize length, GError *
     return fail (error, SEGSTAT_ERROR_MALFORMED, "it is empty");
   metadata->segment.ends_in_newline = text[length - 1] == '\n' || text[length - 1] == '\r';
 
-  Reading reading = { .metadata = metadata, .start_time = G_MININT64, .end_time = G_MININT64 };
+  Parser parser = { .metadata = metadata, .start_time = G_MININT64, .end_time = G_MININT64 };
   PropertyReader reader = metadata_open (metadata, KEYS_METADATA, classify, text, length);
   for (Property property; properties_next (&reader, &property);)
     {
       Field field = property.key->field;
       bool valid = true;
       if (field < INDEX_SIZE)
-        valid = read_column_field (&reading, property.key->target, &property);
+        valid = read_column_field (&parser, property.key->target, &property);
       else if (field < ROWS)
         read_index_size (metadata, &property);
       else
-        valid = read_segment_field (&reading, &property);
+        valid = read_segment_field (&parser, &property);
 
       if (G_UNLIKELY (!valid))
         {
@@ -475,7 +477,7 @@ metadata_file_read (Metadata *metadata, const char *text, gsize length, GError *
           properties_fail (&reader, property.line, cause);
         }
     }
-  return metadata_close (metadata, &reader, error) && finish (&reading, error);
+  return metadata_close (metadata, &reader, error) && finish (&parser, error);
 }
 
 void
@@ -492,7 +494,8 @@ metadata_foreach_size_key (Metadata *metadata, const char *text, gsize length, S
         continue;
       const ColumnMetadata *column = index != NULL ? index->column : property.key->target;
       gsize value_length;
-      const char *value = property_decode_first (&property, metadata->scratch, &value_length);
+      const char *value =
+          property_decode_first (&property, metadata->cache->scratch, &value_length);
       func (&(SizeKeyLine){ column != NULL && column != metadata->whole ? column->text : NULL,
                             field_names[field], index != NULL ? index->id : NULL, value,
                             property.line, reader.at },

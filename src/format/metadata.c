@@ -1,4 +1,4 @@
-#include "format/metadata.h"
+#include "metadata-cache.h"
 
 #include "base/error.h"
 
@@ -7,8 +7,8 @@
 #define KEYS_PER_COLUMN 64
 
 /* What earlier segments may leave. It comes on top of the limits, which hold for one segment. */
-#define MAX_LEFT_COLUMNS (METADATA_MAX_COLUMNS / 4)
-#define MAX_LEFT_IDS (METADATA_MAX_IDS_PER_COLUMN / 2)
+#define MAX_CACHED_COLUMNS (METADATA_MAX_COLUMNS / 4)
+#define MAX_CACHED_IDS (METADATA_MAX_IDS_PER_COLUMN / 2)
 
 static ColumnMetadata *
 column_new (const char *name)
@@ -30,36 +30,38 @@ column_free (ColumnMetadata *column)
 }
 
 static void
-forget_places (Metadata *metadata)
+clear_cache (Metadata *metadata)
 {
+  MetadataCache *cache = metadata->cache;
   for (KeyTableKind kind = 0; kind < N_KEY_TABLES; kind++)
-    g_clear_pointer (&metadata->key_tables[kind], key_table_free);
+    g_clear_pointer (&cache->key_tables[kind], key_table_free);
   for (int i = 0; i < N_COLUMN_LISTS; i++)
     {
-      g_string_truncate (metadata->lists[i].text, 0);
-      g_ptr_array_set_size (metadata->lists[i].columns, 0);
+      g_string_truncate (cache->lists[i].text, 0);
+      g_ptr_array_set_size (cache->lists[i].columns, 0);
     }
-  g_ptr_array_set_size (metadata->last_order, 0);
-  g_hash_table_remove_all (metadata->by_name);
+  g_ptr_array_set_size (cache->last_order, 0);
+  g_hash_table_remove_all (cache->by_name);
   g_clear_pointer (&metadata->whole, column_free);
-  metadata->overfull = metadata->crowded = false;
-  metadata->largest_use = 0;
+  cache->over_limit = cache->has_many_ids = false;
+  cache->most_columns = 0;
 }
 
 Metadata *
 metadata_new (void)
 {
   Metadata *metadata = g_new0 (Metadata, 1);
+  MetadataCache *cache = metadata->cache = g_new0 (MetadataCache, 1);
   metadata->columns = g_ptr_array_new ();
   metadata->indexes = g_ptr_array_new ();
   metadata->damage = g_string_new (NULL);
-  metadata->by_name =
+  cache->by_name =
       g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify)column_free);
-  metadata->last_order = g_ptr_array_new ();
+  cache->last_order = g_ptr_array_new ();
   for (int i = 0; i < N_COLUMN_LISTS; i++)
-    metadata->lists[i] = (ColumnList){ g_string_new (NULL), g_ptr_array_new () };
-  metadata->scratch = g_string_new (NULL);
-  metadata->blank_column = (ColumnFields){
+    cache->lists[i] = (ColumnList){ g_string_new (NULL), g_ptr_array_new () };
+  cache->scratch = g_string_new (NULL);
+  cache->blank_column = (ColumnFields){
     .has_dictionary = true,
     .stated_cardinality = G_MININT64,
     .entry_length = UNKNOWN,
@@ -75,40 +77,42 @@ metadata_new (void)
 void
 metadata_free (Metadata *metadata)
 {
-  forget_places (metadata);
+  MetadataCache *cache = metadata->cache;
+  clear_cache (metadata);
   g_ptr_array_unref (metadata->columns);
   g_ptr_array_unref (metadata->indexes);
   g_string_free (metadata->damage, true);
-  g_hash_table_unref (metadata->by_name);
-  g_ptr_array_unref (metadata->last_order);
+  g_hash_table_unref (cache->by_name);
+  g_ptr_array_unref (cache->last_order);
   for (int i = 0; i < N_COLUMN_LISTS; i++)
     {
-      g_string_free (metadata->lists[i].text, true);
-      g_ptr_array_unref (metadata->lists[i].columns);
+      g_string_free (cache->lists[i].text, true);
+      g_ptr_array_unref (cache->lists[i].columns);
     }
-  g_string_free (metadata->scratch, true);
+  g_string_free (cache->scratch, true);
+  g_free (cache);
   g_free (metadata);
 }
 
 /* Whether what earlier segments left could bring the next one near a limit, or is mostly waste. */
 static bool
-is_cluttered (const Metadata *metadata)
+cache_is_too_large (const MetadataCache *cache)
 {
-  guint room = MIN (2 * metadata->largest_use + SPARE_COLUMNS, MAX_LEFT_COLUMNS);
+  guint max_columns = MIN (2 * cache->most_columns + SPARE_COLUMNS, MAX_CACHED_COLUMNS);
   guint keys = 0;
   for (KeyTableKind kind = 0; kind < N_KEY_TABLES; kind++)
-    keys +=
-        metadata->key_tables[kind] != NULL ? key_table_count_keys (metadata->key_tables[kind]) : 0;
-  return metadata->overfull || metadata->crowded || g_hash_table_size (metadata->by_name) > room
-         || keys > MIN (room * KEYS_PER_COLUMN, PROPERTIES_MAX_KEYS / 4);
+    keys += cache->key_tables[kind] != NULL ? key_table_count_keys (cache->key_tables[kind]) : 0;
+  return cache->over_limit || cache->has_many_ids
+         || g_hash_table_size (cache->by_name) > max_columns
+         || keys > MIN (max_columns * KEYS_PER_COLUMN, PROPERTIES_MAX_KEYS / 4);
 }
 
 void
 metadata_begin (Metadata *metadata)
 {
-  metadata->largest_use = MAX (metadata->largest_use, metadata->columns->len);
-  if (++metadata->generation == 0 || is_cluttered (metadata))
-    forget_places (metadata);
+  metadata->cache->most_columns = MAX (metadata->cache->most_columns, metadata->columns->len);
+  if (++metadata->generation == 0 || cache_is_too_large (metadata->cache))
+    clear_cache (metadata);
   metadata->generation = MAX (metadata->generation, 1);
 
   if (metadata->whole == NULL)
@@ -126,30 +130,40 @@ void
 metadata_start_column (Metadata *metadata, ColumnMetadata *column)
 {
   column->generation = metadata->generation;
-  column->fields = metadata->blank_column;
+  column->fields = metadata->cache->blank_column;
   g_ptr_array_add (metadata->columns, column);
+}
+
+void
+metadata_start_index (Metadata *metadata, IndexMetadata *index)
+{
+  metadata_mention_column (metadata, index->column);
+  index->generation = metadata->generation;
+  index->fields = (IndexFields){
+    .key = UNKNOWN, .offset = UNKNOWN, .entry_size = UNKNOWN, .local_size = UNKNOWN
+  };
 }
 
 ColumnMetadata *
 metadata_find_column (const Metadata *metadata, const char *name)
 {
-  ColumnMetadata *column = g_hash_table_lookup (metadata->by_name, name);
+  ColumnMetadata *column = g_hash_table_lookup (metadata->cache->by_name, name);
   return column != NULL && column->generation == metadata->generation ? column : NULL;
 }
 
 ColumnMetadata *
 metadata_ensure_column (Metadata *metadata, const char *name)
 {
-  ColumnMetadata *column = g_hash_table_lookup (metadata->by_name, name);
+  ColumnMetadata *column = g_hash_table_lookup (metadata->cache->by_name, name);
   if (column != NULL)
     return column;
-  if (g_hash_table_size (metadata->by_name) >= METADATA_MAX_COLUMNS + MAX_LEFT_COLUMNS)
+  if (g_hash_table_size (metadata->cache->by_name) >= METADATA_MAX_COLUMNS + MAX_CACHED_COLUMNS)
     {
-      metadata->overfull = true;
+      metadata->cache->over_limit = true;
       return metadata->whole;
     }
   column = column_new (name);
-  g_hash_table_insert (metadata->by_name, column->text, column);
+  g_hash_table_insert (metadata->cache->by_name, column->text, column);
   return column;
 }
 
@@ -163,11 +177,12 @@ metadata_ensure_index (Metadata *metadata, ColumnMetadata *column, const char *i
     else if (order > 0)
       break;
 
-  /* There is room to spare for the indexes that are found as files, once the reading is over. */
-  metadata->crowded |= column->n_ids >= MAX_LEFT_IDS;
+  /* There is max_columns to spare for the indexes that are found as files, once the reading is
+   * over. */
+  metadata->cache->has_many_ids |= column->n_ids >= MAX_CACHED_IDS;
   if (column->n_ids == 2 * METADATA_MAX_IDS_PER_COLUMN)
     {
-      metadata->overfull = true;
+      metadata->cache->over_limit = true;
       return column->indexes;
     }
   IndexMetadata *index = g_malloc0 (sizeof *index + strlen (id) + 1);
@@ -187,14 +202,15 @@ compare_columns (gconstpointer a, gconstpointer b)
 static void
 sort_columns (Metadata *metadata)
 {
-  bool same = metadata->last_order->len == metadata->columns->len;
-  for (guint i = 0; same && i < metadata->last_order->len; i++)
-    same = ((ColumnMetadata *)metadata->last_order->pdata[i])->generation == metadata->generation;
+  MetadataCache *cache = metadata->cache;
+  bool same = cache->last_order->len == metadata->columns->len;
+  for (guint i = 0; same && i < cache->last_order->len; i++)
+    same = ((ColumnMetadata *)cache->last_order->pdata[i])->generation == metadata->generation;
   if (same)
     return;
-  g_ptr_array_set_size (metadata->last_order, 0);
-  g_ptr_array_extend (metadata->last_order, metadata->columns, NULL, NULL);
-  g_ptr_array_sort (metadata->last_order, compare_columns);
+  g_ptr_array_set_size (cache->last_order, 0);
+  g_ptr_array_extend (cache->last_order, metadata->columns, NULL, NULL);
+  g_ptr_array_sort (cache->last_order, compare_columns);
 }
 
 /* Names are interned only here, so that a file of garbage leaves nothing behind. */
@@ -218,9 +234,9 @@ metadata_order (Metadata *metadata)
 {
   sort_columns (metadata);
   guint kept = 0;
-  for (guint i = 0; i < metadata->last_order->len; i++)
+  for (guint i = 0; i < metadata->cache->last_order->len; i++)
     {
-      ColumnMetadata *column = metadata->last_order->pdata[i];
+      ColumnMetadata *column = metadata->cache->last_order->pdata[i];
       if (!gather_indexes (metadata, column) && !column->fields.listed)
         continue;
       if (column->name == NULL)
@@ -235,9 +251,9 @@ PropertyReader
 metadata_open (Metadata *metadata, KeyTableKind kind, KeyClassifier classify, const char *text,
                gsize length)
 {
-  if (metadata->key_tables[kind] == NULL)
-    metadata->key_tables[kind] = key_table_new (classify, metadata);
-  return properties_open (metadata->key_tables[kind], text, length);
+  if (metadata->cache->key_tables[kind] == NULL)
+    metadata->cache->key_tables[kind] = key_table_new (classify, metadata);
+  return properties_open (metadata->cache->key_tables[kind], text, length);
 }
 
 static guint
@@ -253,9 +269,9 @@ static bool
 is_within_limits (const Metadata *metadata)
 {
   guint most_ids = count_ids (metadata, metadata->whole);
-  for (guint i = 0; metadata->crowded && i < metadata->columns->len; i++)
+  for (guint i = 0; metadata->cache->has_many_ids && i < metadata->columns->len; i++)
     most_ids = MAX (most_ids, count_ids (metadata, metadata->columns->pdata[i]));
-  return !metadata->overfull && metadata->columns->len <= METADATA_MAX_COLUMNS
+  return !metadata->cache->over_limit && metadata->columns->len <= METADATA_MAX_COLUMNS
          && most_ids <= METADATA_MAX_IDS_PER_COLUMN;
 }
 

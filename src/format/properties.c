@@ -1,4 +1,4 @@
-#include "format/properties.h"
+#include "properties.h"
 
 #include "base/error.h"
 #include "base/text.h"

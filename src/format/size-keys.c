@@ -1,5 +1,8 @@
 #include "format/size-keys.h"
 
+#include "properties.h"
+#include "size-key-lines.h"
+
 typedef struct
 {
   char *key;   /* as it is to be written */

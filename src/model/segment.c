@@ -6,6 +6,7 @@
 
 #include "base/digest.h"
 #include "base/varint.h"
+#include "shape-lists.h"
 
 enum
 {
@@ -247,7 +248,7 @@ segment_unref (Segment *segment)
   if (!g_atomic_ref_count_dec (&segment->references))
     return;
   g_clear_pointer (&segment->problems, g_ptr_array_unref);
-  shape_unref (segment->shape);
+  shared_unref (segment->shape);
   g_free (segment);
 }
 
@@ -259,8 +260,7 @@ segment_unpack (const Segment *segment, SegmentStats *stats)
   stats->info = segment->info;
   unpack_columns (&cursor, shape, stats);
   unpack_indexes (&cursor, shape->indexes, shape->n_indexes, stats->indexes);
-  unpack_indexes (&cursor, shape->n_removed > 0 ? shape->indexes + shape->n_indexes : NULL,
-                  shape->n_removed, stats->removed);
+  unpack_indexes (&cursor, shape->removed, shape->n_removed, stats->removed);
   g_ptr_array_set_size (stats->problems, 0);
   problem_array_extend (stats->problems, segment->problems);
   segment_stats_derive (stats);

@@ -1,4 +1,4 @@
-#include "model/shape.h"
+#include "shape-lists.h"
 
 #include "base/digest.h"
 #include "base/varint.h"
@@ -9,6 +9,18 @@ enum
   MULTI_VALUE = 2,
   DICTIONARY_ENCODED = 4,
 };
+
+static ShapeIndex *
+decode_indexes (VarintCursor *cursor, guint n)
+{
+  ShapeIndex *indexes = g_new (ShapeIndex, n);
+  for (guint i = 0; i < n; i++)
+    {
+      indexes[i].column = intern (cursor_string (cursor));
+      indexes[i].id = intern (cursor_required_string (cursor));
+    }
+  return indexes;
+}
 
 static bool
 decode (Shared *shared)
@@ -30,13 +42,8 @@ decode (Shared *shared)
       column->multi_value = flags & MULTI_VALUE;
       column->dictionary_encoded = flags & DICTIONARY_ENCODED;
     }
-
-  shape->indexes = g_new (ShapeIndex, shape->n_indexes + shape->n_removed);
-  for (guint i = 0; i < shape->n_indexes + shape->n_removed; i++)
-    {
-      shape->indexes[i].column = intern (cursor_string (&cursor));
-      shape->indexes[i].id = intern (cursor_required_string (&cursor));
-    }
+  shape->indexes = decode_indexes (&cursor, shape->n_indexes);
+  shape->removed = decode_indexes (&cursor, shape->n_removed);
   return !cursor.failed && cursor.at == cursor.end;
 }
 
@@ -45,6 +52,7 @@ clear (Shared *shared)
 {
   g_free (((Shape *)shared)->columns);
   g_free (((Shape *)shared)->indexes);
+  g_free (((Shape *)shared)->removed);
 }
 
 const SharedType SHAPE_TYPE = { sizeof (Shape), decode, clear };
@@ -66,7 +74,7 @@ encode_indexes (GString *bytes, const GArray *indexes)
 }
 
 static Shape *
-look_up (const SegmentStats *stats)
+shape_from_stats (const SegmentStats *stats)
 {
   g_autoptr (GString) bytes = g_string_sized_new (64 * stats->indexes->len);
   varint_append (bytes, stats->columns->len);
@@ -86,7 +94,7 @@ look_up (const SegmentStats *stats)
 }
 
 static bool
-indexes_fit (const ShapeIndex *listed, const GArray *indexes)
+indexes_match (const ShapeIndex *listed, const GArray *indexes)
 {
   for (guint i = 0; i < indexes->len; i++)
     {
@@ -98,7 +106,7 @@ indexes_fit (const ShapeIndex *listed, const GArray *indexes)
 }
 
 static bool
-shape_fits (const Shape *shape, const SegmentStats *stats)
+shape_matches (const Shape *shape, const SegmentStats *stats)
 {
   if (shape->n_columns != stats->columns->len || shape->n_indexes != stats->indexes->len
       || shape->n_removed != stats->removed->len)
@@ -111,9 +119,8 @@ shape_fits (const Shape *shape, const SegmentStats *stats)
           || a->multi_value != b->multi_value || a->dictionary_encoded != b->dictionary_encoded)
         return false;
     }
-  return indexes_fit (shape->indexes, stats->indexes)
-         && (shape->n_removed == 0
-             || indexes_fit (shape->indexes + shape->n_indexes, stats->removed));
+  return indexes_match (shape->indexes, stats->indexes)
+         && indexes_match (shape->removed, stats->removed);
 }
 
 /* A table's segments have few shapes, and a thread mostly meets them in a row. */
@@ -123,12 +130,12 @@ static void
 free_recent (Shape **recent)
 {
   for (int i = 0; i < 1 << RECENT_BITS; i++)
-    g_clear_pointer (&recent[i], shape_unref);
+    g_clear_pointer (&recent[i], shared_unref);
   g_free (recent);
 }
 
 static Shape **
-place_among_recent (const SegmentStats *stats)
+find_cache_entry (const SegmentStats *stats)
 {
   static GPrivate recent = G_PRIVATE_INIT ((GDestroyNotify)free_recent);
   if (g_private_get (&recent) == NULL)
@@ -143,17 +150,11 @@ place_among_recent (const SegmentStats *stats)
 Shape *
 shape_of (const SegmentStats *stats)
 {
-  Shape **shape = place_among_recent (stats);
-  if (*shape == NULL || !shape_fits (*shape, stats))
+  Shape **shape = find_cache_entry (stats);
+  if (*shape == NULL || !shape_matches (*shape, stats))
     {
-      g_clear_pointer (shape, shape_unref);
-      *shape = look_up (stats);
+      g_clear_pointer (shape, shared_unref);
+      *shape = shape_from_stats (stats);
     }
   return shared_ref (*shape);
-}
-
-void
-shape_unref (Shape *shape)
-{
-  shared_unref (shape);
 }

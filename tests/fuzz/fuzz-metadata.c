@@ -1,5 +1,5 @@
 /* An input is several metadata.properties files, with FILE_SEPARATOR between them. */
-#include "format/metadata-file.h"
+#include "../../src/format/size-key-lines.h"
 #include "fuzz.h"
 #include "metadata-reading.h"
 

@@ -1,7 +1,7 @@
 /* Pinot's text files through Metadata, for tests. */
 #pragma once
 
-#include "format/metadata.h"
+#include "../../src/format/metadata-cache.h"
 
 /* Between the files of a fuzz input. */
 #define FILE_SEPARATOR '\x1e'

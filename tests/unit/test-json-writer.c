@@ -75,6 +75,29 @@ test_unknown (void)
 }
 
 static void
+test_double (void)
+{
+  static const struct
+  {
+    double value;
+    const char *text;
+  } cases[] = {
+    { 4, "4.0" },
+    { 0.1, "0.1" },
+    { 20.0 / 3, "6.666666666666667" },
+    { 10.0 / 3, "3.3333333333333335" },
+    { -2147483648.0, "-2147483648.0" },
+    { 1e21, "1e+21" },
+  };
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (GString) out = g_string_new (NULL);
+      json_put_double (&(JsonWriter){ .out = out }, NULL, cases[i].value);
+      g_assert_cmpstr (out->str, ==, cases[i].text);
+    }
+}
+
+static void
 assert_reads_back (const char *name)
 {
   g_autoptr (GString) out = g_string_new (NULL);
@@ -113,5 +136,6 @@ main (int argc, char **argv)
   g_test_add_func ("/json-writer/lines-hold-one-value-each", test_lines);
   g_test_add_func ("/json-writer/unknown-is-null", test_unknown);
   g_test_add_func ("/json-writer/any-name-reads-back-and-is-safe-on-a-terminal", test_any_name);
+  g_test_add_func ("/json-writer/double-has-the-fewest-digits", test_double);
   return g_test_run ();
 }

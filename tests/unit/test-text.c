@@ -120,29 +120,6 @@ test_ratio (void)
 }
 
 static void
-test_double (void)
-{
-  static const struct
-  {
-    double value;
-    const char *text;
-  } cases[] = {
-    { 4, "4.0" },
-    { 0.1, "0.1" },
-    { 20.0 / 3, "6.666666666666667" },
-    { 10.0 / 3, "3.3333333333333335" },
-    { -2147483648.0, "-2147483648.0" },
-    { 1e21, "1e+21" },
-  };
-  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
-    {
-      g_autoptr (GString) out = g_string_new (NULL);
-      text_append_double (out, cases[i].value);
-      g_assert_cmpstr (out->str, ==, cases[i].text);
-    }
-}
-
-static void
 test_integers (void)
 {
   gint64 value;
@@ -165,7 +142,6 @@ main (int argc, char **argv)
   g_test_add_func ("/text/cell-stays-one-cell-of-text", test_cell);
   g_test_add_func ("/text/integer-is-exact", test_integer);
   g_test_add_func ("/text/ratio-rounds-half-up", test_ratio);
-  g_test_add_func ("/text/double-is-as-short-as-reads-back", test_double);
   g_test_add_func ("/text/integers", test_integers);
   return g_test_run ();
 }

@@ -8,9 +8,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Text to be read must be followed by this many NUL bytes. */
-#define PROPERTIES_PADDING 16
-
 #define PROPERTIES_MAX_KEYS 1000000
 
 typedef struct PropertyKey PropertyKey;
