@@ -6,7 +6,8 @@
 
 #define EXIT_USAGE 2
 
-#define SEGSTAT_ERROR (segstat_error_quark ())
+/* G_DEFINE_QUARK is not used, because its cache has no lock, which C11 calls a data race. */
+#define SEGSTAT_ERROR (g_quark_from_static_string ("segstat_error"))
 
 typedef enum
 {
@@ -17,8 +18,6 @@ typedef enum
   SEGSTAT_ERROR_USAGE, /* a wrong command line: EXIT_USAGE */
   SEGSTAT_ERROR_FAILED,
 } SegstatError;
-
-GQuark segstat_error_quark (void);
 
 /* Sets @error and returns false, so that a caller can `return fail (...)`. */
 bool fail (GError **error, SegstatError code, const char *format, ...) G_GNUC_PRINTF (3, 4);

@@ -7,8 +7,6 @@
 
 #include "base/text.h"
 
-#include <stdbool.h>
-
 typedef enum
 {
   JSON_INDENTED, /* for people */

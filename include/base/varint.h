@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 
-#include <stdbool.h>
-
 #define VARINT_MAX_LENGTH 10
 
 /* Writes seven bits a byte, low bits first, and returns the byte after them. */

@@ -2,13 +2,6 @@
 
 #include <errno.h>
 
-/* G_DEFINE_QUARK caches without a lock, which is a race by the letter of C11. */
-GQuark
-segstat_error_quark (void)
-{
-  return g_quark_from_static_string ("segstat_error");
-}
-
 bool
 fail (GError **error, SegstatError code, const char *format, ...)
 {

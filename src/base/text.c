@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <stdbool.h>
 
 gsize
 text_plain_length (const char *name)

@@ -6,7 +6,6 @@ bool
 chunk_rows_open (ChunkRows *reader, const ByteRange *bytes, guint width, guint32 rows,
                  GError **error)
 {
-  reader->row = reader->chunk.rows = 0;
   if (!raw_index_open (&reader->index, bytes, width, rows, error))
     return false;
   if (reader->index.kind == RAW_ROWS_BY_COUNT)

@@ -115,17 +115,11 @@ check_last_offset (const Chunk *chunk, GError **error)
          || fail_damaged (chunk, error);
 }
 
-static void
-end_inflating (z_stream *stream)
-{
-  inflateEnd (stream);
-}
-
 /* A cut turns other bytes into the size field, and only the stream itself tells. */
 static bool
 check_zlib_stream (const Chunk *chunk, guint64 plain_size, GError **error)
 {
-  __attribute__ ((cleanup (end_inflating))) z_stream stream = { 0 };
+  __attribute__ ((cleanup (inflateEnd))) z_stream stream = { 0 };
   Cursor cursor;
   if (!cursor_init_slice (&cursor, &chunk->stored, 0, chunk->stored.length - SIZE_FIELD, error))
     return false;

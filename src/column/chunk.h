@@ -4,8 +4,6 @@
 #include "format/byte-source.h"
 #include "format/codec.h"
 
-#include <stdbool.h>
-
 /* The most that is decompressed at once. Pinot aims at 1 MiB. */
 #define CHUNK_DECOMPRESS_MAX_BYTES (64 << 20)
 

@@ -3,8 +3,6 @@
 
 #include "format/byte-source.h"
 
-#include <stdbool.h>
-
 #define CLP_TEMPLATES_MAX_BYTES (64 << 20)
 
 /* The bytes that stand for a variable. clp-ffi 0.4.7 has no escape for them. */

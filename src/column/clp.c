@@ -87,14 +87,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Messages, messages_free)
 static guint
 bits_for_dictionary (guint32 count)
 {
-  return packed_bits_for (MAX (count, 1) - 1);
+  return g_bit_storage (MAX (count, 1) - 1);
 }
 
 static bool
 open_v1_ids (Messages *messages, const ClpHeader *header, guint32 rows, GError **error)
 {
+  const ByteRange *part = &header->parts[CLP_PART_TEMPLATE_IDS];
   PackedIds template_ids, variable_ids, row_starts;
-  if (!packed_ids_init (&template_ids, &header->parts[CLP_PART_TEMPLATE_IDS], rows,
+  if (!packed_ids_init (&template_ids, part, 0, part->length, rows,
                         bits_for_dictionary (messages->templates.count), error)
       || !packed_ids_init_multi_value (
           &variable_ids, &row_starts, &header->parts[CLP_PART_VARIABLE_IDS], rows,
@@ -244,13 +245,7 @@ add_next_message (Messages *messages, guint64 *sum, GError **error)
 bool
 clp_measure (const ClpHeader *header, guint32 rows, guint64 *out_size, GError **error)
 {
-  g_autoptr (Messages) messages = g_new (Messages, 1);
-
-  /* Not g_new0(): nearly all of it is buffers. */
-  messages->templates = (ClpTemplates){ 0 };
-  messages->variables = (LengthTable){ 0 };
-  messages->encoded_variables.plain = NULL;
-  messages->v2.template_ids.plain = messages->v2.variable_ids.plain = NULL;
+  g_autoptr (Messages) messages = g_new0 (Messages, 1);
   if (!messages_open (messages, header, rows, error))
     return false;
 

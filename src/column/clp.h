@@ -5,8 +5,6 @@
 #include "format/byte-source.h"
 #include "format/codec.h"
 
-#include <stdbool.h>
-
 typedef enum
 {
   CLP_NONE, /* some other raw index */

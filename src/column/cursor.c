@@ -45,15 +45,12 @@ bool
 cursor_init_slice (Cursor *cursor, const ByteRange *range, guint64 position, guint64 length,
                    GError **error)
 {
-  ByteRange slice;
-  if (!range_slice (range, position, length, &slice, error))
-    return false;
-  cursor_init (cursor, &slice);
-  return true;
+  cursor->next = cursor->end = cursor->buffer;
+  return range_slice (range, position, length, &cursor->unread, error);
 }
 
 static void
-pass_unread (Cursor *cursor, guint64 length)
+skip_unread (Cursor *cursor, guint64 length)
 {
   cursor->unread.offset += length;
   cursor->unread.length -= length;
@@ -73,7 +70,7 @@ cursor_refill (Cursor *cursor, gsize length, GError **error)
   if (!range_read (&cursor->unread, 0, cursor->buffer + kept, added, error))
     return false;
   cursor->end += added;
-  pass_unread (cursor, added);
+  skip_unread (cursor, added);
   return true;
 }
 
@@ -84,6 +81,6 @@ cursor_skip (Cursor *cursor, guint64 length, GError **error)
     return fail_cut_short (error);
   gsize buffered = MIN (length, cursor_buffered (cursor));
   cursor->next += buffered;
-  pass_unread (cursor, length - buffered);
+  skip_unread (cursor, length - buffered);
   return true;
 }

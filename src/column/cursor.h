@@ -5,8 +5,6 @@
 #include "format/byte-source.h"
 
 #include <endian.h>
-#include <stdbool.h>
-#include <string.h>
 
 #define CURSOR_CAPACITY 65536
 

@@ -100,8 +100,8 @@ read_padded_string (Cursor *cursor, guint32 width, bool percent_padding, guint32
 }
 
 static bool
-read_slots (const ValueLayout *layout, const ByteRange *dictionary, LengthTable *table,
-            GError **error)
+read_fixed_width (const ValueLayout *layout, const ByteRange *dictionary, LengthTable *table,
+                  GError **error)
 {
   if (layout->cardinality < 1 || layout->longest == UNKNOWN
       || dictionary->length != (guint64)(layout->cardinality * layout->longest))
@@ -136,7 +136,7 @@ dictionary_read_lengths (const ValueLayout *layout, const ByteRange *dictionary,
   if (!range_read_head (dictionary, header, sizeof header, error))
     return false;
   if (!is_variable_length (dictionary, header))
-    return read_slots (layout, dictionary, table, error);
+    return read_fixed_width (layout, dictionary, table, error);
 
   /* lengthOfEachEntry is 0 where Pinot has not worked it out. */
   guint32 longest = layout->longest > 0 ? layout->longest : G_MAXINT32;

@@ -45,8 +45,8 @@ measure_sorted (guint64 rows, const ByteRange *index, const LengthTable *lengths
 
 /* Sizes each distinct row, whose ids lie between two neighbours of @positions. */
 static bool
-size_distinct_rows (const PackedIds *positions, const PackedIds *ids, const LengthTable *lengths,
-                    LengthTable *row_sizes, GError **error)
+measure_distinct_rows (const PackedIds *positions, const PackedIds *ids, const LengthTable *lengths,
+                       LengthTable *row_sizes, GError **error)
 {
   IdReader position_reader, id_reader;
   id_reader_init (&position_reader, positions);
@@ -76,15 +76,6 @@ size_distinct_rows (const PackedIds *positions, const PackedIds *ids, const Leng
   return true;
 }
 
-static bool
-find_ids (PackedIds *ids, const ByteRange *index, guint64 start, guint64 end, guint64 count,
-          guint bits, GError **error)
-{
-  ByteRange bytes;
-  return range_slice (index, start, end - start, &bytes, error)
-         && packed_ids_init (ids, &bytes, count, bits, error);
-}
-
 /* FixedBitMVEntryDictForwardIndexWriter: each row is the id of a distinct row. */
 static bool
 measure_entry_dictionary (guint64 rows, const ByteRange *index, const guint8 *header,
@@ -104,12 +95,13 @@ measure_entry_dictionary (guint64 rows, const ByteRange *index, const guint8 *he
 
   PackedIds row_ids, positions, value_ids;
   g_auto (LengthTable) row_sizes = { 0 };
-  return find_ids (&row_ids, index, ENTRY_DICTIONARY_HEADER_SIZE, positions_start, rows, header[7],
-                   error)
-         && find_ids (&positions, index, positions_start, values_start, distinct_rows + 1,
-                      packed_bits_for (values), error)
-         && find_ids (&value_ids, index, values_start, index->length, values, header[6], error)
-         && size_distinct_rows (&positions, &value_ids, lengths, &row_sizes, error)
+  return packed_ids_init (&row_ids, index, ENTRY_DICTIONARY_HEADER_SIZE, positions_start, rows,
+                          header[7], error)
+         && packed_ids_init (&positions, index, positions_start, values_start, distinct_rows + 1,
+                             g_bit_storage (values), error)
+         && packed_ids_init (&value_ids, index, values_start, index->length, values, header[6],
+                             error)
+         && measure_distinct_rows (&positions, &value_ids, lengths, &row_sizes, error)
          && packed_ids_sum_lengths (&row_ids, &row_sizes, out_size, error);
 }
 
@@ -139,7 +131,7 @@ encoded_index_measure (const ValueLayout *layout, const ByteRange *index, Length
     return measure_sorted (layout->rows, index, lengths, out_size, error);
 
   PackedIds ids;
-  return packed_ids_init (&ids, index, layout->rows, layout->bits_per_id, error)
+  return packed_ids_init (&ids, index, 0, index->length, layout->rows, layout->bits_per_id, error)
          && packed_ids_sum_lengths (&ids, lengths, out_size, error);
 }
 

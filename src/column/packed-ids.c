@@ -21,16 +21,19 @@ fail_unknown_id (GError **error, guint32 count)
 }
 
 bool
-packed_ids_init (PackedIds *ids, const ByteRange *bytes, guint64 count, gint64 bits, GError **error)
+packed_ids_init (PackedIds *ids, const ByteRange *index, guint64 start, guint64 end, guint64 count,
+                 gint64 bits, GError **error)
 {
-  *ids = (PackedIds){ *bytes, count, bits };
+  *ids = (PackedIds){ .count = count, .bits = bits };
+  if (!range_slice (index, start, end - start, &ids->bytes, error))
+    return false;
   if (bits < 1 || bits > PACKED_MAX_BITS)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "the width of its ids is not 1 to %d bits",
                  PACKED_MAX_BITS);
-  if (bytes->length != divide_up (count * bits, 8))
+  if (ids->bytes.length != divide_up (count * bits, 8))
     return fail (error, SEGSTAT_ERROR_MALFORMED,
                  "%" G_GUINT64_FORMAT " ids of %u bits do not make %" G_GUINT64_FORMAT " bytes",
-                 count, ids->bits, bytes->length);
+                 count, ids->bits, ids->bytes.length);
   return true;
 }
 
@@ -49,11 +52,8 @@ packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRa
 
   guint64 bitmap_start = packed_ids_chunk_table_length (rows, count);
   guint64 ids_start = bitmap_start + divide_up (count, 8);
-  ByteRange bitmap, packed;
-  return range_slice (index, bitmap_start, ids_start - bitmap_start, &bitmap, error)
-         && range_slice (index, ids_start, index->length - ids_start, &packed, error)
-         && packed_ids_init (row_starts, &bitmap, count, 1, error)
-         && packed_ids_init (ids, &packed, count, bits, error);
+  return packed_ids_init (row_starts, index, bitmap_start, ids_start, count, 1, error)
+         && packed_ids_init (ids, index, ids_start, index->length, count, bits, error);
 }
 
 /* The id that starts @position bits into the 8 bytes at @bytes. x86's BEXTR does the shift and the

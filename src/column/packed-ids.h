@@ -13,16 +13,9 @@ typedef struct
   guint bits;
 } PackedIds;
 
-/* The width that Pinot gives to numbers up to @largest. */
-static inline guint
-packed_bits_for (guint32 largest)
-{
-  return g_bit_storage (largest);
-}
-
 /* Fails unless @bytes is exactly as long as @count ids of @bits. */
-bool packed_ids_init (PackedIds *ids, const ByteRange *bytes, guint64 count, gint64 bits,
-                      GError **error);
+bool packed_ids_init (PackedIds *ids, const ByteRange *index, guint64 start, guint64 end,
+                      guint64 count, gint64 bits, GError **error);
 
 /* Finds the ids of a multi-value index (FixedBitMVForwardIndexWriter), and the bitmap that has a 1
  * for the first id of each row. */

@@ -50,7 +50,7 @@ value_size_from_metadata (const ValueLayout *layout)
 }
 
 static bool
-blame (GError **error, const char *index)
+prefix_error (GError **error, const char *index)
 {
   g_prefix_error (error, "%s: ", index);
   return false;
@@ -75,14 +75,14 @@ measure_encoded (const ValueLayout *layout, const ByteRange *forward, const Byte
 
   g_auto (LengthTable) lengths = { 0 };
   if (!dictionary_read_lengths (layout, dictionary, &lengths, error))
-    return blame (error, "dictionary");
+    return prefix_error (error, "dictionary");
   if (length_table_is_uniform (&lengths))
     {
       *out_size = count_values (layout) * length_table_get (&lengths, 0);
       return true;
     }
   return encoded_index_measure (layout, forward, &lengths, out_size, error)
-         || blame (error, "forward index");
+         || prefix_error (error, "forward index");
 }
 
 static bool
@@ -119,7 +119,7 @@ value_size_measure (const ValueLayout *layout, const ByteRange *forward,
         return false;
     }
   else if (!measure_raw (layout->rows, forward, &size, error))
-    return blame (error, "forward index");
+    return prefix_error (error, "forward index");
 
   if (size > SIZE_LIMIT)
     return fail (error, SEGSTAT_ERROR_LIMIT, "its values make more than 1 PiB");
@@ -168,7 +168,7 @@ raw_index_read_codec (const ValueLayout *layout, const ByteRange *forward, Codec
   if (!check_type (layout, error))
     return false;
   if (!read_stored_codec (layout, forward, &codec, error))
-    return blame (error, "forward index");
+    return prefix_error (error, "forward index");
 
   /* Pinot records the codec that was asked for, and only LZ4 can be. */
   *out_codec = codec == CODEC_LZ4_LENGTH_PREFIXED ? CODEC_LZ4 : codec;

@@ -1,9 +1,9 @@
 #include "format/file-names.h"
 
-#include <fnmatch.h>
-
 #include "format/index-map.h"
 #include "format/metadata-file.h"
+
+#include <fnmatch.h>
 
 #define KIND(text, ...)                                                                            \
   {                                                                                                \

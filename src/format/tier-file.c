@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "base/path.h"
 
-#include <stdbool.h>
-
 static bool
 take_number (const guint8 **at, const guint8 *end, guint32 *out)
 {

@@ -47,10 +47,8 @@ add (GPtrArray *changes, Change change, ChangeKind kind, gint64 old_size, gint64
 static void
 add_index_changes (GPtrArray *changes, Change change, const Segment *before, const Segment *after)
 {
-  g_autoptr (SegmentStats) old = segment_stats_new ();
-  g_autoptr (SegmentStats) new = segment_stats_new ();
-  segment_unpack (before, old);
-  segment_unpack (after, new);
+  g_autoptr (SegmentStats) old = segment_to_stats (before);
+  g_autoptr (SegmentStats) new = segment_to_stats (after);
 
   for (IndexPair pair = { 0 }; segment_stats_next_pair (old, new, &pair);)
     {

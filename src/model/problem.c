@@ -20,35 +20,25 @@ static const struct
   [PROBLEM_DRIFT] = { "drift", SEVERITY_INFO },
 };
 
-static gsize
-room_for (const char *text)
-{
-  return text != NULL ? strlen (text) + 1 : 0;
-}
-
-static const char *
-copy_into (char **room, const char *text)
-{
-  if (text == NULL)
-    return NULL;
-  const char *copy = *room;
-  *room = stpcpy (*room, text) + 1;
-  return copy;
-}
-
 Problem *
 problem_new (const Problem *fields)
 {
-  Problem *problem = g_atomic_rc_box_alloc (sizeof *problem + room_for (fields->segment)
-                                            + room_for (fields->path) + room_for (fields->detail));
-  char *room = (char *)(problem + 1);
+  Problem *problem = g_atomic_rc_box_new (Problem);
   *problem = *fields;
   problem->server = intern (fields->server);
   problem->table = intern (fields->table);
-  problem->segment = copy_into (&room, fields->segment);
-  problem->path = copy_into (&room, fields->path);
-  problem->detail = copy_into (&room, fields->detail);
+  problem->segment = g_strdup (fields->segment);
+  problem->path = g_strdup (fields->path);
+  problem->detail = g_strdup (fields->detail);
   return problem;
+}
+
+static void
+problem_clear (Problem *problem)
+{
+  g_free ((char *)problem->segment);
+  g_free ((char *)problem->path);
+  g_free ((char *)problem->detail);
 }
 
 Problem *
@@ -60,7 +50,7 @@ problem_ref (Problem *problem)
 void
 problem_unref (Problem *problem)
 {
-  g_atomic_rc_box_release (problem);
+  g_atomic_rc_box_release_full (problem, (GDestroyNotify)problem_clear);
 }
 
 GPtrArray *

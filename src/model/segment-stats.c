@@ -128,7 +128,7 @@ segment_stats_next_pair (const SegmentStats *a, const SegmentStats *b, IndexPair
 
 /* The first element that does not come after the one before it, or NULL. */
 static gconstpointer
-find_disorder (GArray *array, GCompareFunc compare)
+find_unsorted (GArray *array, GCompareFunc compare)
 {
   gsize size = g_array_get_element_size (array);
   for (guint i = 1; i < array->len; i++)
@@ -141,10 +141,10 @@ find_disorder (GArray *array, GCompareFunc compare)
 static gconstpointer
 sort_distinct (GArray *array, GCompareFunc compare)
 {
-  if (find_disorder (array, compare) == NULL)
+  if (find_unsorted (array, compare) == NULL)
     return NULL;
   g_array_sort (array, compare);
-  return find_disorder (array, compare);
+  return find_unsorted (array, compare);
 }
 
 bool
