@@ -24,11 +24,11 @@ typedef struct
   gboolean distinct_columns;
   gboolean tiers;
   char *root;
-} Plan;
+} Options;
 
 typedef struct
 {
-  const Plan *plan;
+  const Options *options;
   const char *content_dir;
   GRand *random;
   GString *metadata;
@@ -65,7 +65,7 @@ static void
 add_index (Writer *writer, const char *column, const char *id, const char *v1_suffix,
            const GString *bytes)
 {
-  if (writer->plan->v1)
+  if (writer->options->v1)
     {
       write_file (writer->content_dir, column, v1_suffix, bytes);
       return;
@@ -94,7 +94,7 @@ add_columns (Writer *writer, const GArray *schema, guint rows)
   for (guint i = 0; i < schema->len; i++)
     {
       const ColumnSpec *spec = &g_array_index (schema, ColumnSpec, i);
-      synthetic_column_draw (spec, rows, writer->random, &bytes, writer->metadata);
+      synthetic_column_generate (spec, rows, writer->random, &bytes, writer->metadata);
       add_index (writer, spec->name, "dictionary", ".dict", dictionary);
       add_index (writer, spec->name, "forward_index", bytes.forward_suffix, forward_index);
       if (spec->inverted)
@@ -127,7 +127,7 @@ add_star_tree (Writer *writer, const char *column, guint rows)
 
 /* As with a schema inferred from the data: half of a pool twice the size, and one of its own. */
 static GArray *
-draw_schema (const GArray *pool, guint number, GRand *random)
+random_schema (const GArray *pool, guint number, GRand *random)
 {
   GArray *schema = g_array_new (false, false, sizeof (ColumnSpec));
   for (guint i = 0; i < pool->len; i += 2)
@@ -151,26 +151,26 @@ write_tier_file (const char *table_dir, const char *name, const char *tier, cons
 }
 
 static void
-write_segment (const Plan *plan, GArray *pool, const char *table, const char *table_dir,
+write_segment (const Options *options, GArray *pool, const char *table, const char *table_dir,
                guint number, GRand *random)
 {
-  static const char *const places[] = { "index", "hot", "cold" };
-  guint place = plan->tiers ? number % G_N_ELEMENTS (places) : 0;
+  static const char *const directories[] = { "index", "hot", "cold" };
+  guint tier = options->tiers ? number % G_N_ELEMENTS (directories) : 0;
   guint day = FIRST_DAY + number / SEGMENTS_PER_DAY;
   guint rows = g_rand_int_range (random, 40, 120);
 
   g_autofree char *name = g_strdup_printf ("%s_%u_%u_%u", table, day, day, number);
   g_autofree char *segment_dir =
-      g_strdup_printf ("%s/%s/%s_OFFLINE/%s", plan->root, places[place], table, name);
-  g_autofree char *content_dir = g_strconcat (segment_dir, plan->v1 ? "" : "/v3", NULL);
+      g_strdup_printf ("%s/%s/%s_OFFLINE/%s", options->root, directories[tier], table, name);
+  g_autofree char *content_dir = g_strconcat (segment_dir, options->v1 ? "" : "/v3", NULL);
   make_directory (content_dir);
 
   g_autoptr (GString) metadata = g_string_new (NULL);
   g_autoptr (GString) index_map = g_string_new (NULL);
   g_autoptr (GString) packed = g_string_new (NULL);
-  Writer writer = { plan, content_dir, random, metadata, index_map, packed };
+  Writer writer = { options, content_dir, random, metadata, index_map, packed };
   g_autoptr (GArray) schema =
-      plan->distinct_columns ? draw_schema (pool, number, random) : g_array_ref (pool);
+      options->distinct_columns ? random_schema (pool, number, random) : g_array_ref (pool);
 
   g_string_printf (metadata,
                    "segment.padding.character = \\u0000\nsegment.name = %s\n"
@@ -178,7 +178,7 @@ write_segment (const Plan *plan, GArray *pool, const char *table, const char *ta
                    "segment.start.time = %u\nsegment.end.time = %u\nsegment.time.unit = DAYS\n",
                    name, table, rows, day, day);
   add_columns (&writer, schema, rows);
-  if (!plan->v1)
+  if (!options->v1)
     {
       g_string_append (metadata, "segment.index.version = v3\n");
       write_file (content_dir, "index_map", "", index_map);
@@ -194,48 +194,50 @@ write_segment (const Plan *plan, GArray *pool, const char *table, const char *ta
                      FIRST_DAY * MILLIS_PER_DAY + number * (MILLIS_PER_DAY / SEGMENTS_PER_DAY), 8);
   write_file (content_dir, "creation.meta", "", creation);
 
-  if (place > 0)
-    write_tier_file (table_dir, name, places[place], segment_dir);
+  if (tier > 0)
+    write_tier_file (table_dir, name, directories[tier], segment_dir);
 }
 
 static void
-write_table (const Plan *plan, GArray *pool, guint table_number, guint segments)
+write_table (const Options *options, GArray *pool, guint table_number, guint segments)
 {
   g_autofree char *table = g_strdup_printf ("trips%.0u", table_number);
-  g_autofree char *table_dir = g_strdup_printf ("%s/index/%s_OFFLINE", plan->root, table);
+  g_autofree char *table_dir = g_strdup_printf ("%s/index/%s_OFFLINE", options->root, table);
   g_autofree char *download_dir = g_build_filename (table_dir, "tmp", NULL);
   make_directory (download_dir);
 
-  guint32 seed[] = { table_number, plan->first };
+  guint32 seed[] = { table_number, options->first };
   g_autoptr (GRand) random = g_rand_new_with_seed_array (seed, G_N_ELEMENTS (seed));
   for (guint i = 0; i < segments; i++)
-    write_segment (plan, pool, table, table_dir, plan->first + i, random);
+    write_segment (options, pool, table, table_dir, options->first + i, random);
 }
 
 static void
-write_server (const Plan *plan)
+write_server (const Options *options)
 {
-  g_autoptr (GArray) pool = synthetic_schema_new (plan->columns * (plan->distinct_columns ? 2 : 1));
-  guint tables = plan->tables > 0 ? plan->tables : 1 + SMALL_TABLES;
-  guint each = plan->segments / (plan->tables > 0 ? plan->tables : 100);
+  g_autoptr (GArray) pool =
+      synthetic_schema_new (options->columns * (options->distinct_columns ? 2 : 1));
+  guint tables = options->tables > 0 ? options->tables : 1 + SMALL_TABLES;
+  guint each = options->segments / (options->tables > 0 ? options->tables : 100);
   for (guint i = 0; i < tables; i++)
-    write_table (plan, pool, i, i > 0 ? each : plan->segments - each * (tables - 1));
+    write_table (options, pool, i, i > 0 ? each : options->segments - each * (tables - 1));
 }
 
 int
 main (int argc, char **argv)
 {
-  Plan plan = { .segments = 2000, .columns = 84 };
+  Options options = { .segments = 2000, .columns = 84 };
   const GOptionEntry entries[] = {
-    { "segments", 0, 0, G_OPTION_ARG_INT, &plan.segments, "Segments in all", "N" },
-    { "tables", 0, 0, G_OPTION_ARG_INT, &plan.tables,
-      "Equal tables, in place of one large and three small", "N" },
-    { "columns", 0, 0, G_OPTION_ARG_INT, &plan.columns, "Columns in a segment", "N" },
-    { "first", 0, 0, G_OPTION_ARG_INT, &plan.first, "The number of a table's first segment", "N" },
-    { "v1", 0, 0, G_OPTION_ARG_NONE, &plan.v1, "A file for each index", NULL },
-    { "distinct-columns", 0, 0, G_OPTION_ARG_NONE, &plan.distinct_columns,
+    { "segments", 0, 0, G_OPTION_ARG_INT, &options.segments, "Segments in all", "N" },
+    { "tables", 0, 0, G_OPTION_ARG_INT, &options.tables,
+      "Equal tables, in tier of one large and three small", "N" },
+    { "columns", 0, 0, G_OPTION_ARG_INT, &options.columns, "Columns in a segment", "N" },
+    { "first", 0, 0, G_OPTION_ARG_INT, &options.first, "The number of a table's first segment",
+      "N" },
+    { "v1", 0, 0, G_OPTION_ARG_NONE, &options.v1, "A file for each index", NULL },
+    { "distinct-columns", 0, 0, G_OPTION_ARG_NONE, &options.distinct_columns,
       "No two segments have the same columns", NULL },
-    { "tiers", 0, 0, G_OPTION_ARG_NONE, &plan.tiers, "Spread over three tiers", NULL },
+    { "tiers", 0, 0, G_OPTION_ARG_NONE, &options.tiers, "Spread over three tiers", NULL },
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (GOptionContext) context = g_option_context_new ("ROOT");
@@ -243,11 +245,12 @@ main (int argc, char **argv)
   g_option_context_add_main_entries (context, entries, NULL);
   if (!g_option_context_parse (context, &argc, &argv, &error))
     errx (2, "%s", error->message);
-  if (argc != 2 || plan.segments < 1 || plan.columns < 1 || plan.tables < 0 || plan.first < 0)
+  if (argc != 2 || options.segments < 1 || options.columns < 1 || options.tables < 0
+      || options.first < 0)
     errx (2, "give one ROOT, and counts above zero; see --help");
 
   g_autofree char *root = g_canonicalize_filename (argv[1], NULL);
-  plan.root = root;
-  write_server (&plan);
+  options.root = root;
+  write_server (&options);
   return 0;
 }

@@ -24,7 +24,7 @@ typedef struct
   guint longest;
   char min[24];
   char max[24];
-} Draw;
+} ColumnValues;
 
 static int
 compare_names (gconstpointer a, gconstpointer b)
@@ -66,38 +66,38 @@ append_big_endian (GString *out, guint64 value, guint width)
 }
 
 static void
-draw_numbers (Draw *draw, guint width, GRand *random, GString *out)
+generate_numbers (ColumnValues *column, guint width, GRand *random, GString *out)
 {
   gint64 value = g_rand_int_range (random, -500, 200000);
-  g_snprintf (draw->min, sizeof draw->min, "%" G_GINT64_FORMAT, value);
-  for (guint id = 0; id < draw->cardinality; id++)
+  g_snprintf (column->min, sizeof column->min, "%" G_GINT64_FORMAT, value);
+  for (guint id = 0; id < column->cardinality; id++)
     {
       value += id > 0 ? g_rand_int_range (random, 1, 900) : 0;
       append_big_endian (out, value, width);
     }
-  g_snprintf (draw->max, sizeof draw->max, "%" G_GINT64_FORMAT, value);
+  g_snprintf (column->max, sizeof column->max, "%" G_GINT64_FORMAT, value);
 }
 
 /* The first two letters count upwards, which keeps the dictionary sorted. */
 static void
-draw_strings (Draw *draw, GRand *random, GString *out)
+generate_strings (ColumnValues *column, GRand *random, GString *out)
 {
   char values[MAX_CARDINALITY][LONGEST_STRING + 1] = { 0 };
-  draw->shortest = LONGEST_STRING;
-  for (guint id = 0; id < draw->cardinality; id++)
+  column->shortest = LONGEST_STRING;
+  for (guint id = 0; id < column->cardinality; id++)
     {
       guint length = g_rand_int_range (random, 3, LONGEST_STRING + 1);
       values[id][0] = 'A' + id / 26;
       values[id][1] = 'a' + id % 26;
       for (guint i = 2; i < length; i++)
         values[id][i] = g_rand_int_range (random, 'a', 'z' + 1);
-      draw->shortest = MIN (draw->shortest, length);
-      draw->longest = MAX (draw->longest, length);
+      column->shortest = MIN (column->shortest, length);
+      column->longest = MAX (column->longest, length);
     }
-  for (guint id = 0; id < draw->cardinality; id++)
-    g_string_append_len (out, values[id], draw->longest);
-  g_strlcpy (draw->min, values[0], sizeof draw->min);
-  g_strlcpy (draw->max, values[draw->cardinality - 1], sizeof draw->max);
+  for (guint id = 0; id < column->cardinality; id++)
+    g_string_append_len (out, values[id], column->longest);
+  g_strlcpy (column->min, values[0], sizeof column->min);
+  g_strlcpy (column->max, values[column->cardinality - 1], sizeof column->max);
 }
 
 /* Appends @count bits of zeros, padded to a byte, and returns where they start. */
@@ -116,41 +116,41 @@ set_bit (guint8 *bits, gsize position, bool value)
 }
 
 static void
-draw_ids (const Draw *draw, GRand *random, GString *out)
+generate_ids (const ColumnValues *column, GRand *random, GString *out)
 {
-  guint8 *bits = append_bits (out, draw->entries * draw->bits);
-  for (guint i = 0; i < draw->entries; i++)
+  guint8 *bits = append_bits (out, column->entries * column->bits);
+  for (guint i = 0; i < column->entries; i++)
     {
       /* Every dictionary entry is used, and the order is not ascending. */
-      guint id = i < draw->cardinality ? draw->cardinality - 1 - i
-                                       : g_rand_int (random) % draw->cardinality;
-      for (guint bit = 0; bit < draw->bits; bit++)
-        set_bit (bits, i * draw->bits + bit, id >> (draw->bits - 1 - bit) & 1);
+      guint id = i < column->cardinality ? column->cardinality - 1 - i
+                                         : g_rand_int (random) % column->cardinality;
+      for (guint bit = 0; bit < column->bits; bit++)
+        set_bit (bits, i * column->bits + bit, id >> (column->bits - 1 - bit) & 1);
     }
 }
 
 static void
-append_runs (const Draw *draw, GString *out)
+append_runs (const ColumnValues *column, GString *out)
 {
-  for (guint id = 0; id < draw->cardinality; id++)
+  for (guint id = 0; id < column->cardinality; id++)
     {
-      append_big_endian (out, id * draw->rows / draw->cardinality, 4);
-      append_big_endian (out, (id + 1) * draw->rows / draw->cardinality - 1, 4);
+      append_big_endian (out, id * column->rows / column->cardinality, 4);
+      append_big_endian (out, (id + 1) * column->rows / column->cardinality - 1, 4);
     }
 }
 
 /* The rows hold 1, 2, 3, 1, 2, 3... values, and fit one chunk. */
 static void
-append_row_starts (Draw *draw, GString *out)
+append_row_starts (ColumnValues *column, GString *out)
 {
-  g_assert (draw->rows * MAX_VALUES_PER_ROW <= IDS_PER_CHUNK);
+  g_assert (column->rows * MAX_VALUES_PER_ROW <= IDS_PER_CHUNK);
   append_big_endian (out, 0, 4);
 
-  draw->entries = 0;
-  for (guint row = 0; row < draw->rows; row++)
-    draw->entries += 1 + row % MAX_VALUES_PER_ROW;
-  guint8 *bits = append_bits (out, draw->entries);
-  for (guint row = 0, start = 0; row < draw->rows; start += 1 + row++ % MAX_VALUES_PER_ROW)
+  column->entries = 0;
+  for (guint row = 0; row < column->rows; row++)
+    column->entries += 1 + row % MAX_VALUES_PER_ROW;
+  guint8 *bits = append_bits (out, column->entries);
+  for (guint row = 0, start = 0; row < column->rows; start += 1 + row++ % MAX_VALUES_PER_ROW)
     set_bit (bits, start, true);
 }
 
@@ -172,64 +172,64 @@ append_number_key (GString *out, const ColumnSpec *spec, const char *key, guint 
 
 /* The keys that Pinot 1.6 writes, less the value sizes of strings: segstat works those out. */
 static void
-append_keys (GString *out, const ColumnSpec *spec, const Draw *draw)
+append_keys (GString *out, const ColumnSpec *spec, const ColumnValues *column)
 {
   const char *null_number = spec->width == 4 ? "-2147483648" : "-9223372036854775808";
   append_key (out, spec, "columnType", "DIMENSION");
   append_key (out, spec, "dataType", spec->data_type);
   append_key (out, spec, "isSingleValues", spec->multi_value ? "false" : "true");
   append_key (out, spec, "defaultNullValue", spec->width == 0 ? "null" : null_number);
-  append_number_key (out, spec, "totalDocs", draw->rows);
-  append_number_key (out, spec, "cardinality", draw->cardinality);
+  append_number_key (out, spec, "totalDocs", column->rows);
+  append_number_key (out, spec, "cardinality", column->cardinality);
   append_key (out, spec, "hasDictionary", "true");
   append_key (out, spec, "forwardIndexEncoding", "DICTIONARY");
-  append_key (out, spec, "isSorted", draw->sorted ? "true" : "false");
+  append_key (out, spec, "isSorted", column->sorted ? "true" : "false");
   if (spec->width == 0)
     {
-      append_number_key (out, spec, "lengthOfShortestElement", draw->shortest);
-      append_number_key (out, spec, "lengthOfLongestElement", draw->longest);
+      append_number_key (out, spec, "lengthOfShortestElement", column->shortest);
+      append_number_key (out, spec, "lengthOfLongestElement", column->longest);
       append_key (out, spec, "isAscii", "true");
     }
-  append_number_key (out, spec, "lengthOfEachEntry", draw->longest);
-  append_number_key (out, spec, "bitsPerElement", draw->bits);
+  append_number_key (out, spec, "lengthOfEachEntry", column->longest);
+  append_number_key (out, spec, "bitsPerElement", column->bits);
   append_number_key (out, spec, "maxNumberOfMultiValues",
                      spec->multi_value ? MAX_VALUES_PER_ROW : 0);
-  append_number_key (out, spec, "totalNumberOfEntries", draw->entries);
-  append_key (out, spec, "minValue", draw->min);
-  append_key (out, spec, "maxValue", draw->max);
+  append_number_key (out, spec, "totalNumberOfEntries", column->entries);
+  append_key (out, spec, "minValue", column->min);
+  append_key (out, spec, "maxValue", column->max);
   if (spec->width > 0)
     append_number_key (out, spec, "forwardIndex.dictionaryEncodedUncompressedValueSizeInBytes",
-                       draw->entries * spec->width);
+                       column->entries * spec->width);
 }
 
 void
-synthetic_column_draw (const ColumnSpec *spec, guint rows, GRand *random, ColumnBytes *bytes,
-                       GString *metadata)
+synthetic_column_generate (const ColumnSpec *spec, guint rows, GRand *random, ColumnBytes *bytes,
+                           GString *metadata)
 {
-  Draw draw = { .rows = rows, .entries = rows };
+  ColumnValues column = { .rows = rows, .entries = rows };
   guint most = MIN (rows, spec->max_cardinality);
-  draw.cardinality = g_rand_int_range (random, MAX (1, most / 4), most + 1);
-  draw.bits = g_bit_storage (draw.cardinality - 1);
-  draw.sorted = !spec->multi_value && !spec->inverted
-                && (draw.cardinality == 1 || g_rand_int_range (random, 0, 50) == 0);
+  column.cardinality = g_rand_int_range (random, MAX (1, most / 4), most + 1);
+  column.bits = g_bit_storage (column.cardinality - 1);
+  column.sorted = !spec->multi_value && !spec->inverted
+                  && (column.cardinality == 1 || g_rand_int_range (random, 0, 50) == 0);
 
   g_string_truncate (bytes->dictionary, 0);
   if (spec->width == 0)
-    draw_strings (&draw, random, bytes->dictionary);
+    generate_strings (&column, random, bytes->dictionary);
   else
-    draw_numbers (&draw, spec->width, random, bytes->dictionary);
+    generate_numbers (&column, spec->width, random, bytes->dictionary);
 
   g_string_truncate (bytes->forward_index, 0);
-  bytes->forward_suffix = draw.sorted ? ".sv.sorted.fwd" : ".sv.unsorted.fwd";
+  bytes->forward_suffix = column.sorted ? ".sv.sorted.fwd" : ".sv.unsorted.fwd";
   if (spec->multi_value)
     {
       bytes->forward_suffix = ".mv.fwd";
-      append_row_starts (&draw, bytes->forward_index);
+      append_row_starts (&column, bytes->forward_index);
     }
-  if (draw.sorted)
-    append_runs (&draw, bytes->forward_index);
+  if (column.sorted)
+    append_runs (&column, bytes->forward_index);
   else
-    draw_ids (&draw, random, bytes->forward_index);
+    generate_ids (&column, random, bytes->forward_index);
 
-  append_keys (metadata, spec, &draw);
+  append_keys (metadata, spec, &column);
 }

@@ -27,8 +27,8 @@ typedef struct
 GArray *synthetic_schema_new (guint count);
 
 /* Draws the column's values, fills @bytes, and appends its keys to @metadata. */
-void synthetic_column_draw (const ColumnSpec *spec, guint rows, GRand *random, ColumnBytes *bytes,
-                            GString *metadata);
+void synthetic_column_generate (const ColumnSpec *spec, guint rows, GRand *random,
+                                ColumnBytes *bytes, GString *metadata);
 
 /* Appends the low @width bytes of @value, most significant first. */
 void append_big_endian (GString *out, guint64 value, guint width);

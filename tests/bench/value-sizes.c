@@ -1,17 +1,17 @@
 /* Measures value_size_measure() on one core, over generated indexes in memory.
  *
- * Prints NAME, ours and baseline, separated by tabs. The stats are seconds, the best of several
- * runs. In the rows named peak-kib/..., they are peak memory for a large and for a small index. An
- * argument picks the rows whose names start with it. */
+ * Prints NAME, measure_column and baseline, separated by tabs. The stats are seconds, the best of
+ * several runs. In the rows named peak-kib/..., they are peak memory for a large and for a small
+ * index. An argument picks the rows whose names start with it. */
+#include "../../src/column/cursor.h"
+#include "base/clock.h"
 #include "index-builder.h"
 #include "memory-source.h"
 
-#include <endian.h>
 #include <lz4.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #define MIN_RUNS 3
@@ -32,14 +32,6 @@ typedef struct
 
 static const char *wanted_prefix = "";
 
-static guint32
-be32 (const guint8 *bytes)
-{
-  guint32 value;
-  memcpy (&value, bytes, sizeof value);
-  return be32toh (value);
-}
-
 static guint64
 measure_range (const Column *column, const ByteRange *forward)
 {
@@ -57,14 +49,15 @@ measure_range (const Column *column, const ByteRange *forward)
 }
 
 static guint64
-ours (const Column *column)
+measure_column (const Column *column)
 {
   MemorySource memory;
   ByteRange forward = memory_source_init (&memory, column->forward->data, column->forward->len);
   return measure_range (column, &forward);
 }
 
-/* The same job, one id at a time. It reads the index in place, where ours has to copy it. */
+/* The same job, one id at a time. It reads the index in place, where measure_column has to copy it.
+ */
 __attribute__ ((noinline)) static guint64
 plain_loop (const Column *column)
 {
@@ -72,7 +65,7 @@ plain_loop (const Column *column)
   const guint8 *offsets = column->dictionary->data + 16;
   g_autofree guint32 *lengths = g_new (guint32, cardinality);
   for (gsize id = 0; id < cardinality; id++)
-    lengths[id] = be32 (offsets + 4 * (id + 1)) - be32 (offsets + 4 * id);
+    lengths[id] = load_be32 (offsets + 4 * (id + 1)) - load_be32 (offsets + 4 * id);
 
   const guint8 *ids = column->forward->data;
   guint64 bits = column->layout.bits_per_id;
@@ -80,9 +73,7 @@ plain_loop (const Column *column)
   guint64 sum = 0;
   for (guint64 position = 0, end = column->layout.rows * bits; position < end; position += bits)
     {
-      guint64 word;
-      memcpy (&word, ids + position / 8, sizeof word);
-      guint64 id = be64toh (word) >> (64 - bits - position % 8) & mask;
+      guint64 id = load_be64 (ids + position / 8) >> (64 - bits - position % 8) & mask;
       g_assert_true (id < cardinality);
       sum += lengths[id];
     }
@@ -94,15 +85,15 @@ static guint64
 liblz4 (const Column *column)
 {
   const guint8 *index = column->forward->data;
-  gsize chunks = be32 (index + 4);
-  int capacity = ROWS_PER_CHUNK * (4 + be32 (index + 12));
+  gsize chunks = load_be32 (index + 4);
+  int capacity = ROWS_PER_CHUNK * (4 + load_be32 (index + 12));
   g_autofree char *plain = g_malloc (capacity);
 
   guint64 sum = 0;
   for (gsize i = 0; i < chunks; i++)
     {
-      guint32 start = be32 (index + 28 + 4 * i);
-      guint32 end = i + 1 < chunks ? be32 (index + 32 + 4 * i) : column->forward->len;
+      guint32 start = load_be32 (index + 28 + 4 * i);
+      guint32 end = i + 1 < chunks ? load_be32 (index + 32 + 4 * i) : column->forward->len;
       sum += LZ4_decompress_safe ((const char *)index + start, plain, end - start, capacity)
              - 4 * ROWS_PER_CHUNK;
     }
@@ -112,29 +103,27 @@ liblz4 (const Column *column)
 static double
 cpu_seconds (void)
 {
-  struct timespec now;
-  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec + now.tv_nsec / 1e9;
+  return (double)clock_thread_ns () / SECOND_NS;
 }
 
 static void
 compare (const char *name, const Column *column, guint64 (*baseline) (const Column *))
 {
-  double best_ours = G_MAXDOUBLE, best_baseline = G_MAXDOUBLE;
+  double best_segstat = G_MAXDOUBLE, best_baseline = G_MAXDOUBLE;
   double deadline = cpu_seconds () + SECONDS_PER_ROW;
   for (int run = 0; run < MIN_RUNS || cpu_seconds () < deadline; run++)
     {
       double start = cpu_seconds ();
-      guint64 our_size = ours (column);
+      guint64 size = measure_column (column);
       double middle = cpu_seconds ();
       guint64 baseline_size = baseline (column);
       double end = cpu_seconds ();
 
-      g_assert_cmpuint (our_size, ==, baseline_size);
-      best_ours = MIN (best_ours, middle - start);
+      g_assert_cmpuint (size, ==, baseline_size);
+      best_segstat = MIN (best_segstat, middle - start);
       best_baseline = MIN (best_baseline, end - middle);
     }
-  printf ("%s\t%.6f\t%.6f\n", name, best_ours, best_baseline);
+  printf ("%s\t%.6f\t%.6f\n", name, best_segstat, best_baseline);
   fflush (stdout);
 }
 
@@ -168,7 +157,7 @@ make_encoded_column (guint bits, gsize min_rows)
   for (gsize id = 0; id < cardinality; id++)
     numbers[id] = id == 0 ? LONGEST_VALUE : 1 + random_below (LONGEST_VALUE - 1);
   column.dictionary = build_dictionary_offsets (numbers, cardinality);
-  column.dictionary_length = be32 (column.dictionary->data + column.dictionary->len - 4);
+  column.dictionary_length = load_be32 (column.dictionary->data + column.dictionary->len - 4);
 
   for (gsize row = 0; row < rows; row++)
     numbers[row] = random_below (cardinality);
@@ -268,15 +257,13 @@ static void
 measure_repeated_chunks (guint64 index_bytes)
 {
   g_auto (Column) column = make_lz4_column (write_noise, 200 * ROWS_PER_CHUNK);
-  guint32 longest = be32 (column.forward->data + 12);
+  guint32 longest = load_be32 (column.forward->data + 12);
   g_byte_array_remove_range (column.forward, 0, 32);
   guint32 chunks = index_bytes / column.forward->len;
   column.layout.rows = chunks * ROWS_PER_CHUNK;
 
   g_autoptr (GByteArray) head = g_byte_array_new ();
-  const guint32 header[] = { 2, chunks, ROWS_PER_CHUNK, longest, column.layout.rows, ID_LZ4, 28 };
-  for (gsize i = 0; i < G_N_ELEMENTS (header); i++)
-    append_be32 (head, header[i]);
+  append_be32 (head, 2, chunks, ROWS_PER_CHUNK, longest, column.layout.rows, ID_LZ4, 28);
   for (guint32 i = 0; i < chunks; i++)
     append_be32 (head, 28 + 4 * chunks + i * column.forward->len);
 

@@ -3,7 +3,7 @@
 #include "base/fd.h"
 #include "fuzz.h"
 #include "source/inventory.h"
-#include "tree/tree.h"
+#include "tree-checks.h"
 
 #include <sys/mman.h>
 
@@ -33,22 +33,6 @@ read_inventory (const void *data, gsize size, GError **error)
   return inventory_read (fd, &(Query){ .value_sizes = true }, &(Progress){ 0 }, error);
 }
 
-static void
-render (const char *name, bool is_directory, gpointer directory)
-{
-  g_assert_null (strchr (name, '/'));
-  g_autoptr (TreeNode) node = tree_child (directory, name);
-  g_assert_nonnull (node);
-  if (is_directory)
-    {
-      tree_list (node, render, node);
-      return;
-    }
-  g_autoptr (GBytes) bytes = tree_node_render (node);
-  g_assert_true (
-      g_utf8_validate_len (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), NULL));
-}
-
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
@@ -58,9 +42,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   if (snapshot == NULL)
     return 0;
 
-  g_autoptr (Generation) generation = generation_new (snapshot, snapshot, snapshot, NULL);
-  g_autoptr (TreeNode) root = tree_root (generation);
-  tree_list (root, render, root);
+  check_whole_tree (snapshot);
 
   g_autoptr (GString) first = write_inventory (snapshot);
   g_autoptr (Snapshot) again = read_inventory (first->str, first->len, &error);

@@ -4,9 +4,7 @@
 #include "../../src/ledger/record.h"
 #include "base/varint.h"
 #include "fuzz.h"
-#include "tree/tree.h"
-
-#include <json-glib/json-glib.h>
+#include "tree-checks.h"
 
 #define TABLE "t_OFFLINE"
 
@@ -20,28 +18,7 @@ take_bytes (VarintCursor *cursor, gsize *out_length)
 }
 
 static void
-render (const char *name, bool is_directory, gpointer parent)
-{
-  g_autoptr (TreeNode) node = tree_child (parent, name);
-  if (is_directory)
-    {
-      tree_list (node, render, node);
-      return;
-    }
-
-  g_autoptr (GBytes) bytes = tree_node_render (node);
-  gsize length;
-  const char *text = g_bytes_get_data (bytes, &length);
-  g_assert_true (length == 0 || g_utf8_validate_len (text, length, NULL));
-  if (g_str_equal (name, "stats.json") || g_str_equal (name, "size.json"))
-    {
-      g_autoptr (JsonParser) parser = json_parser_new_immutable ();
-      g_assert_true (json_parser_load_from_data (parser, text, length, NULL));
-    }
-}
-
-static void
-tally_and_render (Segment *segment)
+check_totals_and_tree (Segment *segment)
 {
   TableDraft *draft = table_draft_new (TABLE, NULL);
   table_draft_replace (draft, NULL, segment);
@@ -55,9 +32,7 @@ tally_and_render (Segment *segment)
   g_autoptr (Snapshot) snapshot = snapshot_new (segment->info.mode);
   g_ptr_array_add (snapshot->servers, (gpointer)segment->info.server);
   g_ptr_array_add (snapshot->tables, table);
-  g_autoptr (Generation) generation = generation_new (snapshot, snapshot, snapshot, NULL);
-  g_autoptr (TreeNode) root = tree_root (generation);
-  tree_list (root, render, root);
+  check_whole_tree (snapshot);
 }
 
 static void
@@ -109,7 +84,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
     {
       context.shape = segment->shape;
       check_round_trip (segment, stat_cache, &context);
-      tally_and_render (segment);
+      check_totals_and_tree (segment);
     }
   g_clear_pointer (&context.layout, shared_unref);
   return 0;

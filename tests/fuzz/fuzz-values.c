@@ -38,7 +38,7 @@ number (const uint8_t *data, size_t which)
 }
 
 static void
-assert_explained (const GError *error)
+assert_expected_error (const GError *error)
 {
   g_assert_true (g_error_matches (error, SEGSTAT_ERROR, SEGSTAT_ERROR_MALFORMED)
                  || g_error_matches (error, SEGSTAT_ERROR, SEGSTAT_ERROR_UNSUPPORTED)
@@ -78,13 +78,13 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
                           &value_size, &error))
     g_assert_true (error == NULL && value_size >= 0 && value_size <= SIZE_LIMIT);
   else
-    assert_explained (error);
+    assert_expected_error (error);
 
   g_clear_error (&error);
   Codec codec = CODEC_UNKNOWN;
   if (raw_index_read_codec (&layout, &forward, &codec, &error))
     g_assert_true (error == NULL && codec_name (codec) != NULL);
   else
-    assert_explained (error);
+    assert_expected_error (error);
   return 0;
 }

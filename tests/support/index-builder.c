@@ -34,10 +34,10 @@ encoded_layout (gint64 rows, gint64 cardinality, gint64 bits, gint64 longest)
 }
 
 void
-append_be32 (GByteArray *bytes, guint32 value)
+append_be32_array (GByteArray *bytes, const guint32 *values, gsize count)
 {
-  value = GUINT32_TO_BE (value);
-  g_byte_array_append (bytes, (const guint8 *)&value, sizeof value);
+  for (gsize i = 0; i < count; i++)
+    g_byte_array_append (bytes, (const guint8 *)&(guint32){ GUINT32_TO_BE (values[i]) }, 4);
 }
 
 void
@@ -49,8 +49,7 @@ append_le32 (GByteArray *bytes, guint32 value)
 void
 append_be64 (GByteArray *bytes, guint64 value)
 {
-  append_be32 (bytes, value >> 32);
-  append_be32 (bytes, value);
+  append_be32 (bytes, value >> 32, value);
 }
 
 void
@@ -71,7 +70,7 @@ append_packed (GByteArray *bytes, const guint32 *ids, gsize count, guint bits)
     bytes->data[position] = pending << (8 - pending_bits);
 }
 
-void
+static void
 append_compressed (GByteArray *bytes, CodecId codec, const GByteArray *plain, bool little_endian)
 {
   const char *input = (const char *)plain->data;
@@ -101,16 +100,14 @@ append_compressed (GByteArray *bytes, CodecId codec, const GByteArray *plain, bo
     append_le32 (bytes, plain->len);
   g_byte_array_append (bytes, (const guint8 *)output, size);
   if (codec == ID_GZIP)
-    (little_endian ? append_le32 : append_be32) (bytes, plain->len);
+    append_be32 (bytes, little_endian ? GUINT32_SWAP_LE_BE (plain->len) : plain->len);
 }
 
 GByteArray *
 build_dictionary_offsets (const guint32 *lengths, gsize count)
 {
   GByteArray *bytes = g_byte_array_append (g_byte_array_new (), (const guint8 *)".vl;", 4);
-  append_be32 (bytes, 1);
-  append_be32 (bytes, count);
-  append_be32 (bytes, 16);
+  append_be32 (bytes, 1, count, 16);
 
   guint32 offset = 16 + 4 * (count + 1);
   for (gsize i = 0; i < count; i++)
@@ -187,9 +184,7 @@ build_raw_by_count (guint32 version, CodecId codec, const GPtrArray *rows, guint
     longest = MAX (longest, row_length (rows, row));
 
   GByteArray *bytes = g_byte_array_new ();
-  const guint32 header[] = { version, chunks, rows_per_chunk, longest, rows->len, codec, 28 };
-  for (gsize i = 0; i < G_N_ELEMENTS (header); i++)
-    append_be32 (bytes, header[i]);
+  append_be32 (bytes, version, chunks, rows_per_chunk, longest, rows->len, codec, 28);
 
   guint32 data_start = bytes->len + chunks * (version == 2 ? 4 : 8);
   g_autoptr (GByteArray) data = g_byte_array_new ();
@@ -250,10 +245,7 @@ build_raw_by_size (guint32 version, CodecId codec, const GPtrArray *rows, guint3
     }
 
   GByteArray *bytes = g_byte_array_new ();
-  append_be32 (bytes, version);
-  append_be32 (bytes, chunk_size);
-  append_be32 (bytes, codec);
-  append_be32 (bytes, 16 + table->len);
+  append_be32 (bytes, version, chunk_size, codec, 16 + table->len);
   g_byte_array_append (bytes, table->data, table->len);
   return g_byte_array_append (bytes, data->data, data->len);
 }

@@ -20,12 +20,15 @@ ValueLayout raw_layout (StoredType type, gint64 rows);
 /* An unsorted single-value STRING column. */
 ValueLayout encoded_layout (gint64 rows, gint64 cardinality, gint64 bits, gint64 longest);
 
-void append_be32 (GByteArray *bytes, guint32 value);
+/* Appends each argument after the first as a big-endian 32-bit number. */
+#define append_be32(bytes, ...)                                                                    \
+  append_be32_array (bytes, (const guint32[]){ __VA_ARGS__ },                                      \
+                     G_N_ELEMENTS (((const guint32[]){ __VA_ARGS__ })))
+
+void append_be32_array (GByteArray *bytes, const guint32 *values, gsize count);
 void append_le32 (GByteArray *bytes, guint32 value);
 void append_be64 (GByteArray *bytes, guint64 value);
 void append_packed (GByteArray *bytes, const guint32 *ids, gsize count, guint bits);
-void append_compressed (GByteArray *bytes, CodecId codec, const GByteArray *plain,
-                        bool little_endian);
 
 /* A variable-length dictionary up to its first value. */
 GByteArray *build_dictionary_offsets (const guint32 *lengths, gsize count);

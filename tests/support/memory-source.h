@@ -3,8 +3,6 @@
 
 #include "format/byte-source.h"
 
-#include <string.h>
-
 typedef struct
 {
   ByteSource source;

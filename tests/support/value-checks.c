@@ -33,8 +33,7 @@ codec_of_bytes (const ValueLayout *layout, const GByteArray *forward)
 }
 
 static gint64
-measure_or_explain (const ValueLayout *layout, const GByteArray *forward,
-                    const GByteArray *dictionary)
+measure_checked (const ValueLayout *layout, const GByteArray *forward, const GByteArray *dictionary)
 {
   g_autoptr (GError) error = NULL;
   gint64 size = measure_bytes (layout, forward, dictionary, &error);
@@ -54,29 +53,29 @@ pick_position (GRand *random, guint length)
 
 void
 assert_survives_damage (const ValueLayout *layout, GByteArray *forward, GByteArray *dictionary,
-                        int rounds, bool cuts_show)
+                        int rounds, bool detects_truncation)
 {
-  gint64 true_size = measure_or_explain (layout, forward, dictionary);
+  gint64 true_size = measure_checked (layout, forward, dictionary);
   g_autoptr (GRand) random = g_rand_new_with_seed (forward->len);
   for (int round = 0; round < rounds; round++)
     {
-      GByteArray *victim = dictionary != NULL && round % 2 == 1 ? dictionary : forward;
-      guint length = victim->len;
+      GByteArray *damaged = dictionary != NULL && round % 2 == 1 ? dictionary : forward;
+      guint length = damaged->len;
 
-      victim->len = pick_position (random, length);
-      gint64 size = measure_or_explain (layout, forward, dictionary);
-      victim->len = length;
-      if (cuts_show && size != UNKNOWN)
+      damaged->len = pick_position (random, length);
+      gint64 size = measure_checked (layout, forward, dictionary);
+      damaged->len = length;
+      if (detects_truncation && size != UNKNOWN)
         g_assert_cmpint (size, ==, true_size);
 
-      g_autofree guint8 *original = g_memdup2 (victim->data, length);
+      g_autofree guint8 *original = g_memdup2 (damaged->data, length);
       for (int changes = g_rand_int_range (random, 1, 4); changes > 0; changes--)
         {
           const guint8 values[] = { 0, 0x7F, 0x80, 0xFF, g_rand_int (random), g_rand_int (random) };
           guint position = pick_position (random, length);
-          victim->data[position] = values[g_rand_int_range (random, 0, G_N_ELEMENTS (values))];
+          damaged->data[position] = values[g_rand_int_range (random, 0, G_N_ELEMENTS (values))];
         }
-      measure_or_explain (layout, forward, dictionary);
-      memcpy (victim->data, original, length);
+      measure_checked (layout, forward, dictionary);
+      memcpy (damaged->data, original, length);
     }
 }

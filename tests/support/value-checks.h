@@ -32,7 +32,7 @@ gint64 measure_bytes (const ValueLayout *layout, const GByteArray *forward,
 Codec codec_of_bytes (const ValueLayout *layout, const GByteArray *forward);
 
 /* Cuts each index short and changes its bytes, @rounds times, from a fixed seed. Each outcome must
- * be a size or an explained refusal. If @cuts_show, a cut must not give another size. The indexes
- * are left as they were. */
+ * be a size or an explained refusal. If @detects_truncation, a cut must not give another size. The
+ * indexes are left as they were. */
 void assert_survives_damage (const ValueLayout *layout, GByteArray *forward, GByteArray *dictionary,
-                             int rounds, bool cuts_show);
+                             int rounds, bool detects_truncation);

@@ -37,7 +37,7 @@ assert_refused (const char *text, SegstatError code, const char *message)
 
 /* "column:TYPE" for each column, then "column/id=size" for each key. */
 static void
-assert_states (const char *text, const char *expected)
+assert_contents (const char *text, const char *expected)
 {
   read_valid (text);
   g_autoptr (GString) found = g_string_new (NULL);
@@ -93,60 +93,61 @@ test_segment_keys (void)
 static void
 test_columns_are_the_union_of_the_lists (void)
 {
-  assert_states (COLUMNS "d, ,$docId,\nsegment.dimension.column.names = e\n"
-                         "segment.metric.column.names = m\nsegment.datetime.column.names = t\n"
-                         "segment.complex.column.names = c\nsegment.time.column.name = t\n"
-                         "column.d.dataType = INT\ncolumn.e.dataType = json\n"
-                         "column.m.dataType = LONG\ncolumn.t.dataType = TIMESTAMP\n"
-                         "column.c.dataType = FUTURE\n",
-                 "c:FUTURE d:INT e:JSON m:LONG t:TIMESTAMP");
-  assert_states (ROWS "segment.metric.column.names = \nsegment.time.column.name = t\n"
-                      "column.t.dataType = INT\n",
-                 "t:INT");
+  assert_contents (COLUMNS "d, ,$docId,\nsegment.dimension.column.names = e\n"
+                           "segment.metric.column.names = m\nsegment.datetime.column.names = t\n"
+                           "segment.complex.column.names = c\nsegment.time.column.name = t\n"
+                           "column.d.dataType = INT\ncolumn.e.dataType = json\n"
+                           "column.m.dataType = LONG\ncolumn.t.dataType = TIMESTAMP\n"
+                           "column.c.dataType = FUTURE\n",
+                   "c:FUTURE d:INT e:JSON m:LONG t:TIMESTAMP");
+  assert_contents (ROWS "segment.metric.column.names = \nsegment.time.column.name = t\n"
+                        "column.t.dataType = INT\n",
+                   "t:INT");
 }
 
 static void
 test_dotted_names (void)
 {
-  assert_states (COLUMNS "a,a.b,a.dataType\ncolumn.a.dataType = INT\ncolumn.a.b.dataType = LONG\n"
-                         "column.a.dataType.dataType = BYTES\n"
-                         "column.a.b.indexSizeInBytes.dictionary = 5\n",
-                 "a:INT a.b:LONG a.dataType:BYTES a.b/dictionary=5");
-  assert_states (COLUMNS "foo,foo.indexSizeInBytes.bar\ncolumn.foo.dataType = INT\n"
-                         "column.foo.indexSizeInBytes.bar.dataType = LONG\n"
-                         "column.foo.indexSizeInBytes.bar.totalDocs = 10\n"
-                         "column.foo.indexSizeInBytes.bar = 1\n"
-                         "column.foo.indexSizeInBytes.bar.indexSizeInBytes.dictionary = 2\n",
-                 "foo:INT foo.indexSizeInBytes.bar:LONG foo/bar=1 "
-                 "foo.indexSizeInBytes.bar/dictionary=2");
-  assert_states (COLUMNS "a,a.indexSizeInBytes\ncolumn.a.dataType = INT\n"
-                         "column.a.indexSizeInBytes.totalDocs = 10\n"
-                         "column.a.indexSizeInBytes.cardinality = 10\n"
-                         "column.a.indexSizeInBytes.dataType = LONG\n",
-                 "a:INT a.indexSizeInBytes:LONG");
-  assert_states (COLUMN_A "column.a.indexSizeInBytes.totalDocs = 10\n", "a:INT a/totalDocs=10");
+  assert_contents (COLUMNS "a,a.b,a.dataType\ncolumn.a.dataType = INT\ncolumn.a.b.dataType = LONG\n"
+                           "column.a.dataType.dataType = BYTES\n"
+                           "column.a.b.indexSizeInBytes.dictionary = 5\n",
+                   "a:INT a.b:LONG a.dataType:BYTES a.b/dictionary=5");
+  assert_contents (COLUMNS "foo,foo.indexSizeInBytes.bar\ncolumn.foo.dataType = INT\n"
+                           "column.foo.indexSizeInBytes.bar.dataType = LONG\n"
+                           "column.foo.indexSizeInBytes.bar.totalDocs = 10\n"
+                           "column.foo.indexSizeInBytes.bar = 1\n"
+                           "column.foo.indexSizeInBytes.bar.indexSizeInBytes.dictionary = 2\n",
+                   "foo:INT foo.indexSizeInBytes.bar:LONG foo/bar=1 "
+                   "foo.indexSizeInBytes.bar/dictionary=2");
+  assert_contents (COLUMNS "a,a.indexSizeInBytes\ncolumn.a.dataType = INT\n"
+                           "column.a.indexSizeInBytes.totalDocs = 10\n"
+                           "column.a.indexSizeInBytes.cardinality = 10\n"
+                           "column.a.indexSizeInBytes.dataType = LONG\n",
+                   "a:INT a.indexSizeInBytes:LONG");
+  assert_contents (COLUMN_A "column.a.indexSizeInBytes.totalDocs = 10\n", "a:INT a/totalDocs=10");
 }
 
 static void
 test_odd_names (void)
 {
-  assert_states (COLUMNS "$ts$DAY,a b,caf\\u00E9,d\\u00E9j\\u00E0\ncolumn.$ts$DAY.dataType = LONG\n"
-                         "column.a\\ b.dataType = INT\ncolumn.caf\xc3\xa9.dataType = INT\n"
-                         "column.d\xe9j\xe0.dataType = INT\n",
-                 "$ts$DAY:LONG a b:INT café:INT déjà:INT");
+  assert_contents (COLUMNS
+                   "$ts$DAY,a b,caf\\u00E9,d\\u00E9j\\u00E0\ncolumn.$ts$DAY.dataType = LONG\n"
+                   "column.a\\ b.dataType = INT\ncolumn.caf\xc3\xa9.dataType = INT\n"
+                   "column.d\xe9j\xe0.dataType = INT\n",
+                   "$ts$DAY:LONG a b:INT café:INT déjà:INT");
 }
 
 static void
 test_complex_columns (void)
 {
-  assert_states (ROWS "segment.complex.column.names = m\ncolumn.m.dataType = MAP\n"
-                      "column.m$$key.dataType = STRING\ncolumn.m$$value.dataType = INT\n",
-                 "m:MAP");
-  assert_states (COLUMNS "a$k,a$__sparse__\nsegment.complex.column.names = a\n"
-                         "column.a.dataType = OPEN_STRUCT\ncolumn.a.columnType = COMPLEX\n"
-                         "column.a$k.dataType = INT\ncolumn.a$k.parentColumn = a\n"
-                         "column.a$__sparse__.dataType = STRING\n",
-                 "a:OPEN_STRUCT a$__sparse__:STRING a$k:INT");
+  assert_contents (ROWS "segment.complex.column.names = m\ncolumn.m.dataType = MAP\n"
+                        "column.m$$key.dataType = STRING\ncolumn.m$$value.dataType = INT\n",
+                   "m:MAP");
+  assert_contents (COLUMNS "a$k,a$__sparse__\nsegment.complex.column.names = a\n"
+                           "column.a.dataType = OPEN_STRUCT\ncolumn.a.columnType = COMPLEX\n"
+                           "column.a$k.dataType = INT\ncolumn.a$k.parentColumn = a\n"
+                           "column.a$__sparse__.dataType = STRING\n",
+                   "a:OPEN_STRUCT a$__sparse__:STRING a$k:INT");
   g_assert_true (metadata_find_column (metadata, "a")->fields.complex);
 }
 
@@ -182,21 +183,21 @@ test_column_keys (void)
 static void
 test_first_value_wins (void)
 {
-  assert_states (COLUMN_A "segment.total.docs = 99\ncolumn.a.dataType = LONG\n"
-                          "column.a.indexSizeInBytes.dictionary = 1,2\n"
-                          "column.a.indexSizeInBytes.dictionary = 3\n",
-                 "a:INT a/dictionary=1");
+  assert_contents (COLUMN_A "segment.total.docs = 99\ncolumn.a.dataType = LONG\n"
+                            "column.a.indexSizeInBytes.dictionary = 1,2\n"
+                            "column.a.indexSizeInBytes.dictionary = 3\n",
+                   "a:INT a/dictionary=1");
   g_assert_cmpint (metadata->segment.rows, ==, 10);
 }
 
 static void
 test_size_keys (void)
 {
-  assert_states (COLUMN_A "column.a.indexSizeInBytes.plug_in = 1125899906842624\n"
-                          "segment.indexSizeInBytes.star_tree = 4\n"
-                          "column.z.indexSizeInBytes.dictionary = 0\n"
-                          "custom.indexSizeInBytes.x = 5\n",
-                 "a:INT z:unlisted a/plug_in=1125899906842624 z/dictionary=0 /star_tree=4");
+  assert_contents (COLUMN_A "column.a.indexSizeInBytes.plug_in = 1125899906842624\n"
+                            "segment.indexSizeInBytes.star_tree = 4\n"
+                            "column.z.indexSizeInBytes.dictionary = 0\n"
+                            "custom.indexSizeInBytes.x = 5\n",
+                   "a:INT z:unlisted a/plug_in=1125899906842624 z/dictionary=0 /star_tree=4");
   g_assert_cmpstr (metadata->damage->str, ==, "");
 
   static const char *const impossible[] = { "-1", "1125899906842625", "big", "" };
@@ -204,7 +205,7 @@ test_size_keys (void)
     {
       g_autofree char *text =
           g_strconcat (COLUMN_A "column.a.indexSizeInBytes.x = ", impossible[i], "\n", NULL);
-      assert_states (text, "a:INT a/x=-1");
+      assert_contents (text, "a:INT a/x=-1");
       g_assert_cmpstr (
           metadata->damage->str, ==,
           "metadata.properties: column.a.indexSizeInBytes.x is not a size from 0 to 1 PiB");
@@ -253,7 +254,7 @@ check_limit (const char *before, const char *after, guint limit)
   g_assert_cmpuint (metadata->indexes->len, ==, limit);
   assert_refused (past_limit, SEGSTAT_ERROR_LIMIT,
                   "more than 100000 columns, or 64 indexes on one column");
-  assert_states (COLUMN_A, "a:INT");
+  assert_contents (COLUMN_A, "a:INT");
 }
 
 static void

@@ -35,7 +35,7 @@ fail_together (guint step, gpointer user_data, GError **error)
 }
 
 static void
-test_a_failure_outranks_a_cancellation (void)
+test_a_cancellation_does_not_hide_a_failure (void)
 {
   for (int i = 0; i < 20; i++)
     {
@@ -51,7 +51,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/parallel/each-step-runs-once", test_each_step_runs_once);
-  g_test_add_func ("/parallel/a-failure-outranks-a-cancellation",
-                   test_a_failure_outranks_a_cancellation);
+  g_test_add_func ("/parallel/a-cancellation-does-not-hide-a-failure",
+                   test_a_cancellation_does_not_hide_a_failure);
   return g_test_run ();
 }

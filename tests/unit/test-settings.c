@@ -18,7 +18,7 @@ assert_state_dir (const Settings *settings, const char *expected)
 }
 
 static void
-test_the_last_word_on_state_wins (void)
+test_the_last_state_option_wins (void)
 {
   g_autoptr (Settings) settings = settings_new ();
   assert_state_dir (settings, "/data/.segstat");
@@ -133,7 +133,7 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/settings/the-last-word-on-state-wins", test_the_last_word_on_state_wins);
+  g_test_add_func ("/settings/the-last-state-option-wins", test_the_last_state_option_wins);
   g_test_add_func ("/settings/read-rates", test_read_rates);
   g_test_add_func ("/settings/path-maps", test_path_maps);
   g_test_add_func ("/settings/refusals", test_refusals);

@@ -174,7 +174,7 @@ change_at_random (GRand *random, TableDraft *draft, Segment **segments, guint n)
 }
 
 static void
-test_differences_equal_sums (void)
+test_updates_equal_a_rebuild (void)
 {
   for (guint seed = 1; seed <= 24; seed++)
     {
@@ -309,7 +309,7 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/table/differences-equal-sums", test_differences_equal_sums);
+  g_test_add_func ("/table/updates-equal-a-rebuild", test_updates_equal_a_rebuild);
   g_test_add_func ("/table/the-largest-replica-counts", test_the_largest_replica_counts);
   g_test_add_func ("/table/ties-go-to-the-first-server", test_ties_go_to_the_first_server);
   g_test_add_func ("/table/names-count-once", test_names_count_once);

@@ -4,7 +4,7 @@ typedef struct
 {
   const char *name;
   const char *text;
-} Spelling;
+} Case;
 
 /* Short, and made of what escapes are made of, so that near misses are common. */
 static char *
@@ -21,7 +21,7 @@ random_name (GRand *random)
 static void
 test_repair (void)
 {
-  static const Spelling cases[] = {
+  static const Case cases[] = {
     { "größe 😀 \xef\xbf\xbf", "größe 😀 \xef\xbf\xbf" },
     { "a\xff", "a\\xFF" },
     { "cut\xe2\x82", "cut\\xE2\\x82" },
@@ -62,7 +62,7 @@ test_terminal (void)
 static void
 test_cell (void)
 {
-  static const Spelling cases[] = {
+  static const Case cases[] = {
     { NULL, "\\N" },
     { "", "" },
     { "\\N", "\\\\N" },

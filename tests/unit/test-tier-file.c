@@ -1,21 +1,14 @@
 #include "base/error.h"
 #include "format/tier-file.h"
-
-static void
-append_number (GByteArray *file, guint32 number)
-{
-  number = GUINT32_TO_BE (number);
-  g_byte_array_append (file, (guint8 *)&number, sizeof number);
-}
+#include "index-builder.h"
 
 static GByteArray *
 tier_file (const char *tier, const char *path)
 {
   GByteArray *file = g_byte_array_new ();
-  append_number (file, 1);
-  append_number (file, strlen (tier));
+  append_be32 (file, 1, strlen (tier));
   g_byte_array_append (file, (const guint8 *)tier, strlen (tier));
-  append_number (file, strlen (path));
+  append_be32 (file, strlen (path));
   return g_byte_array_append (file, (const guint8 *)path, strlen (path));
 }
 

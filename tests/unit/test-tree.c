@@ -210,7 +210,7 @@ test_missing (void)
 }
 
 static void
-test_file_keeps_little (void)
+test_file_references (void)
 {
   Segment *other = make_segment ("a", "t_OFFLINE", "s1", 20, 1);
   Segment *elsewhere = make_segment ("a", "u_OFFLINE", "s2", 20, 1);
@@ -234,7 +234,7 @@ test_file_keeps_little (void)
 }
 
 static void
-test_levels_lag (void)
+test_snapshot_per_level (void)
 {
   g_autoptr (Snapshot) old = make_snapshot ((Segment *[]){ NULL });
   g_autoptr (Snapshot) new =
@@ -320,11 +320,11 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/tree/versions-change-only-above-a-change", test_versions);
-  g_test_add_func ("/tree/mtime-is-the-subjects-but-never-before-the-epoch", test_mtimes);
+  g_test_add_func ("/tree/mtime-is-that-of-the-data-but-never-before-the-epoch", test_mtimes);
   g_test_add_func ("/tree/raw-name-joins-the-halves-and-is-not-listed", test_raw_name);
   g_test_add_func ("/tree/files-exist-only-where-they-belong", test_missing);
-  g_test_add_func ("/tree/file-keeps-alive-only-its-subject", test_file_keeps_little);
-  g_test_add_func ("/tree/each-level-shows-its-own-snapshot", test_levels_lag);
+  g_test_add_func ("/tree/file-references-only-the-data-that-it-shows", test_file_references);
+  g_test_add_func ("/tree/each-level-shows-its-own-snapshot", test_snapshot_per_level);
   g_test_add_func ("/tree/unknown-size-is-null-or-pinots-sentinel", test_unknown_sizes);
   g_test_add_func ("/tree/changes-and-status", test_changes_and_status);
   g_test_add_func ("/tree/path-needs-only-what-its-file-shows", test_needs);

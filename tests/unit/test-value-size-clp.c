@@ -53,8 +53,7 @@ join (guint32 version, const guint32 *fields, gsize n_fields, GByteArray **parts
   const guint8 magic[] = { 'C', 'L', 'P', '.', 'v', '0' + version };
   GByteArray *index = g_byte_array_append (g_byte_array_new (), magic, sizeof magic);
   append_be32 (index, version);
-  for (gsize i = 0; i < n_fields; i++)
-    append_be32 (index, fields[i]);
+  append_be32_array (index, fields, n_fields);
   for (gsize i = 0; i < n_parts; i++)
     append_be32 (index, parts[i]->len);
   for (gsize i = 0; i < n_parts; i++)
@@ -107,10 +106,8 @@ build_v2 (const Message *list, gsize count, guint32 raw_version, CodecId codec)
   for (gsize i = 0; i < count; i++)
     {
       append_be32 (rows_add (template_ids), list[i].template);
-      GByteArray *row = rows_add (ids);
-      for (guint32 j = 0; j < list[i].n_ids; j++)
-        append_be32 (row, list[i].ids[j]);
-      row = rows_add (numbers);
+      append_be32_array (rows_add (ids), list[i].ids, list[i].n_ids);
+      GByteArray *row = rows_add (numbers);
       for (guint32 j = 0; j < list[i].n_numbers; j++)
         append_be64 (row, list[i].numbers[j]);
     }

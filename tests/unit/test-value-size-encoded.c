@@ -183,7 +183,7 @@ test_padding (void)
 }
 
 static void
-test_very_wide_slots (void)
+test_very_wide_entries (void)
 {
   const guint32 width = 200000, lengths[] = { 3, 65536, 140000, width };
   g_autoptr (GByteArray) index = pack ((const guint32[]){ 0, 1, 2, 3 }, 4, 2);
@@ -200,7 +200,7 @@ test_very_wide_slots (void)
 }
 
 static void
-test_equal_lengths_spare_the_forward_index (void)
+test_equal_lengths_skip_the_forward_index (void)
 {
   g_autoptr (GByteArray) bytes = build_dictionary ((const char *[]){ "DE", "FR", "US", NULL });
   MemorySource memory;
@@ -236,9 +236,7 @@ test_sorted (void)
 {
   g_autoptr (GByteArray) dictionary = build_dictionary (three_values);
   g_autoptr (GByteArray) index = g_byte_array_new ();
-  const guint32 runs[] = { 0, 3, G_MAXINT32, G_MININT32, 4, 9 };
-  for (gsize i = 0; i < G_N_ELEMENTS (runs); i++)
-    append_be32 (index, runs[i]);
+  append_be32 (index, 0, 3, G_MAXINT32, G_MININT32, 4, 9);
 
   ValueLayout layout = encoded_layout (10, 3, 2, 7);
   layout.sorted = true;
@@ -275,9 +273,7 @@ test_entry_dictionary (void)
 {
   g_autoptr (GByteArray) dictionary = build_dictionary (three_values);
   g_autoptr (GByteArray) index = BYTES ("\xFF\xAB\xCD\xEF\0\1\2\1");
-  const guint32 header[] = { 2, 3, 25, 26 };
-  for (gsize i = 0; i < G_N_ELEMENTS (header); i++)
-    append_be32 (index, header[i]);
+  append_be32 (index, 2, 3, 25, 26);
   append_packed (index, (const guint32[]){ 0, 1, 0 }, 3, 1);
   append_packed (index, (const guint32[]){ 0, 2, 3 }, 3, 2);
   append_packed (index, (const guint32[]){ 0, 1, 2 }, 3, 2);
@@ -305,9 +301,9 @@ main (int argc, char **argv)
   g_test_add_func ("/value-size/large-dictionary", test_large_dictionary);
   g_test_add_func ("/value-size/index-must-match-metadata", test_index_must_match_metadata);
   g_test_add_func ("/value-size/padding", test_padding);
-  g_test_add_func ("/value-size/very-wide-slots", test_very_wide_slots);
-  g_test_add_func ("/value-size/equal-lengths-spare-the-forward-index",
-                   test_equal_lengths_spare_the_forward_index);
+  g_test_add_func ("/value-size/very-wide-entries", test_very_wide_entries);
+  g_test_add_func ("/value-size/equal-lengths-skip-the-forward-index",
+                   test_equal_lengths_skip_the_forward_index);
   g_test_add_func ("/value-size/too-many-entries", test_too_many_entries);
   g_test_add_func ("/value-size/sorted", test_sorted);
   g_test_add_func ("/value-size/multi-value", test_multi_value);

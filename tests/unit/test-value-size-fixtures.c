@@ -116,8 +116,9 @@ test_raw_indexes (void)
       g_assert_cmpstr (codec_name (codec_of_bytes (&layout, index)), ==, codec);
 
       /* Neither of these two records where its last row ends. */
-      bool cuts_show = !g_str_equal (name[2], "PASS_THROUGH") && !g_str_equal (name[2], "LZ4");
-      assert_survives_damage (&layout, index, NULL, DAMAGE_ROUNDS, cuts_show);
+      bool detects_truncation =
+          !g_str_equal (name[2], "PASS_THROUGH") && !g_str_equal (name[2], "LZ4");
+      assert_survives_damage (&layout, index, NULL, DAMAGE_ROUNDS, detects_truncation);
     }
 }
 

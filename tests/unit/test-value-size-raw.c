@@ -103,7 +103,7 @@ test_rows_must_match_metadata (void)
 }
 
 static void
-test_cut_before_the_last_row_shows (void)
+test_cut_before_the_last_row_is_found (void)
 {
   g_autoptr (GPtrArray) rows = rows_new (words);
   ValueLayout layout = raw_layout (STORED_STRING, rows->len);
@@ -154,7 +154,7 @@ test_lz4_match_before_the_block (void)
 
 /* More chunks than one buffer of the table holds. */
 static void
-test_stated_sizes_spare_the_chunks (void)
+test_stated_sizes_skip_the_chunks (void)
 {
   const guint32 count = 9000;
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
@@ -205,12 +205,12 @@ main (int argc, char **argv)
   g_test_add_func ("/value-size/raw/multi-value-ignores-entries", test_multi_value_ignores_entries);
   g_test_add_func ("/value-size/raw/unknown-format-or-codec", test_unknown_format_or_codec);
   g_test_add_func ("/value-size/raw/rows-must-match-metadata", test_rows_must_match_metadata);
-  g_test_add_func ("/value-size/raw/cut-before-the-last-row-shows",
-                   test_cut_before_the_last_row_shows);
+  g_test_add_func ("/value-size/raw/cut-before-the-last-row-is-found",
+                   test_cut_before_the_last_row_is_found);
   g_test_add_func ("/value-size/raw/long-lz4-blocks", test_long_lz4_blocks);
   g_test_add_func ("/value-size/raw/lz4-match-before-the-block", test_lz4_match_before_the_block);
-  g_test_add_func ("/value-size/raw/stated-sizes-spare-the-chunks",
-                   test_stated_sizes_spare_the_chunks);
+  g_test_add_func ("/value-size/raw/stated-sizes-skip-the-chunks",
+                   test_stated_sizes_skip_the_chunks);
   g_test_add_func ("/value-size/raw/source-error-is-passed-on", test_source_error_is_passed_on);
   return g_test_run ();
 }
