@@ -1,4 +1,4 @@
-/* The wall clock, in the units and at the grain of file times. */
+/* Clocks and file times, in nanoseconds. */
 #pragma once
 
 #include <glib.h>
@@ -22,7 +22,8 @@ statx_ns (struct statx_timestamp time)
   return timespec_ns ((struct timespec){ time.tv_sec, time.tv_nsec });
 }
 
-/* No file that changes after this call gets an earlier time. */
+/* Returns the time of the clock that the kernel uses for files. A file that changes after this call
+ * never gets an earlier time. */
 static inline gint64
 clock_file_ns (void)
 {
@@ -31,21 +32,21 @@ clock_file_ns (void)
   return timespec_ns (now);
 }
 
-/* Until time() gives another answer. */
+/* Returns how long to wait until time() returns the next second. */
 static inline gint64
 clock_until_next_second_ns (void)
 {
   return SECOND_NS - clock_file_ns () % SECOND_NS + MILLISECOND_NS;
 }
 
-/* For timers: it never steps. */
+/* Returns the monotonic time. Use it for timers, because it never jumps. */
 static inline gint64
 clock_steady_ns (void)
 {
   return g_get_monotonic_time () * 1000;
 }
 
-/* The processor time that the calling thread has used. */
+/* Returns the CPU time that the calling thread has used. */
 static inline gint64
 clock_thread_ns (void)
 {

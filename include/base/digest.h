@@ -1,4 +1,4 @@
-/* 64-bit digests that are the same in every run. */
+/* 64-bit hashes. The same input gives the same hash in every run. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,4 @@
-/* The names in a directory. Any thread may call these. */
+/* Lists directories. Any thread may call these functions. */
 #pragma once
 
 #include <glib.h>
@@ -7,11 +7,11 @@
 /* @type is a DT_ value. */
 typedef void (*DirentFunc) (const char *name, guint8 type, gpointer user_data);
 
-/* Calls @func for each entry but "." and "..". false with errno set if the reading fails. */
+/* Calls @func for each entry except "." and "..". On failure, returns false and sets errno. */
 bool directory_foreach (int fd, DirentFunc func, gpointer user_data);
 
-/* Returns: (transfer full) (nullable): those names, of @path as in openat(). On failure errno says
- * why. */
+/* Returns: (transfer full) (nullable): the names in the directory, except "." and "..". The
+ * arguments are those of openat(). On failure, it sets errno. */
 GPtrArray *directory_list (int directory_fd, const char *path);
 
 /* Whether @path is a symbolic link whose target does not exist. */

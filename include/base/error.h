@@ -1,4 +1,4 @@
-/* The project's error domain. System calls fail in G_FILE_ERROR. */
+/* The project's error domain. The errors of system calls are in G_FILE_ERROR instead. */
 #pragma once
 
 #include <glib.h>
@@ -11,16 +11,16 @@
 
 typedef enum
 {
-  SEGSTAT_ERROR_MALFORMED,   /* the bytes contradict their format */
-  SEGSTAT_ERROR_UNSUPPORTED, /* well formed, but beyond what this release can answer exactly */
-  SEGSTAT_ERROR_LIMIT,       /* past a limit that the manual states */
+  SEGSTAT_ERROR_MALFORMED,   /* the data does not follow its format */
+  SEGSTAT_ERROR_UNSUPPORTED, /* the data is valid, but this release cannot give an exact answer */
+  SEGSTAT_ERROR_LIMIT,       /* a limit that the manual states was exceeded */
   SEGSTAT_ERROR_CANCELLED,
-  SEGSTAT_ERROR_USAGE, /* a wrong command line: EXIT_USAGE */
+  SEGSTAT_ERROR_USAGE, /* the command line is wrong; the exit status is EXIT_USAGE */
   SEGSTAT_ERROR_FAILED,
 } SegstatError;
 
 /* Sets @error and returns false, so that a caller can `return fail (...)`. */
 bool fail (GError **error, SegstatError code, const char *format, ...) G_GNUC_PRINTF (3, 4);
 
-/* Sets @error to "MESSAGE: what errno means", keeps errno, and returns false. */
+/* Sets @error to the message followed by strerror(errno), and returns false. It preserves errno. */
 bool fail_errno (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);

@@ -1,4 +1,4 @@
-/* File descriptors that close at the end of their scope. */
+/* Helpers for file descriptors and errno. */
 #pragma once
 
 #include <errno.h>
@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <unistd.h>
 
-/* Closes *@fd if it is open, and keeps errno. */
+/* Closes *@fd if it is open. It preserves errno. */
 static inline void
 fd_clear (int *fd)
 {
@@ -18,25 +18,24 @@ fd_clear (int *fd)
   errno = cause;
 }
 
-/* GLib has g_autofd only from 2.76. */
+/* Closes a descriptor at the end of its scope. GLib has g_autofd only since version 2.76. */
 #define auto_fd __attribute__ ((cleanup (fd_clear)))
 
-/* Opens a file or directory that belongs to someone else for reading: it does not block on a FIFO,
- * and leaves the access time alone where the caller is allowed to. As openat(). */
+/* Like openat(), for reading a file or directory that another program owns. It does not block on a
+ * FIFO. It does not update the access time, if the caller has the permission to prevent that. */
 int fd_open_foreign (int directory_fd, const char *path, int flags);
 
-/* Writes all of @bytes, or sets errno. */
+/* Writes all of @bytes. On failure, returns false and sets errno. */
 bool fd_write_all (int fd, const void *bytes, gsize length);
 
-/* Whether a failure says only that there is no such file or directory. */
+/* Whether the error means only that the file or directory does not exist. */
 static inline bool
 errno_is_absence (int error)
 {
   return error == ENOENT || error == ENOTDIR;
 }
 
-/* Whether a failure comes from a shortage in this process, which will pass, and not from the disk.
- */
+/* Whether the error is temporary, such as a lack of memory, and says nothing about the disk. */
 static inline bool
 errno_is_transient (int error)
 {

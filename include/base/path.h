@@ -1,21 +1,22 @@
-/* Paths as text. */
+/* String operations on paths. They do not read the disk. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* Returns: (transfer full): @path made absolute, with no ".", ".." or repeated slashes. A relative
- * one starts at @base, or with NULL at the working directory. */
+/* Returns: (transfer full): @path as an absolute path with no ".", ".." or repeated slashes. A
+ * relative path starts at @base, or at the working directory if @base is NULL. */
 static inline char *
 path_normalize (const char *path, const char *base)
 {
-  /* GLib keeps exactly two leading slashes, which Linux and Java take for one. */
+  /* GLib preserves exactly two leading slashes, but Linux and Java treat them as one. */
   while (g_str_has_prefix (path, "//"))
     path++;
   return g_canonicalize_filename (path, base);
 }
 
-/* Whether a listing could give @name, which may be NULL. Only such a name is safe in a path. */
+/* Whether @name, which may be NULL, can be the name of a file in a directory. Only such a name is
+ * safe to use in a path. */
 static inline bool
 path_is_name (const char *name)
 {
@@ -23,7 +24,7 @@ path_is_name (const char *name)
          && !g_str_equal (name, "..");
 }
 
-/* Whether @path is @directory or lies under it. Both are normalized, and "" is the root. */
+/* Whether @path is @directory or is inside it. Both must be normalized. "" means the root. */
 static inline bool
 path_is_within (const char *path, const char *directory)
 {

@@ -1,11 +1,12 @@
-/* Lets another thread tell whether this one is working, or is stuck on a disk. */
+/* A counter for each thread. It tells other threads whether this one works or is stuck on a
+ * disk. */
 #pragma once
 
 #include <stdatomic.h>
 
 extern _Thread_local _Atomic unsigned thread_progress;
 
-/* Long work calls this after each small step. */
+/* A long task calls this after each small step. */
 static inline void
 thread_note_progress (void)
 {

@@ -1,11 +1,11 @@
-/* Numbers and strings in few bytes, the same on every machine. */
+/* A compact encoding of numbers and strings, which is the same on every machine. */
 #pragma once
 
 #include "base/text.h"
 
 #define VARINT_MAX_LENGTH 10
 
-/* Writes seven bits a byte, low bits first, and returns the byte after them. */
+/* Writes seven bits in each byte, the lowest bits first. Returns the position after the number. */
 static inline guint8 *
 varint_put (guint8 *out, guint64 value)
 {
@@ -15,7 +15,7 @@ varint_put (guint8 *out, guint64 value)
   return out;
 }
 
-/* Maps small numbers of either sign, and G_MININT64, to small unsigned ones. */
+/* Maps small positive and negative numbers, and also G_MININT64, to small unsigned numbers. */
 static inline guint64
 varint_fold (gint64 value)
 {
@@ -44,7 +44,7 @@ varint_append_string (GString *out, const char *text)
     text_append (out, text, strlen (text) + 1);
 }
 
-/* Reading past the end gives zeros and sets @failed, so one check at the end is enough. */
+/* A read past the end returns zero and sets @failed, so the caller needs to check only once. */
 typedef struct
 {
   const guint8 *at;
@@ -75,14 +75,14 @@ cursor_number_below (VarintCursor *cursor, guint64 limit)
   return value < limit ? value : 0;
 }
 
-/* A number of items to come, each of a byte or more. */
+/* Reads the number of items that follow. Each needs at least one byte, which limits the number. */
 static inline guint
 cursor_count (VarintCursor *cursor)
 {
   return cursor_number_below (cursor, cursor->end - cursor->at + 1);
 }
 
-/* Returns: (nullable): a string within the cursor's bytes. */
+/* Returns: (nullable): a string that points into the cursor's bytes. */
 static inline const char *
 cursor_string (VarintCursor *cursor)
 {

@@ -1,4 +1,4 @@
-/* Random access to bytes that may be far too many to hold, and may vanish while they are read. */
+/* Random access to data that may be too large for memory, and may disappear while it is read. */
 #pragma once
 
 #include <glib.h>
@@ -11,8 +11,8 @@ struct ByteSource
   /* Fills all of @buffer or fails. */
   bool (*read) (ByteSource *source, guint64 offset, void *buffer, gsize length, GError **error);
 
-  /* The first offset at or after @offset for which no bytes are stored, or else G_MAXINT64. It is
-   * NULL if the source cannot have holes. */
+  /* Returns the first offset at or after @offset that is in a hole of a sparse file, or G_MAXINT64
+   * if there is none. The pointer is NULL if the source cannot have holes. */
   gint64 (*next_hole) (ByteSource *source, gint64 offset);
 
   void (*close) (ByteSource *source);
@@ -32,7 +32,7 @@ byte_source_close (ByteSource *source)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ByteSource, byte_source_close)
 
-/* One index: a whole V1 file, or an entry of columns.psf after its marker. */
+/* The bytes of one index: a whole V1 file, or an entry of columns.psf without its marker. */
 typedef struct
 {
   ByteSource *source;

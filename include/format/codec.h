@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* The ledger stores these numbers: only append. */
+/* The ledger stores these numbers, so add new ones only at the end. */
 typedef enum
 {
   CODEC_UNKNOWN,
@@ -12,15 +12,16 @@ typedef enum
   CODEC_SNAPPY,
   CODEC_ZSTANDARD,
   CODEC_LZ4,
-  CODEC_LZ4_LENGTH_PREFIXED, /* only ever from a key: a header that says so is reported as LZ4 */
+  /* only from a metadata key; in an index header it is reported as LZ4 */
+  CODEC_LZ4_LENGTH_PREFIXED,
   CODEC_GZIP,
   CODEC_DELTA,
   CODEC_DELTADELTA,
   N_CODECS
 } Codec;
 
-/* Pinot's name for @codec, or NULL for CODEC_UNKNOWN. */
+/* Returns Pinot's name for @codec, or NULL for CODEC_UNKNOWN. */
 const char *codec_name (Codec codec);
 
-/* CODEC_UNKNOWN for any name that codec_name() does not give. */
+/* The reverse of codec_name(). Returns CODEC_UNKNOWN for any other name. */
 Codec codec_from_name (const char *name, gsize length);

@@ -1,4 +1,5 @@
-/* What a file in a segment directory is, by its name (V1Constants, the IndexType classes). */
+/* Recognizes the files of a segment directory by name. Pinot defines the names in V1Constants and
+ * in the IndexType classes. */
 #pragma once
 
 #include <glib.h>
@@ -9,7 +10,7 @@
 #define PACKED_FILE "columns.psf"
 #define STAR_TREE_FILE "star_tree_index"
 
-/* The multi-column text index is named like that of a column. */
+/* The files of the multi-column text index have this in place of a column's name. */
 #define MULTI_COLUMN_TEXT_NAME "multi_col_text_idx"
 
 typedef enum
@@ -24,7 +25,7 @@ typedef enum
   ROLE_INDEX = N_SINGLE_ROLES,
   ROLE_ROW_ID_MAPPING,
   ROLE_UPSERT_STATE,
-  ROLE_SCRATCH, /* left only by work in progress, or a crash in it */
+  ROLE_SCRATCH, /* a temporary file of work that is in progress or has crashed */
   ROLE_OTHER,
 } FileRole;
 
@@ -35,17 +36,17 @@ typedef struct
   guint8 suffix_length;
   const char *id;
   bool directory;
-  bool beside;  /* V3 keeps it as a file of its own too */
+  bool beside;  /* V3 also keeps it as a separate file, beside columns.psf */
   bool mapping; /* it holds no index data, only the row ids of a text or vector index */
   bool raw;     /* a forward index without a dictionary */
-  guint8 rank;  /* of several for one index, Pinot reads the highest */
+  guint8 rank;  /* if one index has several files, Pinot reads the one with the highest rank */
 } IndexFileKind;
 
-/* *@out_kind is set for ROLE_INDEX and ROLE_ROW_ID_MAPPING. The name without its suffix is then the
- * column's. */
+/* Sets *@out_kind if the role is ROLE_INDEX or ROLE_ROW_ID_MAPPING. In that case, @name without its
+ * suffix is the name of the column. */
 FileRole file_role (const char *name, const IndexFileKind **out_kind);
 
-/* Whether it is a forward index or a dictionary of V1 or V2. */
+/* Whether @kind is a forward index or a dictionary of a V1 or V2 segment. */
 bool file_kind_holds_values (const IndexFileKind *kind);
 
 /* Whether V3 keeps every index with this id in columns.psf. That is false for an unknown id. */

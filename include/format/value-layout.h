@@ -1,10 +1,10 @@
-/* How a column stores its values, as far as metadata.properties says. */
+/* How a column stores its values, according to metadata.properties. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* A dataType by how its values are stored (FieldSpec.DataType). */
+/* Pinot's data types (FieldSpec.DataType), grouped by how their values are stored. */
 typedef enum
 {
   STORED_UNKNOWN, /* a name that this release does not know, or OPEN_STRUCT */
@@ -17,22 +17,21 @@ typedef enum
   STORED_MAP,
 } StoredType;
 
-/* 4 or 8, or 0 for a type that uses the variable-width layouts. */
+/* Returns 4 or 8, or 0 for a type that uses the variable-width layouts. */
 static inline int
 stored_type_width (StoredType type)
 {
   return type == STORED_FIXED_4 ? 4 : type == STORED_FIXED_8 ? 8 : 0;
 }
 
-/* What metadata.properties says of a column's values. Each number is UNKNOWN or in 0..G_MAXINT32,
- * and is otherwise not to be trusted. */
+/* Each number is UNKNOWN or between 0 and G_MAXINT32. Nothing else about it has been checked. */
 typedef struct
 {
   gint64 rows;    /* segment.total.docs */
   gint64 entries; /* totalNumberOfEntries */
   gint64 cardinality;
   gint64 bits_per_id;
-  gint64 longest;  /* lengthOfLongestElement, else lengthOfEachEntry */
+  gint64 longest;  /* lengthOfLongestElement, or lengthOfEachEntry if that is absent */
   gint64 shortest; /* lengthOfShortestElement */
   StoredType type;
   bool single_value;

@@ -6,7 +6,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 
-/* The offset after the last entry of an ext4 directory. Seeing it saves asking for more. */
+/* ext4 gives this offset after the last entry of a directory. Checking for it saves a system
+ * call. */
 #define END_OF_DIRECTORY G_MAXINT64
 
 _Thread_local _Atomic unsigned thread_progress;

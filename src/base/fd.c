@@ -5,7 +5,8 @@
 int
 fd_open_foreign (int directory_fd, const char *path, int flags)
 {
-  /* Only a file's owner or root may pass O_NOATIME, and Pinot's files all have one owner. */
+  /* Only a file's owner or root may use O_NOATIME. All of Pinot's files have the same owner, so a
+   * thread stops trying after the first refusal. */
   static _Thread_local int keep_atime = O_NOATIME;
 
   flags |= O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;

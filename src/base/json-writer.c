@@ -17,7 +17,7 @@ new_line (JsonWriter *json)
   memset (line + 1, ' ', indent);
 }
 
-/* Ends an item with a comma, or a key with a colon. */
+/* Appends the comma after an item, or the colon after a key. */
 static inline void
 punctuate (JsonWriter *json, char mark)
 {

@@ -2,7 +2,7 @@
 
 #include "base/digest.h"
 
-/* Guards the table, and the last reference to each value in it. */
+/* This lock protects the table. A thread must also hold it to drop a value's last reference. */
 static GMutex lock;
 static GHashTable *values;
 

@@ -21,7 +21,8 @@ append_byte_escapes (GString *out, const char *start, const char *end)
     g_string_append_printf (out, "\\x%02X", (guchar)*p);
 }
 
-/* The byte that text_repair() would have spelled as @text starts, or 0. */
+/* If @text starts with an escape that text_repair() can write, returns its byte. Otherwise returns
+ * 0. */
 static int
 repaired_byte (const char *text)
 {
@@ -80,8 +81,8 @@ text_for_terminal (const char *name)
   return g_string_free (out, false);
 }
 
-/* Spreadsheets drop leading spaces and quotes before they look. After an @, a lone word is not a
- * call. */
+/* Whether a spreadsheet would run @name as a formula. Spreadsheets ignore leading spaces and
+ * quotes. An @ that is followed by only one word is not a formula. */
 static bool
 looks_like_formula (const char *name)
 {
@@ -125,8 +126,8 @@ text_append_cell (GString *out, const char *name)
       text_append (out, p, g_utf8_next_char (p) - p);
 }
 
-/* Not g_ascii_string_to_signed(): when two threads make the first call together, GLib 2.74 takes
- * the errno of its own lock for a parse error. */
+/* This avoids g_ascii_string_to_signed(). If two threads make their first call at the same time,
+ * GLib 2.74 mistakes the errno from its own lock for a parse error. */
 bool
 text_to_integer (const char *text, gint64 *out_value)
 {
@@ -164,7 +165,7 @@ text_append_ratio (GString *out, Sum dividend, Sum divisor)
   text_append (out, (char[]){ '.', (char)('0' + fraction / 10), (char)('0' + fraction % 10) }, 3);
 }
 
-/* The code unit of the "\uXXXX" at @at, or -1. */
+/* Returns the UTF-16 code unit of the "\uXXXX" at @at, or -1 if there is none. */
 static int
 read_code_unit (const char *at, const char *end)
 {

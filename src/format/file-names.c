@@ -123,8 +123,8 @@ index_is_always_packed (const char *id)
 bool
 lucene_files_are_complete (const char *const *names, guint n)
 {
-  /* There is a commit point, and each Lucene segment has its .si, and is a compound pair or has its
-   * own field list. */
+  /* There must be a commit point. Each Lucene segment must have a .si file, and either a compound
+   * pair (.cfs and .cfe) or its own list of fields (.fnm). */
   guint commits = 0, infos = 0, compounds = 0, entry_tables = 0, field_lists = 0;
   for (guint i = 0; i < n; i++)
     {

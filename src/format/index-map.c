@@ -4,7 +4,7 @@
 
 #define UNEXPECTED_KEY (SEEN_OFFSET | SEEN_SIZE)
 
-/* COLUMN.ID.startOffset or COLUMN.ID.size, where only the column may hold dots. */
+/* A key is COLUMN.ID.startOffset or COLUMN.ID.size. Only COLUMN may contain dots. */
 static void
 classify_entry (PropertyKey *key, char *name, gpointer metadata)
 {
@@ -41,7 +41,8 @@ index_map_read (Metadata *metadata, const char *text, gsize length, bool *out_re
         *out_repeats = true;
       else if (part == SEEN_SIZE)
         fields->entry_size = metadata_read_size (metadata, INDEX_MAP_FILE, &property);
-      /* The offset of a remote entry may be anything, so its reader judges it. */
+      /* The offset of a remote entry may have any value, so a bad offset is not damage here. The
+       * code that uses the offset checks it. */
       else if (!property_number (&property, &fields->offset) || fields->offset < 0)
         fields->offset = UNKNOWN;
       fields->seen |= part;

@@ -1,4 +1,4 @@
-/* What the parsers of this layer need in order to fill a Metadata, and keep between segments. */
+/* The part of Metadata that only the parsers use, including what they cache between segments. */
 #pragma once
 
 #include "format/metadata.h"
@@ -17,7 +17,7 @@ typedef enum
 
 #define N_COLUMN_LISTS 5
 
-/* A column list as last read: its text, and its columns. */
+/* A column list of the previous segment. If the next has the same text, it is not parsed again. */
 typedef struct
 {
   GString *text;
@@ -37,17 +37,16 @@ typedef struct MetadataCache
   ColumnFields blank_column; /* copying this is faster than GCC's code for a constant */
 } MetadataCache;
 
-/* Finds or creates a column. Past the limit, it returns a placeholder and metadata_close() fails.
- */
+/* Finds or creates a column. Past the limit, it returns Metadata.whole, and the file is refused. */
 ColumnMetadata *metadata_ensure_column (Metadata *metadata, const char *name);
 
 PropertyReader metadata_open (Metadata *metadata, KeyTableKind kind, KeyClassifier classify,
                               const char *text, gsize length);
 
-/* Ends the reading of a file, and passes on why it failed if it did. */
+/* Finishes reading a file. Fails if the reader stopped with an error, or a limit was exceeded. */
 bool metadata_close (Metadata *metadata, PropertyReader *reader, GError **error);
 
-/* A size from a file; UNKNOWN, noted as damage in @file_name, if it cannot be one. */
+/* Records in Metadata.damage that @property is not a valid size, and returns UNKNOWN. */
 gint64 metadata_read_bad_size (Metadata *metadata, const char *file_name, const Property *property);
 
 static inline gint64
@@ -61,7 +60,7 @@ metadata_read_size (Metadata *metadata, const char *file_name, const Property *p
 
 void metadata_start_column (Metadata *metadata, ColumnMetadata *column);
 
-/* Makes a column or index part of the present segment. */
+/* Adds the column to the current segment, unless it is there already. */
 static inline ColumnFields *
 metadata_mention_column (Metadata *metadata, ColumnMetadata *column)
 {

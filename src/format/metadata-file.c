@@ -8,7 +8,7 @@ typedef enum
 {
   IGNORED,
 
-  /* A key's target is its column. */
+  /* The target of these keys is a column. */
   DATA_TYPE,
   COLUMN_TYPE,
   CARDINALITY,
@@ -28,11 +28,11 @@ typedef enum
   RAW_CODEC,
   DICTIONARY_VALUE_SIZE,
 
-  /* Its index. */
+  /* The target of these keys is an index. */
   INDEX_SIZE,
   INDEX_SIZE_OR_COLUMN_KEY,
 
-  /* Nothing. */
+  /* These keys have no target. */
   ROWS,
   VERSION,
   START_TIME,
@@ -42,7 +42,7 @@ typedef enum
   STAR_TREES,
   MULTI_COLUMN_TEXT,
   STAMPED,
-  COLUMN_LIST, /* and the four after it */
+  COLUMN_LIST, /* the first of N_COLUMN_LISTS fields */
   N_FIELDS = COLUMN_LIST + N_COLUMN_LISTS
 } Field;
 
@@ -83,13 +83,13 @@ static const char *const field_names[N_FIELDS] = {
   "segment.time.column.name",
 };
 
-/* Pinot's own default, which stands in for a length that it cannot tell (FieldSpec). */
+/* Pinot uses this length when it does not know the real one (FieldSpec). */
 #define DEFAULT_MAX_LENGTH 512
 
 #define TEXT_IS(text, length, literal)                                                             \
   ((length) == strlen (literal) && memcmp ((text), (literal), strlen (literal)) == 0)
 
-/* What needs the whole file before it means anything. */
+/* The parser's state. Most of these values can be used only after the whole file has been read. */
 typedef struct
 {
   Metadata *metadata;
@@ -98,10 +98,10 @@ typedef struct
   gint64 end_time;
   gint64 unit_ns; /* 0 if there is no time unit */
   bool percent_padding;
-  bool new_format; /* written by a release that may leave the padding key out and mean NUL */
+  bool new_format; /* written by a release in which a missing padding key means NUL */
 } Parser;
 
-/* Cuts ".@suffix" off the end of @name. */
+/* Removes ".@suffix" from the end of @name. Returns false if it is not there. */
 static bool
 cut_suffix (char *name, const char *suffix)
 {
@@ -113,7 +113,7 @@ cut_suffix (char *name, const char *suffix)
   return true;
 }
 
-/* Column names may hold dots, so keys are taken apart from the right. */
+/* Column names may contain dots, so a key is parsed from its end. */
 static void
 classify (PropertyKey *key, char *name, gpointer metadata)
 {
@@ -137,7 +137,8 @@ classify (PropertyKey *key, char *name, gpointer metadata)
   ColumnMetadata *column =
       of_column ? metadata_ensure_column (metadata, rest) : ((Metadata *)metadata)->whole;
   key->target = metadata_ensure_index (metadata, column, id);
-  /* Ids are in lower case as a rule, and Pinot's keys that are not read here never are. */
+  /* The key may also be an unknown key of a column whose name ends in ".indexSizeInBytes". Index
+   * ids are usually in lower case, but those keys of Pinot always have a capital letter. */
   key->field =
       of_column && strpbrk (id, G_CSET_A_2_Z) != NULL ? INDEX_SIZE_OR_COLUMN_KEY : INDEX_SIZE;
 }
@@ -184,7 +185,8 @@ read_data_type (ColumnMetadata *column, const char *text, gsize length)
       column->stored_type = types[i].stored;
 }
 
-/* A string's bytes, once the NULs that stand for commas and guard outer spaces are undone. */
+/* Returns the length of the original string. Pinot adds NULs to it, which replace commas and
+ * protect spaces at its ends. */
 static gint64
 max_value_length (const char *text, gsize length)
 {
@@ -234,7 +236,7 @@ read_int (const Property *property, gint64 *out)
   return property_number (property, out) && *out >= G_MININT32 && *out <= G_MAXINT32;
 }
 
-/* Pinot writes negative numbers where it does not know. */
+/* Pinot writes a negative number for a count that it does not know. */
 static inline bool
 read_count (const Property *property, gint64 *out)
 {
@@ -372,7 +374,7 @@ read_segment_field (Parser *parser, const Property *property)
     case START_TIME:
     case END_TIME:
       {
-        /* Pinot loads a segment whose times it cannot read. */
+        /* This is not an error, because Pinot loads a segment even if it cannot read its times. */
         gint64 time;
         if (property_number (property, &time))
           *(field == START_TIME ? &parser->start_time : &parser->end_time) = time;
@@ -401,7 +403,8 @@ to_milliseconds (gint64 time, gint64 unit_ns)
   return known ? (gint64)milliseconds : G_MININT64;
 }
 
-/* The column's term in columnLengthMap, as the release that wrote the segment has it. */
+/* Returns what the column adds to Pinot's columnLengthMap, in the release that wrote the
+ * segment. */
 static gint64
 pinot_length (const ColumnFields *fields)
 {
@@ -442,8 +445,8 @@ finish (const Parser *parser, GError **error)
       fields->layout.percent_padding = percent_padding;
       if (fields->layout.longest == UNKNOWN)
         fields->layout.longest = fields->entry_length;
-      /* A release before 1.6 that re-encodes a column changes only hasDictionary. Pinot 1.6 itself
-       * allows a raw forward index beside a dictionary, but never ids without one. */
+      /* When a release before 1.6 changes a column's encoding, it updates only hasDictionary. Pinot
+       * 1.6 allows a raw forward index with a dictionary, but never ids without a dictionary. */
       if (!fields->encoding_stated || (!fields->has_dictionary && segment->rows > 0))
         fields->layout.dictionary_encoded = fields->has_dictionary;
       fields->encoding_in_doubt = fields->has_dictionary && !fields->layout.dictionary_encoded;

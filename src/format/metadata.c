@@ -2,11 +2,13 @@
 
 #include "base/error.h"
 
-/* What is kept for columns that recent segments did not have, before all is dropped. */
+/* The cache is cleared when it has this many columns more than twice those of the largest segment,
+ * or too many keys for that number of columns. */
 #define SPARE_COLUMNS 1000
 #define KEYS_PER_COLUMN 64
 
-/* What earlier segments may leave. It comes on top of the limits, which hold for one segment. */
+/* The most that the cache keeps from earlier segments. This does not count towards the limits,
+ * which apply to one segment. */
 #define MAX_CACHED_COLUMNS (METADATA_MAX_COLUMNS / 4)
 #define MAX_CACHED_IDS (METADATA_MAX_IDS_PER_COLUMN / 2)
 
@@ -94,7 +96,7 @@ metadata_free (Metadata *metadata)
   g_free (metadata);
 }
 
-/* Whether what earlier segments left could bring the next one near a limit, or is mostly waste. */
+/* Whether the cached data could bring the next segment near a limit, or is mostly unused. */
 static bool
 cache_is_too_large (const MetadataCache *cache)
 {
@@ -177,8 +179,7 @@ metadata_ensure_index (Metadata *metadata, ColumnMetadata *column, const char *i
     else if (order > 0)
       break;
 
-  /* There is max_columns to spare for the indexes that are found as files, once the reading is
-   * over. */
+  /* This allows more than the limit, because indexes in separate files are added after parsing. */
   metadata->cache->has_many_ids |= column->n_ids >= MAX_CACHED_IDS;
   if (column->n_ids == 2 * METADATA_MAX_IDS_PER_COLUMN)
     {
@@ -213,7 +214,7 @@ sort_columns (Metadata *metadata)
   g_ptr_array_sort (cache->last_order, compare_columns);
 }
 
-/* Names are interned only here, so that a file of garbage leaves nothing behind. */
+/* Names are interned only after parsing, so that an invalid file does not use memory forever. */
 static bool
 gather_indexes (Metadata *metadata, const ColumnMetadata *column)
 {

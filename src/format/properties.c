@@ -10,7 +10,7 @@ struct KeyTable
   KeyClassifier classify;
   gpointer user_data;
   GHashTable *keys;   /* by their text */
-  PropertyKey *first; /* comes before a file's first key, and matches no line */
+  PropertyKey *first; /* a placeholder that predicts a file's first key, and matches no line */
   GString *line;
   GString *scratch;
 };
@@ -79,7 +79,8 @@ trim (Span span)
   return span;
 }
 
-/* The next line that is neither empty nor a comment, trimmed; empty at the end of the text. */
+/* Returns the next line that is not empty and not a comment, trimmed. At the end of the text, the
+ * result is empty. */
 static Span
 take_physical_line (PropertyReader *reader, const char **out_start)
 {
@@ -124,8 +125,8 @@ take_logical_line (PropertyReader *reader, const char **out_start, Span *out_lin
   return line.start < line.end;
 }
 
-/* Replaces @out by @text as UTF-8. In a key a backslash before an ordinary character is dropped; in
- * a value it stays. */
+/* Sets @out to @text without its escapes, in UTF-8. A backslash before an ordinary character is
+ * dropped in a key, but kept in a value. */
 static bool
 unescape (Span text, bool is_key, GString *out)
 {
@@ -192,7 +193,7 @@ split_line (Span line, Span *out_key, Span *out_value)
   *out_value = trim ((Span){ at, line.end });
 }
 
-/* Returns NULL, with @out_cause set, for a key that fails the file. */
+/* Returns NULL and sets *@out_cause if the key makes the file invalid. */
 static PropertyKey *
 find_key (KeyTable *key_table, Span spelling, const char **out_cause)
 {
@@ -252,7 +253,8 @@ properties_read_line (PropertyReader *reader, Property *out)
   return true;
 }
 
-/* Moves the element at *@at into @element, and *@at past its comma. false after the last. */
+/* Copies the element at *@at to @element, and moves *@at past its comma. Returns whether another
+ * element follows. */
 static bool
 take_element (const char **at, const char *end, GString *element)
 {
@@ -270,7 +272,7 @@ take_element (const char **at, const char *end, GString *element)
   return next < end;
 }
 
-/* Returns: (transfer full): the unescaped value, whose escapes the reader has checked. */
+/* Returns: (transfer full): the unescaped value. The reader has already checked its escapes. */
 static GString *
 unescape_value (const Property *property, bool *out_is_list)
 {
@@ -341,7 +343,7 @@ property_decode_boolean (const Property *property, bool *out_value)
 void
 properties_append_key (GString *out, const char *name)
 {
-  /* An escape reads the same whatever the JVM's charset, which raw bytes do not. */
+  /* Escapes are used because a JVM reads them in the same way in every character set. */
   for (const char *at = name; *at != '\0'; at = g_utf8_next_char (at))
     {
       gunichar c = g_utf8_get_char (at);

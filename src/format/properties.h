@@ -1,8 +1,9 @@
-/* The syntax of metadata.properties, index_map and star_tree_index_map: Apache
- * commons-configuration's, with legacy comma lists. It is not java.util.Properties.
+/* A reader for the syntax of metadata.properties, index_map and star_tree_index_map. This is the
+ * syntax of Apache commons-configuration with legacy comma lists, not that of java.util.Properties.
  *
- * A server's files repeat the same keys in the same order, so each key is decoded and classified
- * once, and remembers the key that came after it. One thread at a time may use a key table. */
+ * The files of a server repeat the same keys in the same order. So each key is decoded and
+ * classified only once, and remembers which key followed it. Only one thread at a time may use a
+ * key table. */
 #pragma once
 
 #include <glib.h>
@@ -15,14 +16,14 @@ typedef struct PropertyKey PropertyKey;
 struct PropertyKey
 {
   PropertyKey *successor;
-  gpointer target; /* this and the next are the classifier's */
-  guint32 field;   /* 0 for a key to pass over */
+  gpointer target; /* the classifier sets this and the next */
+  guint32 field;   /* 0 if the key is to be skipped */
   guint32 length;
-  char text[]; /* as the file spells it, then " =" */
+  char text[]; /* the key as it is in the file, followed by " =" */
 };
 
-/* Sets the field and target of a key seen for the first time. @name is its UTF-8 text, which holds
- * no NUL and which the classifier may overwrite. */
+/* Sets the field and the target of a key that is seen for the first time. @name is the key in
+ * UTF-8. It contains no NUL, and the classifier may overwrite it. */
 typedef void (*KeyClassifier) (PropertyKey *key, char *name, gpointer user_data);
 
 /* The keys of one kind of file. */
@@ -36,10 +37,11 @@ guint key_table_count_keys (const KeyTable *key_table);
 typedef struct
 {
   const PropertyKey *key;
-  const char *line;  /* where it starts in the text; it ends at the reader's position */
+  const char *line;  /* the start of the line, which ends at the reader's position */
   const char *value; /* still escaped; valid until the next property is read */
   gsize length;
-  bool plain; /* the value is printable ASCII with no backslash or comma, and lies in the text */
+  /* the value points into the text, and is printable ASCII with no backslash or comma */
+  bool plain;
 } Property;
 
 typedef struct
@@ -49,15 +51,16 @@ typedef struct
   const char *at;
   const char *end;
   PropertyKey *last;
-  GError *error; /* why reading stopped early; the caller takes it */
+  GError *error; /* why reading stopped early; the caller must free it */
 } PropertyReader;
 
+/* @text must be followed by PROPERTIES_PADDING NUL bytes. */
 PropertyReader properties_open (KeyTable *key_table, const char *text, gsize length);
 
-/* Reads any one property. false at the end, or with the reader's error set. */
+/* Reads the next property without predicting its key. Returns false at the end or on an error. */
 bool properties_read_line (PropertyReader *reader, Property *out);
 
-/* The first byte at or after @at that is not printable ASCII, or is a backslash or a comma. */
+/* Returns the first byte at or after @at that is a backslash, a comma, or not printable ASCII. */
 static inline const char *
 properties_skip_plain (const char *at)
 {
@@ -74,13 +77,13 @@ properties_skip_plain (const char *at)
     }
 }
 
-/* The next property whose key has a field. false at the end, or with the reader's error set. */
+/* Reads the next property whose key has a field. Returns false at the end or on an error. */
 static inline bool
 properties_next (PropertyReader *reader, Property *out)
 {
   for (;;)
     {
-      /* A line that is just the expected key and a plain value needs no decoding. */
+      /* A line that has only the predicted key and a plain value needs no decoding. */
       PropertyKey *key = reader->last->successor;
       const char *line = reader->at;
       if (G_LIKELY (key->length <= (gsize)(reader->end - line)
@@ -108,12 +111,15 @@ properties_next (PropertyReader *reader, Property *out)
 
 typedef void (*ElementFunc) (const char *element, gsize length, gpointer user_data);
 
-/* Calls @func with each element of the value's list, as terminated UTF-8 that may hold NULs. */
+/* Calls @func for each element of the value's list. An element is UTF-8 and ends with a NUL, but it
+ * may also contain NULs. */
 void property_foreach_element (const Property *property, ElementFunc func, gpointer user_data);
 
-/* The value as a scalar: its first element, which may be in @scratch and is not terminated. */
+/* Decodes the first element of the value into @scratch, and returns it. */
 const char *property_decode_first (const Property *property, GString *scratch, gsize *out_length);
 
+/* Like property_decode_first(), but it does not copy a plain value. The result may not end with a
+ * NUL. */
 static inline const char *
 property_text (const Property *property, GString *scratch, gsize *out_length)
 {
@@ -125,7 +131,7 @@ property_text (const Property *property, GString *scratch, gsize *out_length)
 
 bool property_decode_number (const Property *property, gint64 *out_number);
 
-/* false if the value is not a decimal number that 64 bits hold. */
+/* Returns false if the value is not a decimal number that fits in 64 bits. */
 static inline bool
 property_number (const Property *property, gint64 *out_number)
 {
@@ -133,7 +139,8 @@ property_number (const Property *property, gint64 *out_number)
   if (G_UNLIKELY (!property->plain || property->length > 2 * sizeof (guint64)))
     return property_decode_number (property, out_number);
 
-  /* Eight digits at a time, in one word: first those that are left over, then the last eight. */
+  /* This converts up to eight digits at once in a 64-bit word. The last step has the last eight
+   * digits, and the step before it has the others. */
   guint64 number = 0, invalid = 0;
   const char *at = property->value, *end = at + property->length;
   for (gsize count = (property->length - 1) % 8 + 1; at < end; at += count, count = 8)
@@ -152,7 +159,7 @@ property_number (const Property *property, gint64 *out_number)
 
 bool property_decode_boolean (const Property *property, bool *out_value);
 
-/* false if the value is none of the words that Pinot takes for true or false. */
+/* Returns false if the value is not one of the words that Pinot accepts as true or false. */
 static inline bool
 property_boolean (const Property *property, bool *out_value)
 {
@@ -162,7 +169,8 @@ property_boolean (const Property *property, bool *out_value)
          || property_decode_boolean (property, out_value);
 }
 
-/* Stops the reader with "line N: @cause". Values are customer data: @cause must quote none. */
+/* Stops the reader with the error "line N: @cause". @cause must not quote a value, because values
+ * are customer data. */
 void properties_fail (PropertyReader *reader, const char *line, const char *cause);
 
 /* Appends @name as Pinot would write it in a key. */

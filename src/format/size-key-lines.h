@@ -3,23 +3,23 @@
 
 #include "format/metadata-file.h"
 
-/* One of the keys above. */
+/* A line that has one of the KEY_ strings of metadata-file.h. */
 typedef struct
 {
-  const char *column; /* NULL for a key of the segment as a whole */
+  const char *column; /* NULL for a key of the whole segment */
   const char *name;   /* one of the KEY_ strings */
-  const char *id;     /* after KEY_INDEX_SIZE; else NULL */
+  const char *id;     /* the index id for KEY_INDEX_SIZE, otherwise NULL */
   const char *value;
-  const char *start; /* its whole line, line end included */
+  const char *start; /* the bounds of the whole line, including its line end */
   const char *end;
 } SizeKeyLine;
 
 typedef void (*SizeKeyFunc) (const SizeKeyLine *line, gpointer user_data);
 
-/* Calls @func for each such key in @text, which metadata_file_read() has just read into @metadata.
- */
+/* Calls @func for each such line. metadata_file_read() must just have read @text into @metadata. */
 void metadata_foreach_size_key (Metadata *metadata, const char *text, gsize length,
                                 SizeKeyFunc func, gpointer user_data);
 
-/* Appends "column.NAME." as that file spells it, since the charset of a key depends on the JVM. */
+/* Appends "column.NAME." with the same bytes as in that file, because the character set of a key
+ * depends on the JVM that wrote it. */
 void metadata_append_column_prefix (const Metadata *metadata, const char *column, GString *out);

@@ -5,8 +5,8 @@
 
 typedef struct
 {
-  char *key;   /* as it is to be written */
-  char *value; /* NULL to clear it */
+  char *key;   /* the key as it will be written to the file */
+  char *value; /* NULL to remove the key */
   bool written;
 } Edit;
 
@@ -16,7 +16,7 @@ struct SizeKeys
   GPtrArray *edits;
   GHashTable *by_key;
 
-  /* While they are applied. */
+  /* These fields are used only during size_keys_apply(). */
   GString *out;
   const char *copied; /* the text before this is in @out */
   const char *line_end;
@@ -91,7 +91,7 @@ edit_line (const SizeKeyLine *line, gpointer user_data)
           || metadata_find_column (keys->metadata, line->column)->fields.described))
     return;
 
-  /* The first value of a key is the one that counts. */
+  /* If a key appears more than once, Pinot uses the first value. */
   bool wanted = edit != NULL && edit->value != NULL && !edit->written;
   if (wanted && g_str_equal (edit->value, line->value))
     {
