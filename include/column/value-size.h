@@ -1,5 +1,5 @@
-/* Pinot's "uncompressed value size" of a column, worked out exactly or not at all. Any thread may
- * call these. */
+/* Computes Pinot's "uncompressed value size" of a column. A result is always exact, never an
+ * estimate. Any thread may call these functions. */
 #pragma once
 
 #include "format/byte-source.h"
@@ -10,18 +10,20 @@
  * and is recognized by its first bytes if @index is not NULL. */
 bool forward_index_holds_ids (const ValueLayout *layout, gint64 length, const ByteRange *index);
 
-/* The length of a forward index of dictionary ids, where the metadata gives it; else UNKNOWN. */
+/* Returns the length that a forward index of dictionary ids must have, or UNKNOWN if the metadata
+ * does not determine it. */
 gint64 forward_index_ids_length (const ValueLayout *layout);
 
-/* The value size where the metadata alone gives it, else UNKNOWN. */
+/* Returns the value size if the metadata alone determines it, and otherwise UNKNOWN. */
 gint64 value_size_from_metadata (const ValueLayout *layout);
 
-/* The value size by the cheapest exact method. @dictionary is NULL if there is none to read. Fails
- * with SEGSTAT_ERROR_MALFORMED for damage, UNSUPPORTED or LIMIT where no exact answer can be had,
- * and otherwise with the source's own error. */
+/* Computes the value size by the cheapest exact method. @dictionary is NULL if there is none to
+ * read. The error is SEGSTAT_ERROR_MALFORMED for damaged data, and SEGSTAT_ERROR_UNSUPPORTED or
+ * SEGSTAT_ERROR_LIMIT if no exact answer is possible. Any other error comes from the ByteSource. */
 bool value_size_measure (const ValueLayout *layout, const ByteRange *forward,
                          const ByteRange *dictionary, gint64 *out_size, GError **error);
 
-/* The codec that Pinot would record for a raw forward index, from its header. Fails as above. */
+/* Reads the header of a raw forward index, and gives the codec that Pinot would record for it. The
+ * errors are those of value_size_measure(). */
 bool raw_index_read_codec (const ValueLayout *layout, const ByteRange *forward, Codec *out_codec,
                            GError **error);

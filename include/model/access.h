@@ -8,15 +8,15 @@ typedef struct
 {
   uid_t uid;
   gid_t gid;
-  mode_t mode; /* of its directories: 0500, plus 0050 and 0005 where the data allows */
+  mode_t mode; /* of its directories: 0500, plus 0050 and 0005 if those users may read the data */
 } Access;
 
-/* Shuts out whoever may not read a directory of that group and mode. */
+/* Removes access for all users who may not read a directory with this group and mode. */
 void access_narrow (Access *access, gid_t gid, mode_t mode);
 
-/* Shuts out whoever cannot pass through a directory above @source. A directory that is also above
- * @copy is left out, because it protects the copy too. Both are real, absolute paths, and @copy
- * need not exist yet. */
+/* Removes access for all users who cannot pass through every directory above @source. It skips the
+ * directories that are also above @copy, because they protect the copy too. Both paths are absolute
+ * and have no symbolic links. @copy does not have to exist yet. */
 void access_narrow_by_parents (Access *access, const char *source, const char *copy);
 
 static inline mode_t

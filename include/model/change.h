@@ -1,4 +1,4 @@
-/* One line of changes.jsonl. Immutable and reference-counted. */
+/* A change is one line of changes.jsonl. It is immutable and reference-counted. */
 #pragma once
 
 #include "model/segment.h"
@@ -15,7 +15,7 @@ typedef enum
   CHANGE_INDEX_ADDED,
   CHANGE_INDEX_REMOVED,
   CHANGE_INDEX_RESIZED,
-  CHANGE_BECAME_PARTIAL, /* the sizes are disk sizes, for this and the next */
+  CHANGE_BECAME_PARTIAL, /* for this and the next, the sizes are disk sizes */
   CHANGE_BECAME_WHOLE,
   N_CHANGE_KINDS
 } ChangeKind;
@@ -24,13 +24,13 @@ typedef struct
 {
   gint64 time_ms;
   ChangeKind kind;
-  const char *table; /* interned, as are all but the segment */
+  const char *table; /* interned, like all the strings except @segment */
   const char *segment;
   const char *tier;     /* after the change */
   const char *old_tier; /* NULL unless the tier changed */
   const char *column;   /* NULL unless it is about a column's index */
   const char *index;    /* NULL unless it is about an index */
-  gint64 old_size;      /* 0 for what was not there; UNKNOWN if not known */
+  gint64 old_size;      /* 0 if it did not exist, or UNKNOWN */
   gint64 new_size;
 } Change;
 
@@ -39,9 +39,10 @@ Change *change_new (const Change *fields);
 Change *change_ref (Change *change);
 void change_unref (Change *change);
 
-/* "segmentAdded" and so on. */
+/* Returns the name that changes.jsonl uses, such as "segmentAdded". */
 const char *change_kind_name (ChangeKind kind);
 
-/* Appends what happened between two states of one segment to @changes. Either may be NULL. */
+/* Appends the differences between two states of one segment to @changes. Either state may be
+ * NULL. */
 void changes_between (const Segment *before, const Segment *after, gint64 time_ms,
                       GPtrArray *changes);

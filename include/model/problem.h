@@ -1,4 +1,5 @@
-/* Something that an operator should know of. Problems are immutable and reference-counted. */
+/* A problem is something that an operator should know about. It is immutable and
+ * reference-counted. */
 #pragma once
 
 #include "base/intern.h"
@@ -6,7 +7,7 @@
 
 #include <stdbool.h>
 
-/* Worst first. The ledger stores these numbers. */
+/* The most serious kind is first. The ledger stores these numbers. */
 typedef enum
 {
   PROBLEM_DAMAGED,
@@ -35,9 +36,9 @@ typedef enum
 typedef enum
 {
   CAUSE_OTHER,
-  CAUSE_INDEX_DATA, /* it was found in index data, so it holds until that data changes */
-  CAUSE_SHORT_FILE, /* a download that is not finished would explain it */
-  CAUSE_BAD_KEY,    /* a size key that cannot be true, which stamping replaces */
+  CAUSE_INDEX_DATA, /* it was found in index data, so it remains until that data changes */
+  CAUSE_SHORT_FILE, /* a file is too short, possibly because a download has not finished */
+  CAUSE_BAD_KEY,    /* a size key has an impossible value, which `segstat stamp` replaces */
   N_PROBLEM_CAUSES
 } ProblemCause;
 
@@ -58,7 +59,7 @@ Problem *problem_new (const Problem *fields);
 Problem *problem_ref (Problem *problem);
 void problem_unref (Problem *problem);
 
-/* An empty array that owns its problems. */
+/* Returns an empty array that owns its problems. */
 GPtrArray *problem_array_new (void);
 
 /* Adds a reference to each of @problems, which may be NULL, to @array. */
@@ -67,7 +68,8 @@ void problem_array_extend (GPtrArray *array, const GPtrArray *problems);
 /* @problems may be NULL. */
 bool problem_array_has_cause (const GPtrArray *problems, ProblemCause cause);
 
-/* A total order, worst first, for g_ptr_array_sort(). */
+/* Compares problems for g_ptr_array_sort(). The order is total, and the most serious comes
+ * first. */
 int problem_compare_indirect (gconstpointer a, gconstpointer b);
 
 guint64 problem_digest (const Problem *problem);

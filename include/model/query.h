@@ -1,4 +1,4 @@
-/* What an answer needs. Its snapshot may lack everything else. */
+/* Says which data an answer needs. The snapshot for that answer may leave out everything else. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +6,7 @@
 typedef struct
 {
   const char *table;   /* a raw or typed name, or NULL for all tables */
-  const char *segment; /* with a table: only this segment; or NULL */
+  const char *segment; /* the only segment of @table that is needed, or NULL for all */
   bool value_sizes;
   bool changes;
 } Query;

@@ -1,5 +1,5 @@
-/* One replica of one segment, packed into about a kilobyte. Immutable once shared, and
- * reference-counted; any thread may use it. */
+/* The stats of one replica of one segment, packed into about a kilobyte. A Segment is
+ * reference-counted, and must not change once it is shared. Any thread may use it. */
 #pragma once
 
 #include "model/segment-stats.h"
@@ -11,16 +11,16 @@ typedef struct
   guint32 packed_length;
   SegmentInfo info;
   GPtrArray *problems; /* NULL if there are none */
-  guint64 digest;      /* differs whenever anything that the tree shows of it does */
-  gint64 mtime;        /* of its files, in seconds; set by whoever first shares it */
+  guint64 digest;      /* changes whenever anything that the tree shows about it changes */
+  gint64 mtime;        /* of its files in the tree, in seconds; set before it is first shared */
   Shape *shape;
-  guint8 packed[]; /* the numbers that go with the shape, then the name */
+  guint8 packed[]; /* the numbers for each column and index of the shape, then the name */
 } Segment;
 
-/* Packs @stats, which must be in order, after deriving what follows from them. */
+/* Calls segment_stats_derive() and packs the result. @stats must be sorted. */
 Segment *segment_new (SegmentStats *stats);
 
-/* For the ledger: a segment from the parts that it stored. Takes over @problems. */
+/* Builds a segment from the parts that the ledger stored. It takes ownership of @problems. */
 Segment *segment_restore (const SegmentInfo *info, Shape *shape, const guint8 *packed,
                           gsize packed_length, GPtrArray *problems);
 
@@ -30,19 +30,19 @@ Segment *segment_copy (const Segment *segment);
 Segment *segment_ref (Segment *segment);
 void segment_unref (Segment *segment);
 
-/* Overwrites @stats, whose name then lives as long as @segment. */
+/* Unpacks @segment into @stats. The name in @stats is valid for as long as @segment exists. */
 void segment_unpack (const Segment *segment, SegmentStats *stats);
 
-/* Returns: (transfer full): the same, as new stats. */
+/* Returns: (transfer full): new stats, filled by segment_unpack(). */
 SegmentStats *segment_to_stats (const Segment *segment);
 
-/* Whether the tree shows the same for both. Either may be NULL, here and in the next. */
+/* Whether the tree shows the same data for both segments. Either may be NULL. */
 bool segments_show_the_same (const Segment *a, const Segment *b);
 
-/* Whether they also agree in what only the refresh rule uses. */
+/* Like segments_show_the_same(), but also compares the fields that only the refresh rule uses. */
 bool segments_hold_the_same (const Segment *a, const Segment *b);
 
-/* By name, then server, for g_ptr_array_sort(). */
+/* Compares by name and then by server, for g_ptr_array_sort(). */
 int segment_compare_indirect (gconstpointer a, gconstpointer b);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Segment, segment_unref)

@@ -1,5 +1,5 @@
-/* A segment's lists of columns and indexes. Most segments of a table have the same, so equal shapes
- * are one object. Immutable and reference-counted; any thread may use it. */
+/* A shape is a segment's lists of columns and indexes. Most segments of a table have the same
+ * lists, so they share one object. It is immutable and reference-counted. Any thread may use it. */
 #pragma once
 
 #include "base/shared.h"
@@ -17,7 +17,7 @@ typedef struct
 
 extern const SharedType SHAPE_TYPE;
 
-/* Returns: (transfer full) (nullable): the shape whose Shared.bytes these are. */
+/* Returns: (transfer full) (nullable): the shape that @bytes encode, as in Shared.bytes. */
 Shape *shape_from_bytes (const guint8 *bytes, gsize length);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Shape, shared_unref)

@@ -1,4 +1,5 @@
-/* Pinot's table names (TableNameBuilder). */
+/* Pinot's table names (TableNameBuilder). A typed name ends in _OFFLINE or _REALTIME, and a raw
+ * name does not. */
 #pragma once
 
 #include <glib.h>
@@ -11,7 +12,7 @@ typedef enum
   N_TABLE_TYPES
 } TableType;
 
-/* "OFFLINE" or "REALTIME". */
+/* Returns "OFFLINE" or "REALTIME". */
 const char *table_type_name (TableType type);
 
 /* Whether @name is a typed name. @out_type may be NULL. */
@@ -23,6 +24,6 @@ char *table_name_raw (const char *name);
 /* Returns: (transfer full) */
 char *table_name_typed (const char *raw_name, TableType type);
 
-/* Whether asking for @asked, a raw or a typed name, takes in the table @typed_name. A NULL
- * @asked takes in everything; nothing else takes in a NULL @typed_name. */
+/* Whether a request for @asked, which is a raw or a typed name, includes the table @typed_name. A
+ * NULL @asked includes everything. A NULL @typed_name is included only by a NULL @asked. */
 bool table_name_covers (const char *asked, const char *typed_name);

@@ -1,4 +1,4 @@
-/* Bytes on disk, by what they are for. */
+/* Disk usage, divided by what the bytes are used for. */
 #pragma once
 
 #include "base/size.h"
@@ -17,7 +17,7 @@ typedef enum
   N_BUCKETS
 } Bucket;
 
-/* As diskUsage.json spells it. */
+/* Returns the name that diskUsage.json uses. */
 const char *bucket_name (Bucket bucket);
 
 typedef struct
@@ -33,11 +33,11 @@ usage_add (Usage *sum, const Usage *term)
   sum->allocated += term->allocated;
 }
 
-/* What one table has on one filesystem of one server. */
+/* The disk usage of one table on one filesystem of one server. */
 typedef struct
 {
-  const char *server;      /* interned, as are the next two */
-  const char *mount_point; /* stands for the filesystem */
+  const char *server;      /* this and the next two are interned */
+  const char *mount_point; /* identifies the filesystem */
   const char *table;       /* NULL for files outside every table directory */
   Usage buckets[N_BUCKETS];
 } TableUsage;

@@ -32,7 +32,7 @@ load_next_chunk (ChunkRows *reader, GError **error)
   return reader->plain != NULL;
 }
 
-/* Where the current row ends, or G_MAXUINT64 if the chunk's own table is wrong about the row. */
+/* Returns where the current row ends, or G_MAXUINT64 if the chunk's table of rows is wrong. */
 static guint64
 find_row_end (const ChunkRows *reader, const guint8 *plain, gsize size)
 {
@@ -43,7 +43,7 @@ find_row_end (const ChunkRows *reader, const guint8 *plain, gsize size)
   if (load_le32 (plain) != reader->chunk.rows)
     return G_MAXUINT64;
 
-  /* Format 6 compresses sizes, where the others have offsets. */
+  /* A compressed chunk of format 6 stores the size of each row. All others store offsets. */
   const guint8 *entry = plain + 4 + 4 * (gsize)reader->row;
   if (reader->index.version == 6 && reader->index.codec != CODEC_PASS_THROUGH)
     return reader->position + (guint64)load_le32 (entry);

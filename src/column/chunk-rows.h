@@ -1,9 +1,9 @@
-/* The rows of a raw forward index in order, with one chunk decompressed at a time. */
+/* Reads the rows of a raw forward index in order, and decompresses one chunk at a time. */
 #pragma once
 
 #include "raw-index.h"
 
-/* Must not be copied. */
+/* This struct must not be copied. */
 typedef struct
 {
   GBytes *plain;
@@ -13,11 +13,11 @@ typedef struct
   RawIndex index;
 } ChunkRows;
 
-/* As raw_index_open(), but only for the kinds that CLP uses. The caller sets @reader's plain to
- * NULL beforehand, and clears it afterwards. */
+/* Like raw_index_open(), but only for the kinds of index that CLP uses. @reader must be zeroed
+ * before the call. The caller must clear it later, even on failure. */
 bool chunk_rows_open (ChunkRows *reader, const ByteRange *bytes, guint width, guint32 rows,
                       GError **error);
 void chunk_rows_clear (ChunkRows *reader);
 
-/* The next row, valid until the next call; or NULL. */
+/* Returns the next row, which is valid until the next call. Returns NULL on failure. */
 const guint8 *chunk_rows_next (ChunkRows *reader, gsize *out_length, GError **error);

@@ -10,10 +10,10 @@
 #include <zlib.h>
 #include <zstd.h>
 
-/* Holds Zstandard's longest frame header, and so Snappy's length too. */
+/* This is the size of Zstandard's longest frame header. Snappy's length field is shorter. */
 #define FRAME_HEADER_SIZE 18
 
-/* Before an LZ4_LENGTH_PREFIXED block, and after a GZIP stream. */
+/* The size of the length field before an LZ4_LENGTH_PREFIXED block, and after a GZIP stream. */
 #define SIZE_FIELD 4
 
 static bool
@@ -89,7 +89,7 @@ chunk_read_plain_size (const Chunk *chunk, guint64 *out_size, GError **error)
     return false;
   *out_size = size;
 
-  /* No codec expands its input more than Snappy may. */
+  /* Snappy has the largest worst case of all the codecs, so its bound is valid for each. */
   if (size < chunk->min_plain_size || size > chunk->max_plain_size
       || chunk->stored.length > snappy_max_compressed_length (size))
     return fail (error, SEGSTAT_ERROR_MALFORMED,
@@ -99,8 +99,8 @@ chunk_read_plain_size (const Chunk *chunk, guint64 *out_size, GError **error)
   return true;
 }
 
-/* The last row runs to the end of the chunk, so all that can be checked is that it starts there or
- * earlier. */
+/* The last row ends where the chunk ends. So the only possible check is that the row starts inside
+ * the chunk or at its end. */
 static bool
 check_last_offset (const Chunk *chunk, GError **error)
 {
@@ -115,7 +115,8 @@ check_last_offset (const Chunk *chunk, GError **error)
          || fail_damaged (chunk, error);
 }
 
-/* A cut turns other bytes into the size field, and only the stream itself tells. */
+/* If the chunk is truncated, other bytes are read as its size field. Only decompressing the stream
+ * can detect that. */
 static bool
 check_zlib_stream (const Chunk *chunk, guint64 plain_size, GError **error)
 {
@@ -150,7 +151,7 @@ chunk_check_end (const Chunk *chunk, guint64 plain_size, GError **error)
   return true;
 }
 
-/* Whether @stored gave exactly @size bytes. */
+/* Returns whether @stored decompressed to exactly @size bytes. */
 static bool
 decompress (Codec codec, const char *stored, gsize length, char *plain, gsize size)
 {
@@ -190,7 +191,7 @@ chunk_decompress (const Chunk *chunk, GError **error)
       return NULL;
     }
 
-  /* One byte more, so that neither is NULL. */
+  /* The buffers have one extra byte, because g_malloc(0) returns NULL. */
   g_autofree char *stored = g_malloc (chunk->stored.length + 1);
   if (!range_read (&chunk->stored, 0, stored, chunk->stored.length, error))
     return NULL;

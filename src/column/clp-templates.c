@@ -4,11 +4,11 @@
 #include "cursor.h"
 #include "dictionary.h"
 
-/* CLPForwardIndexCreatorV2 */
+/* This text comes from CLPForwardIndexCreatorV2. */
 #define FAILURE_TEXT "Failed to encode message"
 
-/* Moves the kinds of the encoded variables in @text to the start of it or further back, to
- * @kinds + @first_kind. */
+/* Counts the parts of the template @text, and writes the kind of each encoded variable from @kinds
+ * + @first_kind. That position may be in the same buffer as @text, but not after its start. */
 static ClpTemplate
 reduce_template (const guint8 *text, guint32 length, guint8 *kinds, guint32 first_kind)
 {
@@ -67,7 +67,7 @@ clp_variable_length (guint8 kind, guint64 variable)
 {
   bool negative = variable >> 63;
 
-  /* A fraction stores its number of digits less one, and has a decimal point. */
+  /* A fraction stores its number of digits minus one. Its text also has a decimal point. */
   if (kind == CLP_FRACTION)
     return negative + (variable >> 4 & 15) + 2;
 

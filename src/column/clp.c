@@ -11,7 +11,7 @@
 #define ENCODED_LENGTHS_START 22
 #define PLAIN_LENGTH_START 14
 
-/* Reads the parts side by side, a row at a time. */
+/* The readers for all parts of the index. They advance together, one row at a time. */
 typedef struct
 {
   ClpFormat format;
@@ -132,14 +132,15 @@ fail_wrong_variables (GError **error)
   return fail (error, SEGSTAT_ERROR_MALFORMED, "a row's variables do not match its CLP template");
 }
 
-/* v1 cannot store an empty row, so it stores a filler. */
+/* v1 cannot store an empty row, so it stores one dummy value instead. */
 static guint32
 count_stored (const Messages *messages, guint32 variables)
 {
   return messages->format == CLP_V1 ? MAX (variables, 1) : variables;
 }
 
-/* The next multi-value row, which must be @count numbers of @width; or NULL. */
+/* Returns the next multi-value row, or NULL on failure. The row must have @count numbers of @width
+ * bytes each. */
 static const guint8 *
 next_numbers (ChunkRows *reader, guint32 count, guint64 width, GError **error)
 {
@@ -249,7 +250,7 @@ clp_measure (const ClpHeader *header, guint32 rows, guint64 *out_size, GError **
   if (!messages_open (messages, header, rows, error))
     return false;
 
-  /* The caller refuses a size above the limit; stopping there keeps the sum from overflowing. */
+  /* The caller refuses a size above the limit. Stopping there prevents an overflow. */
   *out_size = 0;
   for (guint32 row = 0; row < rows && *out_size <= SIZE_LIMIT; row++)
     if (!add_next_message (messages, out_size, error))

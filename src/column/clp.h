@@ -26,11 +26,11 @@ typedef enum
 typedef struct
 {
   ClpFormat format;
-  guint32 variable_ids; /* over all rows; CLP_V1 only */
+  guint32 variable_ids; /* the number of variable ids in all rows; only for CLP_V1 */
   ByteRange parts[N_CLP_PARTS];
 } ClpHeader;
 
 bool clp_read_header (const ByteRange *index, ClpHeader *out_header, GError **error);
 
-/* The sum of the original messages' lengths, for CLP_V1 and CLP_V2_ENCODED. */
+/* Computes the total length of the original messages, for CLP_V1 and CLP_V2_ENCODED. */
 bool clp_measure (const ClpHeader *header, guint32 rows, guint64 *out_size, GError **error);

@@ -1,5 +1,5 @@
-/* Bounds-checked reading of a ByteRange: at a position, or in order through a fixed buffer. Asking
- * for bytes beyond the range fails with SEGSTAT_ERROR_MALFORMED. */
+/* Reads a ByteRange, either at a position or sequentially through a fixed buffer. A read outside
+ * the range fails with SEGSTAT_ERROR_MALFORMED. */
 #pragma once
 
 #include "format/byte-source.h"
@@ -8,14 +8,14 @@
 
 #define CURSOR_CAPACITY 65536
 
-/* This many bytes after the buffered ones may be loaded, though they mean nothing. */
+/* It is safe to load this many bytes after the buffered data. Their values are undefined. */
 #define CURSOR_SLACK 8
 
-/* Holds no resources, and must not be copied. */
+/* A cursor needs no cleanup. It must not be copied. */
 typedef struct
 {
   ByteRange unread;
-  const guint8 *next; /* the caller may advance it as far as end */
+  const guint8 *next; /* the caller may advance it up to @end */
   const guint8 *end;
   guint8 buffer[CURSOR_CAPACITY + CURSOR_SLACK];
 } Cursor;
@@ -25,7 +25,7 @@ bool range_slice (const ByteRange *range, guint64 position, guint64 length, Byte
 bool range_read (const ByteRange *range, guint64 position, void *buffer, gsize length,
                  GError **error);
 
-/* Reads the first @size bytes, or the whole of a shorter range followed by zeros. */
+/* Reads the first @size bytes. If the range is shorter, the rest of @buffer is set to zero. */
 bool range_read_head (const ByteRange *range, void *buffer, gsize size, GError **error);
 
 void cursor_init (Cursor *cursor, const ByteRange *range);
@@ -46,14 +46,14 @@ cursor_remaining (const Cursor *cursor)
   return cursor_buffered (cursor) + cursor->unread.length;
 }
 
-/* Buffers at least @length bytes, which is at most CURSOR_CAPACITY. */
+/* Ensures that at least @length bytes are buffered. @length must not exceed CURSOR_CAPACITY. */
 static inline bool
 cursor_need (Cursor *cursor, gsize length, GError **error)
 {
   return G_LIKELY (cursor_buffered (cursor) >= length) || cursor_refill (cursor, length, error);
 }
 
-/* The next @length bytes, valid until the next call; or NULL. */
+/* Returns the next @length bytes, which are valid until the next call. Returns NULL on failure. */
 static inline const guint8 *
 cursor_take (Cursor *cursor, gsize length, GError **error)
 {
@@ -63,7 +63,7 @@ cursor_take (Cursor *cursor, gsize length, GError **error)
   return cursor->next - length;
 }
 
-/* Not GUINT32_FROM_BE(): its inline assembly keeps loops from using vectors. */
+/* This avoids GUINT32_FROM_BE(), because its inline assembly prevents vectorization of loops. */
 static inline guint32
 load_be32 (const guint8 *bytes)
 {

@@ -5,7 +5,8 @@
 #include "cursor.h"
 #include "processor.h"
 
-/* VarLengthValueWriter: magic, version, number of entries, position of the offsets. */
+/* The header of VarLengthValueWriter has a magic number, a version, the number of entries and the
+ * position of the offsets. */
 #define HEADER_SIZE 16
 #define MAGIC_AND_VERSION ".vl;\0\0\0\1"
 
@@ -16,8 +17,8 @@ is_variable_length (const ByteRange *dictionary, const guint8 *header)
          && memcmp (header, MAGIC_AND_VERSION, sizeof MAGIC_AND_VERSION - 1) == 0;
 }
 
-/* Stores the differences between @count + 1 offsets. False if one is negative or above @longest.
- * The loop has no exit, so that the compiler can use vectors. */
+/* Stores the differences between @count + 1 offsets. Returns false if one is negative or above
+ * @longest. The loop has no early exit, so that the compiler can vectorize it. */
 ALWAYS_INLINE bool
 store_differences (const guint8 *restrict offsets, gsize count, guint32 longest, LengthTable table,
                    gsize first_id)
@@ -75,7 +76,8 @@ read_offsets (const ByteRange *dictionary, const guint8 *header, guint32 longest
                       error);
 }
 
-/* The length of the string in the next slot, which may be wider than the cursor's buffer. */
+/* Finds the length of the string in the next entry. The entry may be wider than the cursor's
+ * buffer. */
 static bool
 read_padded_string (Cursor *cursor, guint32 width, bool percent_padding, guint32 *out_length,
                     GError **error)
@@ -109,7 +111,7 @@ read_fixed_width (const ValueLayout *layout, const ByteRange *dictionary, Length
                  "its %" G_GUINT64_FORMAT " bytes are not the cardinality times the longest length",
                  dictionary->length);
 
-  /* Only strings are padded: other values of unequal length force the variable-length layout. */
+  /* Only strings are padded. Other types use the variable-length layout if their lengths differ. */
   bool padded = layout->type == STORED_STRING && layout->longest > 0;
   if (!length_table_init (table, padded ? layout->cardinality : 1, layout->longest, error))
     return false;
@@ -138,7 +140,7 @@ dictionary_read_lengths (const ValueLayout *layout, const ByteRange *dictionary,
   if (!is_variable_length (dictionary, header))
     return read_fixed_width (layout, dictionary, table, error);
 
-  /* lengthOfEachEntry is 0 where Pinot has not worked it out. */
+  /* lengthOfEachEntry is 0 if Pinot has not computed it. */
   guint32 longest = layout->longest > 0 ? layout->longest : G_MAXINT32;
   ByteRange values;
   return read_offsets (dictionary, header, longest, table, &values, error);

@@ -7,7 +7,8 @@
 #define ENTRY_DICTIONARY_MAGIC 0xFFABCDEF
 #define ENTRY_DICTIONARY_HEADER_SIZE 24
 
-/* SingleValueSortedForwardIndexCreator: the first and last row of each id. */
+/* A sorted index stores the first and last row of each id
+ * (SingleValueSortedForwardIndexCreator). */
 static bool
 measure_sorted (guint64 rows, const ByteRange *index, const LengthTable *lengths, guint64 *out_size,
                 GError **error)
@@ -43,7 +44,7 @@ measure_sorted (guint64 rows, const ByteRange *index, const LengthTable *lengths
   return true;
 }
 
-/* Sizes each distinct row, whose ids lie between two neighbours of @positions. */
+/* Computes the size of each distinct row. Its ids are between two consecutive @positions. */
 static bool
 measure_distinct_rows (const PackedIds *positions, const PackedIds *ids, const LengthTable *lengths,
                        LengthTable *row_sizes, GError **error)
@@ -76,7 +77,7 @@ measure_distinct_rows (const PackedIds *positions, const PackedIds *ids, const L
   return true;
 }
 
-/* FixedBitMVEntryDictForwardIndexWriter: each row is the id of a distinct row. */
+/* In this layout, each row is the id of a distinct row (FixedBitMVEntryDictForwardIndexWriter). */
 static bool
 measure_entry_dictionary (guint64 rows, const ByteRange *index, const guint8 *header,
                           LengthTable *lengths, guint64 *out_size, GError **error)

@@ -4,6 +4,7 @@
 #include "column/value-size.h"
 #include "length-table.h"
 
-/* The sum of the lengths of all values. @layout knows its rows and, if multi-value, its entries. */
+/* Computes the total length of all values. @layout must have its number of rows, and for a
+ * multi-value column also its number of entries. */
 bool encoded_index_measure (const ValueLayout *layout, const ByteRange *index, LengthTable *lengths,
                             guint64 *out_size, GError **error);

@@ -1,4 +1,4 @@
-/* The length that each id stands for. */
+/* A table from each dictionary id to the length of its value. */
 #pragma once
 
 #include <glib.h>
@@ -9,21 +9,22 @@
 typedef struct
 {
   guint32 count;
-  guint entry_size; /* 1, 2 or 4: a smaller table stays in a nearer cache of the processor */
+  guint entry_size; /* 1, 2 or 4 bytes; a smaller table fits in a faster CPU cache */
   void *lengths;
 } LengthTable;
 
-/* Makes room for @count lengths of at most @longest (G_MAXINT32 or less), and leaves them unset. */
+/* Allocates @count lengths, and does not initialize them. No length may exceed @longest, which must
+ * not exceed G_MAXINT32. */
 bool length_table_init (LengthTable *table, guint32 count, guint32 longest, GError **error);
 void length_table_clear (LengthTable *table);
 
-/* Makes every id below @limit safe to look up. Those beyond the count give the filler. */
+/* Makes it safe to look up every id below @limit. The added ids have length_table_filler(). */
 void length_table_pad (LengthTable *table, gsize limit);
 
-/* True if there are lengths, and they are all the same. */
+/* Whether the table is not empty and all its lengths are equal. */
 bool length_table_is_uniform (const LengthTable *table);
 
-/* More than any two lengths together. */
+/* Returns the length of an invalid id. It is greater than the sum of any two valid lengths. */
 static inline guint64
 length_table_filler (const LengthTable *table)
 {

@@ -3,16 +3,17 @@
 #include "base/error.h"
 #include "cursor.h"
 
-/* A sequence is a token, literals, and a match: a distance back into the output, and a length. Each
- * half of the token is a length, which goes on in further bytes if it is LENGTH_CONTINUES. */
+/* A sequence consists of a token, literal bytes and a match. A match is a distance back into the
+ * output, and a length. Each half of the token is a length. If a half is LENGTH_CONTINUES, more
+ * bytes follow that add to it. */
 #define LENGTH_CONTINUES 15
 #define DISTANCE_SIZE 2
 #define MIN_MATCH 4
 
-/* A block ends with literals alone, and at least this many if it has any match. */
+/* The last sequence has only literals. If the block has any match, there are at least this many. */
 #define MIN_LAST_LITERALS 5
 
-/* The walk keeps its own copy of the cursor's position, which can then stay in a register. */
+/* This is a copy of the cursor's position, so that the compiler can keep it in registers. */
 typedef struct
 {
   Cursor *cursor;
@@ -20,7 +21,7 @@ typedef struct
   const guint8 *end;
 } Walk;
 
-/* Passes @skip bytes, then buffers at least @length. */
+/* Skips @skip bytes, and then ensures that at least @length bytes are buffered. */
 static inline bool
 advance (Walk *walk, guint64 skip, gsize length, GError **error)
 {
@@ -79,7 +80,7 @@ lz4_walk (const ByteRange *block, guint64 *out_plain_size, GError **error)
           return true;
         }
 
-      /* One byte more: the next token, unless the match's length continues. */
+      /* The extra byte is the next token, or the next byte of the match's length. */
       if (!advance (&walk, literals, DISTANCE_SIZE + 1, error))
         return false;
       plain += literals;

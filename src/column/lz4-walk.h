@@ -1,5 +1,6 @@
-/* A bare LZ4 block does not store its plain size, and liblz4 finds it only by decompressing into a
- * buffer that holds it all. Adding up the lengths of the block's sequences needs no such buffer. */
+/* Finds the plain size of an LZ4 block, which the block does not store. liblz4 can find it only by
+ * decompressing the whole block into a buffer. This code adds up the lengths of the block's
+ * sequences instead, so it needs no such buffer. */
 #pragma once
 
 #include "format/byte-source.h"

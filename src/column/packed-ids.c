@@ -6,11 +6,12 @@
 /* Eight ids fill a whole number of bytes, whatever their width. */
 #define GROUP_IDS 8
 
-/* Up to this width, testing each id would take much of the time. The table is padded instead, and
- * one test for its filler serves two ids. Wider ids spend their time waiting for memory. */
+/* Up to this width, a bounds check for each id would take much of the time. So the table is padded
+ * instead, and one check for the filler covers two ids. With wider ids, most of the time is spent
+ * waiting for memory. */
 #define MAX_PADDED_BITS 18
 
-/* FixedBitMVForwardIndexWriter.PREFERRED_NUM_VALUES_PER_CHUNK */
+/* This is FixedBitMVForwardIndexWriter.PREFERRED_NUM_VALUES_PER_CHUNK. */
 #define MULTI_VALUE_CHUNK_IDS 2048
 
 bool
@@ -56,8 +57,8 @@ packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRa
          && packed_ids_init (ids, index, ids_start, index->length, count, bits, error);
 }
 
-/* The id that starts @position bits into the 8 bytes at @bytes. x86's BEXTR does the shift and the
- * mask in one step, but GCC never chooses it. */
+/* Returns the id that starts at bit @position of the 8 bytes at @bytes. The x86 instruction BEXTR
+ * does the shift and the mask in one step, but GCC never chooses it. */
 ALWAYS_INLINE gsize
 unpack (const guint8 *bytes, guint position, guint bits, G_GNUC_UNUSED bool with_bextr)
 {
@@ -74,7 +75,8 @@ unpack (const guint8 *bytes, guint position, guint bits, G_GNUC_UNUSED bool with
   return word >> shift & ((G_GUINT64_CONSTANT (1) << bits) - 1);
 }
 
-/* With @bits and @entry_size constant, every shift is too, and neighbouring ids share one load. */
+/* When @bits and @entry_size are constants, every shift is a constant too, and adjacent ids share
+ * one load. */
 ALWAYS_INLINE bool
 sum_groups (const guint8 *bytes, gsize groups, guint bits, guint entry_size, bool with_bextr,
             const LengthTable *lengths, guint64 *sum)
@@ -123,7 +125,7 @@ sum_groups_of_any_table (const guint8 *bytes, gsize groups, guint bits, bool wit
   DO (26) DO (27) DO (28) DO (29) DO (30) DO (31)
 /* clang-format on */
 
-/* A function for each width: as one switch, they take far longer to compile. */
+/* Each width has its own function, because one large switch takes much longer to compile. */
 #define DEFINE_SUM(bits)                                                                           \
   static bool sum_groups_##bits (const guint8 *bytes, gsize groups, const LengthTable *table,      \
                                  guint64 *sum)                                                     \

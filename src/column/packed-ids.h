@@ -1,4 +1,4 @@
-/* Ids of 1 to 31 bits, back to back and high bit first (PinotDataBitSet). */
+/* Ids of 1 to 31 bits, stored without gaps and with the highest bit first (PinotDataBitSet). */
 #pragma once
 
 #include "cursor.h"
@@ -13,7 +13,8 @@ typedef struct
   guint bits;
 } PackedIds;
 
-/* Fails unless @bytes is exactly as long as @count ids of @bits. */
+/* Finds @count ids of @bits bits each. Fails unless they exactly fill the bytes of @index from
+ * @start to @end. */
 bool packed_ids_init (PackedIds *ids, const ByteRange *index, guint64 start, guint64 end,
                       guint64 count, gint64 bits, GError **error);
 
@@ -22,11 +23,11 @@ bool packed_ids_init (PackedIds *ids, const ByteRange *index, guint64 start, gui
 bool packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRange *index,
                                   guint64 rows, guint64 count, gint64 bits, GError **error);
 
-/* The sum of the lengths that @ids stand for. May pad @table. */
+/* Computes the sum of the lengths of @ids. It may call length_table_pad() on @table. */
 bool packed_ids_sum_lengths (const PackedIds *ids, LengthTable *table, guint64 *out_sum,
                              GError **error);
 
-/* Reads one id at a time. Holds no resources, and must not be copied. */
+/* Reads one id at a time. It needs no cleanup, and must not be copied. */
 typedef struct
 {
   guint64 remaining;
@@ -38,12 +39,13 @@ typedef struct
 void id_reader_init (IdReader *reader, const PackedIds *ids);
 bool id_reader_next (IdReader *reader, guint32 *out_id, GError **error);
 
-/* Adds to *@sum the lengths that the next @count ids stand for. */
+/* Adds the lengths of the next @count ids to *@sum. */
 bool id_reader_add_lengths (IdReader *reader, guint64 count, const LengthTable *table, guint64 *sum,
                             GError **error);
 
-/* Sets @error for an id that a dictionary of @count entries lacks, and returns false. */
+/* Sets @error for an id that is not in a dictionary of @count entries, and returns false. */
 bool fail_unknown_id (GError **error, guint32 count);
 
-/* The bytes that start a multi-value index of @count ids in @rows rows, where 0 < rows <= count. */
+/* Returns the length of the chunk table at the start of a multi-value index with @count ids. @rows
+ * must be between 1 and @count. */
 guint64 packed_ids_chunk_table_length (guint64 rows, guint64 count);

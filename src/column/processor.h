@@ -1,4 +1,5 @@
-/* Lets a hot loop, written once, be compiled again for instructions that not every x86-64 has. */
+/* Macros that compile a hot loop a second time, for instructions that only some x86-64 CPUs
+ * have. */
 #pragma once
 
 #define ALWAYS_INLINE static inline __attribute__ ((always_inline))

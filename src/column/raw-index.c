@@ -8,7 +8,6 @@
 #define LONG_HEADER_SIZE 28
 #define HUGE_CHUNK_FLAG 0x80000000u
 
-/* Where a chunk starts. */
 typedef struct
 {
   guint64 position;
@@ -19,7 +18,7 @@ typedef struct
 static bool
 set_codec (RawIndex *index, guint32 id, GError **error)
 {
-  /* ChunkCompressionType */
+  /* The ids are those of Pinot's ChunkCompressionType. */
   static const Codec by_id[] = {
     CODEC_PASS_THROUGH,        CODEC_SNAPPY, CODEC_ZSTANDARD, CODEC_LZ4,
     CODEC_LZ4_LENGTH_PREFIXED, CODEC_GZIP,   CODEC_DELTA,     CODEC_DELTADELTA,
@@ -105,8 +104,8 @@ raw_index_open (RawIndex *index, const ByteRange *bytes, guint width, gint64 row
                                          : open_by_count (index, header, width, rows, error);
 }
 
-/* Decodes the table's next entry without passing it. The end of the index stands in for the entry
- * after the last. */
+/* Decodes the next entry of the table, and does not advance. After the last entry, it gives the end
+ * of the index. */
 static bool
 peek_chunk_start (RawIndex *index, ChunkStart *out_start, GError **error)
 {
@@ -127,7 +126,7 @@ peek_chunk_start (RawIndex *index, ChunkStart *out_start, GError **error)
   return true;
 }
 
-/* What the writer's buffer allows a chunk's plain size to be. */
+/* Sets the bounds of the chunk's plain size, which follow from the size of the writer's buffer. */
 static void
 set_plain_bounds (const RawIndex *index, Chunk *chunk)
 {
@@ -136,13 +135,13 @@ set_plain_bounds (const RawIndex *index, Chunk *chunk)
     chunk->min_plain_size = chunk->max_plain_size = chunk->rows * row_size;
   else if (index->kind == RAW_ROWS_BY_COUNT)
     {
-      /* The last chunk has offsets for the rows that it lacks, too. */
+      /* Even the last chunk, which may have fewer rows, has a full table of offsets. */
       chunk->min_plain_size = chunk->overhead = 4 * (guint64)index->rows_per_chunk;
       chunk->max_plain_size = index->rows_per_chunk * (4 + row_size);
     }
   else if (chunk->huge)
     {
-      /* A row that does not fit a chunk beside its count and offset. */
+      /* A row is huge if it does not fit in a chunk together with its count and its offset. */
       chunk->min_plain_size = MAX (row_size, 7) - 7;
       chunk->max_plain_size = G_MAXINT32;
     }

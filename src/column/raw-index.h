@@ -1,4 +1,4 @@
-/* The header and chunk table of a raw forward index, formats 1 to 6. */
+/* Reads the header and the chunk table of a raw forward index, in formats 1 to 6. */
 #pragma once
 
 #include "chunk.h"
@@ -11,7 +11,7 @@ typedef enum
   RAW_ROWS_BY_SIZE,  /* VarByteChunkForwardIndexWriterV4: formats 4 to 6 */
 } RawKind;
 
-/* Holds no resources, and must not be copied. */
+/* A RawIndex needs no cleanup. It must not be copied. */
 typedef struct
 {
   ByteRange bytes;
@@ -21,7 +21,8 @@ typedef struct
   guint32 rows;
   guint32 chunks;
   guint32 rows_per_chunk; /* not for RAW_ROWS_BY_SIZE */
-  guint32 row_size;       /* the width or the longest row; for RAW_ROWS_BY_SIZE, a full chunk */
+  /* the width or the longest row; for RAW_ROWS_BY_SIZE, the size of a full chunk */
+  guint32 row_size;
   guint table_entry_size;
   guint64 data_start;
 
@@ -29,13 +30,13 @@ typedef struct
   Cursor table;
 } RawIndex;
 
-/* Reads the header. @width is that of single fixed-width values, else 0. @rows may be UNKNOWN if no
- * chunk will be asked for. */
+/* Reads the header. @width is the size of a value in a single-value column of fixed width, and
+ * otherwise 0. @rows may be UNKNOWN if the caller will read no chunk. */
 bool raw_index_open (RawIndex *index, const ByteRange *bytes, guint width, gint64 rows,
                      GError **error);
 
-/* Fails after the last chunk. A chunk has at least one row, and together they have all. */
+/* Fails after the last chunk. Each chunk has at least one row, and each row is in a chunk. */
 bool raw_index_next_chunk (RawIndex *index, Chunk *out_chunk, GError **error);
 
-/* The sum of the serialized rows of a variable-width or multi-value index. */
+/* Computes the total size of the serialized rows of a variable-width or multi-value index. */
 bool raw_index_measure (const ByteRange *bytes, guint32 rows, guint64 *out_size, GError **error);

@@ -15,7 +15,7 @@ count_values (const ValueLayout *layout)
   return layout->single_value ? layout->rows : layout->entries;
 }
 
-/* The length that the metadata shows every value to have, else UNKNOWN. */
+/* Returns the length of every value if the metadata shows that all are equal, otherwise UNKNOWN. */
 static gint64
 common_length (const ValueLayout *layout)
 {
@@ -38,7 +38,8 @@ value_size_from_metadata (const ValueLayout *layout)
   if (layout->rows == 0)
     return 0;
 
-  /* A raw multi-value column has counts among its bytes, and may misstate its entries. */
+  /* The size of a raw multi-value column includes a count for each row. Also, its metadata may have
+   * the wrong number of entries. */
   if (!layout->single_value && !layout->dictionary_encoded)
     return UNKNOWN;
 
@@ -170,7 +171,7 @@ raw_index_read_codec (const ValueLayout *layout, const ByteRange *forward, Codec
   if (!read_stored_codec (layout, forward, &codec, error))
     return prefix_error (error, "forward index");
 
-  /* Pinot records the codec that was asked for, and only LZ4 can be. */
+  /* Pinot records the configured codec, and LZ4_LENGTH_PREFIXED is always configured as LZ4. */
   *out_codec = codec == CODEC_LZ4_LENGTH_PREFIXED ? CODEC_LZ4 : codec;
   return true;
 }

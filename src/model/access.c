@@ -7,7 +7,8 @@
 void
 access_narrow (Access *access, gid_t gid, mode_t mode)
 {
-  /* Seen from another group, the tree's group is just "others", and its others may be members. */
+  /* If the groups differ, each user of the tree may or may not be in the directory's group. So
+   * access remains only if the directory allows both its group and others. */
   bool group = (mode & 0050) == 0050, others = (mode & 0005) == 0005;
   if (gid != access->gid)
     group = others = group && others;
@@ -21,7 +22,7 @@ access_narrow_by_parents (Access *access, const char *source, const char *copy)
   if (path_is_within (copy, parent))
     return;
 
-  /* Passing through a directory takes only its search permission. */
+  /* Passing through a directory needs only the search permission, not the read permission. */
   struct stat status;
   if (stat (parent, &status) == 0)
     access_narrow (access, status.st_gid, status.st_mode | 0044);

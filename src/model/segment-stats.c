@@ -10,7 +10,7 @@ const char ID_TEXT_INDEX[] = "text_index";
 const char ID_VECTOR_INDEX[] = "vector_index";
 const char ID_STAR_TREE[] = "star_tree";
 
-/* Before anything else can intern these names at another address. */
+/* This runs before main(), so that no other code can intern these names at another address. */
 __attribute__ ((constructor)) static void
 intern_ids (void)
 {
@@ -126,7 +126,7 @@ segment_stats_next_pair (const SegmentStats *a, const SegmentStats *b, IndexPair
   return pair->either != NULL;
 }
 
-/* The first element that does not come after the one before it, or NULL. */
+/* Returns the first element that is not greater than the previous one, or NULL. */
 static gconstpointer
 find_unsorted (GArray *array, GCompareFunc compare)
 {
@@ -137,7 +137,7 @@ find_unsorted (GArray *array, GCompareFunc compare)
   return NULL;
 }
 
-/* Returns an element that is there twice, or NULL. */
+/* Sorts @array. Returns an element that appears twice, or NULL. */
 static gconstpointer
 sort_distinct (GArray *array, GCompareFunc compare)
 {

@@ -1,7 +1,8 @@
-/* The packed numbers are what the ledger stores, so a change to them is a new format version.
+/* The ledger stores the packed numbers, so any change to their encoding needs a new format version.
  *
- * A row, of a column or an index, starts with its size. The lowest bit of that says whether flags
- * follow; if not, they are those of the row before. The flags say which other numbers follow. */
+ * Each column and each index is one row, which starts with its size. The lowest bit of that number
+ * says whether flags follow. If none follow, the row has the flags of the previous row. The flags
+ * say which other numbers follow. */
 #include "model/segment.h"
 
 #include "base/digest.h"

@@ -123,7 +123,8 @@ shape_matches (const Shape *shape, const SegmentStats *stats)
          && indexes_match (shape->removed, stats->removed);
 }
 
-/* A table's segments have few shapes, and a thread mostly meets them in a row. */
+/* Each thread caches the shapes that it used recently. The segments of a table have few shapes, and
+ * a thread usually reads them one after another. */
 #define RECENT_BITS 6
 
 static void
