@@ -1,8 +1,9 @@
-/* Writes a made-up Pinot server: ROOT/index is the data directory, ROOT/hot and ROOT/cold are
- * tiers.
+/* Writes the directories of a synthetic Pinot server. ROOT/index is the data directory, and
+ * ROOT/hot and ROOT/cold are tiers.
  *
- * The segments have the metadata of a real wide table but few rows, so that 100,000 fit the page
- * cache. Inverted indexes and star-trees are filler: only their lengths are ever looked at. */
+ * The segments have the metadata of a real wide table but few rows, so that 100,000 of them fit in
+ * the page cache. Inverted indexes and star-trees contain only zeros, because segstat uses only
+ * their lengths. */
 #include "synthetic-column.h"
 
 #include <err.h>
@@ -125,7 +126,8 @@ add_star_tree (Writer *writer, const char *column, guint rows)
                           rows, column);
 }
 
-/* As with a schema inferred from the data: half of a pool twice the size, and one of its own. */
+/* Imitates a schema that is inferred from the data. The segment gets a random half of the columns
+ * in @pool, and one column name that no other segment has. */
 static GArray *
 random_schema (const GArray *pool, guint number, GRand *random)
 {

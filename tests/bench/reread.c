@@ -1,6 +1,7 @@
-/* Prints, for each FILE, the seconds that one open, fstat, read to the end and close takes.
+/* Prints, for each FILE, how many seconds it takes to open it, call fstat, read it and close it.
  *
- * The files take turns and each one's best round counts, so that noise hits them alike. */
+ * Each round measures all the files, and the best round of each file is used. So noise affects all
+ * files equally. */
 #include <err.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -33,7 +34,7 @@ time_round (const char *path)
   gint64 start = g_get_monotonic_time (), elapsed, reads = 0;
   do
     {
-      /* Growing batches keep the clock's own cost out of the figure. */
+      /* The batches grow, so that reading the clock adds little to the result. */
       for (gint64 goal = 2 * reads + 1; reads < goal; reads++)
         read_once (path);
       elapsed = g_get_monotonic_time () - start;

@@ -49,7 +49,7 @@ synthetic_schema_new (guint count)
       else if (i % 14 > 10)
         spec.data_type = "STRING", spec.width = 0;
 
-      /* A precision of 0 prints nothing for the first round of names. */
+      /* With a precision of 0, the number 0 prints nothing. So the first names have no number. */
       g_snprintf (spec.name, sizeof spec.name, "%s%s%.0u", subjects[i % G_N_ELEMENTS (subjects)],
                   traits[i % plain_names / G_N_ELEMENTS (subjects)], i / plain_names);
       g_array_append_val (schema, spec);
@@ -170,7 +170,8 @@ append_number_key (GString *out, const ColumnSpec *spec, const char *key, guint 
   append_key (out, spec, key, text);
 }
 
-/* The keys that Pinot 1.6 writes, less the value sizes of strings: segstat works those out. */
+/* Appends the keys that Pinot 1.6 writes. The value sizes of strings are left out, so that segstat
+ * must compute them. */
 static void
 append_keys (GString *out, const ColumnSpec *spec, const ColumnValues *column)
 {

@@ -1,10 +1,10 @@
-/* Made-up dictionary-encoded columns, with index bytes that agree with their metadata. */
+/* Synthetic dictionary-encoded columns, whose index data agrees with their metadata. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* What stays the same in every segment of a table. */
+/* The properties of a column that are the same in every segment of a table. */
 typedef struct
 {
   char name[48];
@@ -15,7 +15,7 @@ typedef struct
   bool inverted;
 } ColumnSpec;
 
-/* One segment's share of a column. The buffers are the caller's. */
+/* The data of a column in one segment. The caller owns the buffers. */
 typedef struct
 {
   GString *dictionary;
@@ -26,7 +26,7 @@ typedef struct
 /* Returns: (transfer full): @count ColumnSpec in order of name. */
 GArray *synthetic_schema_new (guint count);
 
-/* Draws the column's values, fills @bytes, and appends its keys to @metadata. */
+/* Generates random values for the column, fills @bytes, and appends its keys to @metadata. */
 void synthetic_column_generate (const ColumnSpec *spec, guint rows, GRand *random,
                                 ColumnBytes *bytes, GString *metadata);
 

@@ -1,8 +1,9 @@
-/* Measures value_size_measure() on one core, over generated indexes in memory.
+/* Measures value_size_measure() on one core, with generated indexes in memory.
  *
- * Prints NAME, measure_column and baseline, separated by tabs. The stats are seconds, the best of
- * several runs. In the rows named peak-kib/..., they are peak memory for a large and for a small
- * index. An argument picks the rows whose names start with it. */
+ * Each row has a name, segstat's result and the baseline's result, separated by tabs. The results
+ * are seconds, from the best of several runs. In the rows named peak-kib/..., they are the peak
+ * memory for a large and for a small index. An argument selects the rows whose names start with
+ * it. */
 #include "../../src/column/cursor.h"
 #include "base/clock.h"
 #include "index-builder.h"
@@ -17,7 +18,7 @@
 #define MIN_RUNS 3
 #define SECONDS_PER_ROW 0.3
 #define MIN_IDS (1 << 22)
-#define MAX_DICTIONARY_BITS 24 /* wider ids draw on a dictionary of this size */
+#define MAX_DICTIONARY_BITS 24 /* wider ids use a dictionary of this size */
 #define LONGEST_VALUE 60
 #define LZ4_PLAIN_BYTES (32 << 20)
 #define ROWS_PER_CHUNK 1000 /* Pinot's default */
@@ -56,8 +57,8 @@ measure_column (const Column *column)
   return measure_range (column, &forward);
 }
 
-/* The same job, one id at a time. It reads the index in place, where measure_column has to copy it.
- */
+/* The baseline, which handles one id at a time. It reads the index in place, while segstat has to
+ * copy it. */
 __attribute__ ((noinline)) static guint64
 plain_loop (const Column *column)
 {
@@ -80,7 +81,8 @@ plain_loop (const Column *column)
   return sum;
 }
 
-/* Decompresses each chunk of a format 2 index, in place and into one buffer. */
+/* Decompresses each chunk of a format 2 index. It reads the index in place and reuses one
+ * buffer. */
 static guint64
 liblz4 (const Column *column)
 {
@@ -218,7 +220,8 @@ make_lz4_column (void (*write_row) (GString *), gsize plain_bytes)
                    .forward = build_raw_by_count (2, ID_LZ4, rows, ROWS_PER_CHUNK, 0) };
 }
 
-/* An index of any size that takes no memory: a head, then one pattern over and over. */
+/* An index of any size that uses almost no memory. It is a head followed by one repeated
+ * pattern. */
 typedef struct
 {
   ByteSource source;
@@ -311,7 +314,8 @@ main (int argc, char **argv)
   if (argc > 1)
     wanted_prefix = argv[1];
 
-  /* First, while this process is small: a child starts with its parent's peak. */
+  /* These run first, while this process is small, because a child inherits its parent's peak
+   * memory. */
   compare_memory ("peak-kib/ids-1GiB-against-1MiB", measure_repeated_ids);
   compare_memory ("peak-kib/lz4-1GiB-against-1MiB", measure_repeated_chunks);
 

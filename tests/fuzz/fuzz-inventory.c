@@ -1,5 +1,5 @@
-/* Whatever is accepted as an inventory must render as a tree, and survive being written out and
- * read again. */
+/* Each input that is accepted as an inventory must render as a tree. It must also stay the same
+ * when it is written and read again. */
 #include "base/fd.h"
 #include "fuzz.h"
 #include "source/inventory.h"

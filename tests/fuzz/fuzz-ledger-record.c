@@ -1,6 +1,6 @@
-/* An input is a compression mode in one byte, then a shape, a layout and a record, the first two
- * after their lengths as varints. The record's checksum is not asked for, so that damage gets past
- * it. */
+/* An input is a compression mode in one byte, followed by a shape, a layout and a record. The shape
+ * and the layout each start with their length as a varint. The record's checksum is not checked, so
+ * that damaged records reach the decoder. */
 #include "../../src/ledger/record.h"
 #include "base/varint.h"
 #include "fuzz.h"

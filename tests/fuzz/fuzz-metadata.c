@@ -8,7 +8,7 @@ append_key (const SizeKeyLine *line, gpointer out)
 {
   g_assert_true (line->start < line->end);
   g_string_append_printf (out, "%s %s %s\n", line->column ?: "-", line->name, line->id ?: "-");
-  /* Whatever was read can be written again. */
+  /* Each name that was read must be valid for writing. */
   if (line->column != NULL)
     {
       g_assert_true (g_utf8_validate (line->column, -1, NULL));

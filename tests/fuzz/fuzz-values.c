@@ -1,5 +1,5 @@
-/* Input: a type byte, a byte of flags, seven big-endian 32-bit numbers (negative for unknown), a
- * dictionary, and a forward index. See the enums for the order. */
+/* An input is a type byte, a byte of flags, seven big-endian 32-bit numbers, a dictionary and a
+ * forward index. The enums give the order. A negative number means unknown. */
 #include "fuzz.h"
 
 #include "base/error.h"

@@ -1,8 +1,8 @@
-/* What each fuzz-NAME.c defines. libFuzzer or replay.c calls it. */
+/* Each fuzz-NAME.c defines this function. libFuzzer or replay.c calls it. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* Returns 0, and aborts on finding a fault. */
+/* Returns 0, or aborts if it finds a bug. */
 int LLVMFuzzerTestOneInput (const uint8_t *data, size_t size);

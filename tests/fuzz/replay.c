@@ -1,4 +1,4 @@
-/* Runs a fuzz target over each file of its corpus, the directory named by the one argument. */
+/* Runs a fuzz target on each file of its corpus. The only argument is the corpus directory. */
 #include "fuzz.h"
 
 #include <glib.h>
@@ -10,7 +10,7 @@ test_input (gconstpointer path)
   gsize size;
   g_assert_true (g_file_get_contents (path, &contents, &size, NULL));
 
-  /* A copy has no NUL at its end to hide a read past it. */
+  /* g_file_get_contents() adds a NUL, which would hide a read past the end. The copy has none. */
   g_autofree guint8 *exact = size > 0 ? g_memdup2 (contents, size) : g_malloc (1);
   g_assert_cmpint (LLVMFuzzerTestOneInput (exact, size), ==, 0);
 }

@@ -74,7 +74,7 @@ memory_files_free (MemoryFiles *memory)
   g_free (memory);
 }
 
-/* As on disk, a directory's mtime moves when a name in it comes or goes. */
+/* As on a disk, a directory's mtime changes when a name is added to it or removed from it. */
 static void
 put_node (MemoryFiles *memory, const char *path, GString *bytes, gint64 now_ns)
 {

@@ -8,7 +8,8 @@ typedef struct MemoryFiles MemoryFiles;
 MemoryFiles *memory_files_new (void);
 void memory_files_free (MemoryFiles *memory);
 
-/* Makes or replaces a file, and the directories above it. With a NULL @bytes, it is all zeros. */
+/* Creates or replaces a file, and creates the directories above it. If @bytes is NULL, the file is
+ * filled with zeros. */
 void memory_files_put (MemoryFiles *memory, const char *path, const void *bytes, gsize length,
                        gint64 now_ns);
 

@@ -1,4 +1,4 @@
-/* A ByteSource over memory. A read outside it is a fault in the reader, and aborts. */
+/* A ByteSource that reads from memory. A read outside that memory is a bug, so it aborts. */
 #pragma once
 
 #include "format/byte-source.h"
@@ -22,7 +22,7 @@ memory_source_read (ByteSource *source, guint64 offset, void *buffer, gsize leng
   return true;
 }
 
-/* The range over all of @data, which is borrowed. */
+/* Returns a range that covers all of @data. It does not copy @data. */
 static inline ByteRange
 memory_source_init (MemorySource *memory, const guint8 *data, gsize length)
 {

@@ -53,7 +53,7 @@ result_of (Metadata *metadata, const char *text, gsize length, MetadataReader re
   return g_string_free (out, false);
 }
 
-/* A line that ends in a space means the same, and is never predicted. */
+/* A space at the end of a line does not change its meaning, but it disables key prediction. */
 static GString *
 with_trailing_spaces (const char *text, gsize length)
 {

@@ -1,4 +1,4 @@
-/* Spells out a struct's fields, so that a failed comparison shows which one differs. */
+/* Prints a struct's fields as text, so that a failed comparison shows which one differs. */
 #pragma once
 
 #include "base/text.h"

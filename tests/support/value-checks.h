@@ -5,7 +5,7 @@
 #include "base/size.h"
 #include "index-builder.h"
 
-/* The size, or UNKNOWN with @error set. */
+/* Returns the size. On failure, returns UNKNOWN and sets @error. */
 gint64 measure_bytes (const ValueLayout *layout, const GByteArray *forward,
                       const GByteArray *dictionary, GError **error);
 
@@ -28,11 +28,11 @@ gint64 measure_bytes (const ValueLayout *layout, const GByteArray *forward,
   }                                                                                                \
   G_STMT_END
 
-/* CODEC_UNKNOWN if the header is refused. */
+/* Returns CODEC_UNKNOWN if the header is refused. */
 Codec codec_of_bytes (const ValueLayout *layout, const GByteArray *forward);
 
-/* Cuts each index short and changes its bytes, @rounds times, from a fixed seed. Each outcome must
- * be a size or an explained refusal. If @detects_truncation, a cut must not give another size. The
- * indexes are left as they were. */
+/* Truncates the indexes and changes their bytes, @rounds times, with a fixed random seed. Each
+ * result must be a size or an error. If @detects_truncation is set, a truncated index must not give
+ * a wrong size. The indexes are restored afterwards. */
 void assert_survives_damage (const ValueLayout *layout, GByteArray *forward, GByteArray *dictionary,
                              int rounds, bool detects_truncation);

@@ -3,7 +3,7 @@
 #define PACKED false
 #define BESIDE true
 
-/* Suffixes as Pinot declares them. A slash marks a directory. */
+/* These are the suffixes that Pinot declares. A slash marks a directory. */
 static const struct
 {
   const char *id;

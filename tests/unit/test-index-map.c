@@ -4,7 +4,8 @@
 #define BAD_KEY "expected COLUMN.INDEX.startOffset or .size"
 #define BAD_SIZES "the sizes are not from 0 to 1 PiB"
 
-/* "column/id@offset+size;" for each entry, then any trouble. */
+/* Returns "column/id@offset+size;" for each entry, followed by any warning, or returns the
+ * error. */
 static char *
 read_index_map (Metadata *metadata, const char *text)
 {
@@ -40,7 +41,7 @@ static void
 check_cases (char *(*read) (Metadata *, const char *), const char *const (*cases)[2], gsize n)
 {
   g_autoptr (Metadata) metadata = metadata_new ();
-  /* Each twice, since its lines are then predicted. */
+  /* Each case runs twice, because its keys are predicted the second time. */
   for (gsize i = 0; i < 2 * n; i++)
     {
       g_autofree char *text = padded_copy (cases[i / 2][0], strlen (cases[i / 2][0]));

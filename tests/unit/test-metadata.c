@@ -6,7 +6,7 @@
 #define COLUMNS ROWS "segment.dimension.column.names = "
 #define COLUMN_A COLUMNS "a\ncolumn.a.dataType = INT\n"
 
-/* One for all tests, as a scanning thread has one for all segments. */
+/* All tests share this, just as a scanning thread uses one Metadata for all segments. */
 static Metadata *metadata;
 
 static bool
@@ -35,7 +35,7 @@ assert_refused (const char *text, SegstatError code, const char *message)
   g_assert_cmpstr (error->message, ==, message);
 }
 
-/* "column:TYPE" for each column, then "column/id=size" for each key. */
+/* @expected has "column:TYPE" for each column, and then "column/id=size" for each size key. */
 static void
 assert_contents (const char *text, const char *expected)
 {
@@ -242,7 +242,7 @@ numbered_lines (const char *before, const char *after, guint first, guint n)
   return g_string_free (text, false);
 }
 
-/* What an earlier segment had does not count towards the next one's limit. */
+/* The columns and indexes of an earlier segment do not count towards the next segment's limit. */
 static void
 check_limit (const char *before, const char *after, guint limit)
 {

@@ -19,7 +19,7 @@ append_element (const char *element, gsize length, gpointer out)
   g_string_append_c (out, ']');
 }
 
-/* "key[element][element];" for each property, then any error. */
+/* Returns "key[element][element];" for each property, followed by any error. */
 static char *
 parse (KeyTable *key_table, const char *text, gsize length)
 {

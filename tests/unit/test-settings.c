@@ -27,7 +27,7 @@ test_the_last_state_option_wins (void)
   set (settings, "state", "//var/./segstat/");
   assert_state_dir (settings, "/var/segstat");
 
-  /* A daemon leaves its working directory. */
+  /* A relative path becomes absolute, because a daemon changes its working directory. */
   g_autofree char *here = g_get_current_dir ();
   g_autofree char *absolute = g_build_filename (here, "ledger", NULL);
   set (settings, "state", "ledger");

@@ -145,7 +145,7 @@ assert_same (const Table *a, const Table *b)
   g_assert_cmpstr (first, ==, second);
 }
 
-/* Takes over @segments; those that are NULL are left out. */
+/* Takes ownership of @segments, and skips those that are NULL. */
 static Table *
 table_of (Segment **segments, guint n)
 {
@@ -201,7 +201,7 @@ test_updates_equal_a_rebuild (void)
     }
 }
 
-/* One raw column. The segment has 100 bytes besides its forward index. */
+/* Returns a segment with one raw column, and 100 bytes besides its forward index. */
 static Segment *
 replica (const char *server, const char *name, const char *tier, gint64 size, gint64 raw_size,
          bool remote)
@@ -246,7 +246,7 @@ test_the_largest_replica_counts (void)
   g_assert_cmpint (hot->index_types->len, ==, 0);
   g_assert_cmpint (hot->counts.replicas_size, ==, 3200);
 
-  /* From the largest that has them. */
+  /* The compression stats come from the largest replica that has them. */
   g_assert_cmpint (table->counts.raw_size, ==, 8000);
   g_assert_cmpint (table->counts.on_disk_size, ==, 2000);
 }
@@ -284,7 +284,7 @@ test_names_count_once (void)
 static void
 test_sums_past_64_bits (void)
 {
-  /* Enough to wrap an unsigned sum round to a small one. */
+  /* With this many segments, an unsigned 64-bit sum would overflow to a small number. */
   const guint n = (1 << 14) + 1;
   g_autofree Segment **segments = g_new (Segment *, n);
   for (guint i = 0; i < n; i++)

@@ -6,7 +6,7 @@ typedef struct
   const char *text;
 } Case;
 
-/* Short, and made of what escapes are made of, so that near misses are common. */
+/* The names are short and consist of parts of escapes, so that many almost look like an escape. */
 static char *
 random_name (GRand *random)
 {

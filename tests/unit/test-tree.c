@@ -2,7 +2,7 @@
 
 #define EPOCH 1000
 
-/* One raw column, with a forward index of @size and 100 other bytes. */
+/* Returns a segment with one raw column, a forward index of @size bytes, and 100 other bytes. */
 static Segment *
 make_segment (const char *server, const char *table, const char *name, gint64 size, gint64 mtime)
 {
@@ -29,7 +29,8 @@ make_segment (const char *server, const char *table, const char *name, gint64 si
   return segment;
 }
 
-/* Takes over @segments, which end in NULL. A table is as new as its newest segment. */
+/* Takes ownership of @segments, which end with NULL. A table gets the mtime of its newest
+ * segment. */
 static Snapshot *
 make_snapshot (Segment **segments)
 {

@@ -21,7 +21,8 @@ typedef struct
   guint64 numbers[MAX_VARIABLES];
 } Message;
 
-/* Sign, 54 bits of digits, the number of digits less one, and the number of decimals less one. */
+/* A fraction has a sign, 54 bits of digits, the number of digits minus one, and the number of
+ * decimals minus one. */
 #define FRACTION(negative, digits, n_digits, n_decimals)                                           \
   ((guint64)(negative) << 63 | (guint64)(digits) << 8 | ((n_digits)-1) << 4 | ((n_decimals)-1))
 
@@ -34,7 +35,7 @@ static const Message messages[] = {
   { "Failed to encode message", 4, 0, { 0 }, 0, { 0 } },
 };
 
-/* All but the failure. */
+/* The number of messages without the last one, which is the failure text. */
 #define N_GOOD (G_N_ELEMENTS (messages) - 1)
 
 static gint64
@@ -46,7 +47,7 @@ total_length (gsize count)
   return total;
 }
 
-/* Frees the parts. */
+/* Builds a CLP index from its parts, and frees them. */
 static GByteArray *
 join (guint32 version, const guint32 *fields, gsize n_fields, GByteArray **parts, gsize n_parts)
 {
@@ -96,7 +97,7 @@ build_v1 (const Message *list, gsize count)
   return join (1, (const guint32[]){ n_ids, 24, 6 }, 3, parts, N_PARTS);
 }
 
-/* Chunks are small enough that there are several, some of them huge. */
+/* The chunks are small, so there are several, and some rows need a huge chunk of their own. */
 static GByteArray *
 build_v2 (const Message *list, gsize count, guint32 raw_version, CodecId codec)
 {
@@ -125,7 +126,7 @@ build_v2 (const Message *list, gsize count, guint32 raw_version, CodecId codec)
 static void
 test_v1 (void)
 {
-  /* v1 refuses what it cannot encode, so the failure's text is a message like any other. */
+  /* v1 refuses a message that it cannot encode, so the failure text is an ordinary message. */
   g_autoptr (GByteArray) index = build_v1 (messages, N_GOOD + 1);
   ValueLayout layout = raw_layout (STORED_STRING, N_GOOD + 1);
   assert_value_size (&layout, index, NULL, total_length (N_GOOD + 1));

@@ -68,7 +68,7 @@ test_ids_are_high_bit_first (void)
   assert_value_size (&layout, index, dictionary, 15);
 }
 
-/* With @longest, the lengths take 1, 2 or 4 bytes in memory. */
+/* @longest decides whether each length takes 1, 2 or 4 bytes in memory. */
 static void
 check_width (guint bits, guint32 longest, guint32 rows)
 {
@@ -92,7 +92,8 @@ check_width (guint bits, guint32 longest, guint32 rows)
   g_autoptr (GByteArray) index = pack (ids, rows, bits);
   assert_value_size (&layout, index, dictionary, expected);
 
-  /* The first id past the dictionary and the highest bit, in each place of a group and the tail. */
+  /* This tries two invalid ids: the first one after the dictionary, and one with the highest bit
+   * set. Each is tried at every position in a group of ids, and after the last group. */
   for (guint32 row = 0; bits > 1 && rows < 20 && row < rows; row++)
     for (int high = 0; high <= 1; high++)
       {
@@ -116,7 +117,7 @@ test_every_width (void)
       }
 }
 
-/* Ids that use all their bits, and offsets that fill the read buffer many times. */
+/* The ids use all their bits, and the offsets fill the read buffer many times. */
 static void
 test_large_dictionary (void)
 {
@@ -267,7 +268,7 @@ test_multi_value (void)
     }
 }
 
-/* Rows [0, 1], [2], [0, 1]. */
+/* The rows are [0, 1], [2] and [0, 1]. */
 static void
 test_entry_dictionary (void)
 {

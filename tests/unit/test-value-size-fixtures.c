@@ -1,4 +1,5 @@
-/* Indexes that Pinot wrote, against the sizes that it reported. They lie outside the project. */
+/* Measures indexes that Pinot wrote, and compares the results with the sizes that Pinot reported.
+ * These fixtures are not part of the project. */
 #include "value-checks.h"
 
 #define DAMAGE_ROUNDS 24
@@ -58,7 +59,7 @@ load (const char *prefix, const char *name)
   return g_byte_array_new_take ((guint8 *)contents, length);
 }
 
-/* The rows after the heading, each a GStrv. */
+/* Returns each row after the heading as a GStrv. */
 static GPtrArray *
 load_table (const char *name)
 {
@@ -115,7 +116,7 @@ test_raw_indexes (void)
       assert_value_size (&layout, index, NULL, number (fields[1]));
       g_assert_cmpstr (codec_name (codec_of_bytes (&layout, index)), ==, codec);
 
-      /* Neither of these two records where its last row ends. */
+      /* These two codecs do not record where the last row ends. */
       bool detects_truncation =
           !g_str_equal (name[2], "PASS_THROUGH") && !g_str_equal (name[2], "LZ4");
       assert_survives_damage (&layout, index, NULL, DAMAGE_ROUNDS, detects_truncation);

@@ -6,7 +6,8 @@ static const Codec reported_codecs[] = {
   CODEC_PASS_THROUGH, CODEC_SNAPPY, CODEC_ZSTANDARD, CODEC_LZ4, CODEC_LZ4, CODEC_GZIP,
 };
 
-/* 78 bytes. With chunks of 32 bytes, the row of 24 just fits and those of 25 and 26 are huge. */
+/* These have 78 bytes in total. With chunks of 32 bytes, the row of 24 bytes just fits, and the
+ * rows of 25 and 26 bytes are huge. */
 static const char *const words[] = {
   "",
   "one",
@@ -63,7 +64,8 @@ test_type_picks_the_header (void)
   g_assert_cmpint (codec_of_bytes (&layout, variable), ==, CODEC_UNKNOWN);
 }
 
-/* A segment committed from a stream says that each row of a raw column has one value. */
+/* The metadata of a segment that was committed from a stream wrongly says that each row of a raw
+ * column has one value. */
 static void
 test_multi_value_ignores_entries (void)
 {
@@ -115,7 +117,8 @@ test_cut_before_the_last_row_is_found (void)
     }
 }
 
-/* Literals and matches of many lengths, in a block many times the size of the read buffer. */
+/* The block has literals and matches of many lengths, and is many times larger than the read
+ * buffer. */
 static void
 test_long_lz4_blocks (void)
 {
@@ -152,7 +155,7 @@ test_lz4_match_before_the_block (void)
   assert_refused (&layout, index, NULL, SEGSTAT_ERROR_MALFORMED);
 }
 
-/* More chunks than one buffer of the table holds. */
+/* The chunk table is larger than the read buffer. */
 static void
 test_stated_sizes_skip_the_chunks (void)
 {
