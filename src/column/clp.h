@@ -3,7 +3,6 @@
 #pragma once
 
 #include "format/byte-source.h"
-#include "format/codec.h"
 
 typedef enum
 {

@@ -18,7 +18,7 @@ typedef struct
 bool length_table_init (LengthTable *table, guint32 count, guint32 longest, GError **error);
 void length_table_clear (LengthTable *table);
 
-/* Makes it safe to look up every id below @limit. The added ids have length_table_filler(). */
+/* Makes it safe to look up every id below @limit. New ids get length_table_filler(). */
 void length_table_pad (LengthTable *table, gsize limit);
 
 /* Whether the table is not empty and all its lengths are equal. */

@@ -232,7 +232,7 @@ main (int argc, char **argv)
   const GOptionEntry entries[] = {
     { "segments", 0, 0, G_OPTION_ARG_INT, &options.segments, "Segments in all", "N" },
     { "tables", 0, 0, G_OPTION_ARG_INT, &options.tables,
-      "Equal tables, in tier of one large and three small", "N" },
+      "Equal tables, in place of one large and three small", "N" },
     { "columns", 0, 0, G_OPTION_ARG_INT, &options.columns, "Columns in a segment", "N" },
     { "first", 0, 0, G_OPTION_ARG_INT, &options.first, "The number of a table's first segment",
       "N" },
