@@ -22,7 +22,7 @@ typedef struct IndexMetadata IndexMetadata;
 
 typedef struct
 {
-  gint64 key; /* its indexSizeInBytes key; this and the next two may be UNKNOWN */
+  gint64 key;        /* its indexSizeInBytes key; this and the next two may be UNKNOWN */
   gint64 offset;     /* in index_map */
   gint64 entry_size; /* in index_map */
   guint8 seen;       /* SEEN_ bits that say which of these three were read */

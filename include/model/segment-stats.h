@@ -44,7 +44,7 @@ typedef enum
   ABSENCE_NONE,            /* they are here, or nothing has been decided */
   ABSENCE_STUB,            /* the copy was provably partial */
   ABSENCE_EVICTED,         /* it was evicted from a copy that otherwise looked whole */
-  ABSENCE_LOAD_BEGUN, /* it counts as evicted, unless the load that had begun finishes */
+  ABSENCE_LOAD_BEGUN,      /* it counts as evicted, unless the load that had begun finishes */
   ABSENCE_REMOVED_FOR_NOW, /* it counts as removed, unless the copy soon becomes partial */
   ABSENCE_REMOVED,
   N_ABSENCES
