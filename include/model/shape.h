@@ -1,24 +1,8 @@
-/* A segment's lists of columns and indexes. Most segments of a table have the same, so equal shapes
- * are one object. Immutable and reference-counted; any thread may use it. */
+/* A shape is a segment's lists of columns and indexes. Most segments of a table have the same
+ * lists, so they share one object. It is immutable and reference-counted. Any thread may use it. */
 #pragma once
 
 #include "base/shared.h"
-#include "model/segment-stats.h"
-
-typedef struct
-{
-  const char *name;
-  const char *data_type;
-  bool listed;
-  bool multi_value;
-  bool dictionary_encoded;
-} ShapeColumn;
-
-typedef struct
-{
-  const char *column;
-  const char *id;
-} ShapeIndex;
 
 typedef struct
 {
@@ -26,18 +10,14 @@ typedef struct
   guint n_columns;
   guint n_indexes;
   guint n_removed;
-  ShapeColumn *columns;
-  ShapeIndex *indexes; /* then the removed ones */
+  struct ShapeColumn *columns;
+  struct ShapeIndex *indexes;
+  struct ShapeIndex *removed;
 } Shape;
 
 extern const SharedType SHAPE_TYPE;
 
-/* Returns: (transfer full) */
-Shape *shape_of (const SegmentStats *stats);
-
-/* Returns: (transfer full) (nullable): the shape whose Shared.bytes these are. */
+/* Returns: (transfer full) (nullable): the shape that @bytes encode, as in Shared.bytes. */
 Shape *shape_from_bytes (const guint8 *bytes, gsize length);
 
-void shape_unref (Shape *shape);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Shape, shape_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Shape, shared_unref)

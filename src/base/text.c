@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <stdbool.h>
 
 gsize
 text_plain_length (const char *name)
@@ -22,7 +21,8 @@ append_byte_escapes (GString *out, const char *start, const char *end)
     g_string_append_printf (out, "\\x%02X", (guchar)*p);
 }
 
-/* The byte that text_repair() would have spelled as @text starts, or 0. */
+/* If @text starts with an escape that text_repair() can write, returns its byte. Otherwise returns
+ * 0. */
 static int
 repaired_byte (const char *text)
 {
@@ -81,8 +81,8 @@ text_for_terminal (const char *name)
   return g_string_free (out, false);
 }
 
-/* Spreadsheets drop leading spaces and quotes before they look. After an @, a lone word is not a
- * call. */
+/* Whether a spreadsheet would run @name as a formula. Spreadsheets ignore leading spaces and
+ * quotes. An @ that is followed by only one word is not a formula. */
 static bool
 looks_like_formula (const char *name)
 {
@@ -126,8 +126,8 @@ text_append_cell (GString *out, const char *name)
       text_append (out, p, g_utf8_next_char (p) - p);
 }
 
-/* Not g_ascii_string_to_signed(): when two threads make the first call together, GLib 2.74 takes
- * the errno of its own lock for a parse error. */
+/* This avoids g_ascii_string_to_signed(). If two threads make their first call at the same time,
+ * GLib 2.74 mistakes the errno from its own lock for a parse error. */
 bool
 text_to_integer (const char *text, gint64 *out_value)
 {
@@ -165,25 +165,7 @@ text_append_ratio (GString *out, Sum dividend, Sum divisor)
   text_append (out, (char[]){ '.', (char)('0' + fraction / 10), (char)('0' + fraction % 10) }, 3);
 }
 
-void
-text_append_double (GString *out, double value)
-{
-  if (ABS (value) < 1e15 && value == (double)(gint64)value)
-    {
-      text_append_integer (out, (gint64)value);
-      text_append (out, ".0", 2);
-      return;
-    }
-
-  static const char *const formats[] = { "%.15g", "%.16g", "%.17g" };
-  char buffer[G_ASCII_DTOSTR_BUF_SIZE];
-  for (guint i = 0; i < G_N_ELEMENTS (formats); i++)
-    if (g_ascii_strtod (g_ascii_formatd (buffer, sizeof buffer, formats[i], value), NULL) == value)
-      break;
-  g_string_append (out, buffer);
-}
-
-/* The code unit of the "\uXXXX" at @at, or -1. */
+/* Returns the UTF-16 code unit of the "\uXXXX" at @at, or -1 if there is none. */
 static int
 read_code_unit (const char *at, const char *end)
 {

@@ -11,7 +11,7 @@
 #define ENCODED_LENGTHS_START 22
 #define PLAIN_LENGTH_START 14
 
-/* Reads the parts side by side, a row at a time. */
+/* The readers for all parts of the index. They advance together, one row at a time. */
 typedef struct
 {
   ClpFormat format;
@@ -87,14 +87,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Messages, messages_free)
 static guint
 bits_for_dictionary (guint32 count)
 {
-  return packed_bits_for (MAX (count, 1) - 1);
+  return g_bit_storage (MAX (count, 1) - 1);
 }
 
 static bool
 open_v1_ids (Messages *messages, const ClpHeader *header, guint32 rows, GError **error)
 {
+  const ByteRange *part = &header->parts[CLP_PART_TEMPLATE_IDS];
   PackedIds template_ids, variable_ids, row_starts;
-  if (!packed_ids_init (&template_ids, &header->parts[CLP_PART_TEMPLATE_IDS], rows,
+  if (!packed_ids_init (&template_ids, part, 0, part->length, rows,
                         bits_for_dictionary (messages->templates.count), error)
       || !packed_ids_init_multi_value (
           &variable_ids, &row_starts, &header->parts[CLP_PART_VARIABLE_IDS], rows,
@@ -131,14 +132,15 @@ fail_wrong_variables (GError **error)
   return fail (error, SEGSTAT_ERROR_MALFORMED, "a row's variables do not match its CLP template");
 }
 
-/* v1 cannot store an empty row, so it stores a filler. */
+/* v1 cannot store an empty row, so it stores one dummy value instead. */
 static guint32
 count_stored (const Messages *messages, guint32 variables)
 {
   return messages->format == CLP_V1 ? MAX (variables, 1) : variables;
 }
 
-/* The next multi-value row, which must be @count numbers of @width; or NULL. */
+/* Returns the next multi-value row, or NULL on failure. The row must have @count numbers of @width
+ * bytes each. */
 static const guint8 *
 next_numbers (ChunkRows *reader, guint32 count, guint64 width, GError **error)
 {
@@ -244,17 +246,11 @@ add_next_message (Messages *messages, guint64 *sum, GError **error)
 bool
 clp_measure (const ClpHeader *header, guint32 rows, guint64 *out_size, GError **error)
 {
-  g_autoptr (Messages) messages = g_new (Messages, 1);
-
-  /* Not g_new0(): nearly all of it is buffers. */
-  messages->templates = (ClpTemplates){ 0 };
-  messages->variables = (LengthTable){ 0 };
-  messages->encoded_variables.plain = NULL;
-  messages->v2.template_ids.plain = messages->v2.variable_ids.plain = NULL;
+  g_autoptr (Messages) messages = g_new0 (Messages, 1);
   if (!messages_open (messages, header, rows, error))
     return false;
 
-  /* The caller refuses a size above the limit; stopping there keeps the sum from overflowing. */
+  /* The caller refuses a size above the limit. Stopping there prevents an overflow. */
   *out_size = 0;
   for (guint32 row = 0; row < rows && *out_size <= SIZE_LIMIT; row++)
     if (!add_next_message (messages, out_size, error))

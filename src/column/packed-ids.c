@@ -6,11 +6,12 @@
 /* Eight ids fill a whole number of bytes, whatever their width. */
 #define GROUP_IDS 8
 
-/* Up to this width, testing each id would take much of the time. The table is padded instead, and
- * one test for its filler serves two ids. Wider ids spend their time waiting for memory. */
+/* Up to this width, a bounds check for each id would take much of the time. So the table is padded
+ * instead, and one check for the filler covers two ids. With wider ids, most of the time is spent
+ * waiting for memory. */
 #define MAX_PADDED_BITS 18
 
-/* FixedBitMVForwardIndexWriter.PREFERRED_NUM_VALUES_PER_CHUNK */
+/* This is FixedBitMVForwardIndexWriter.PREFERRED_NUM_VALUES_PER_CHUNK. */
 #define MULTI_VALUE_CHUNK_IDS 2048
 
 bool
@@ -21,16 +22,19 @@ fail_unknown_id (GError **error, guint32 count)
 }
 
 bool
-packed_ids_init (PackedIds *ids, const ByteRange *bytes, guint64 count, gint64 bits, GError **error)
+packed_ids_init (PackedIds *ids, const ByteRange *index, guint64 start, guint64 end, guint64 count,
+                 gint64 bits, GError **error)
 {
-  *ids = (PackedIds){ *bytes, count, bits };
+  *ids = (PackedIds){ .count = count, .bits = bits };
+  if (!range_slice (index, start, end - start, &ids->bytes, error))
+    return false;
   if (bits < 1 || bits > PACKED_MAX_BITS)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "the width of its ids is not 1 to %d bits",
                  PACKED_MAX_BITS);
-  if (bytes->length != divide_up (count * bits, 8))
+  if (ids->bytes.length != divide_up (count * bits, 8))
     return fail (error, SEGSTAT_ERROR_MALFORMED,
                  "%" G_GUINT64_FORMAT " ids of %u bits do not make %" G_GUINT64_FORMAT " bytes",
-                 count, ids->bits, bytes->length);
+                 count, ids->bits, ids->bytes.length);
   return true;
 }
 
@@ -49,15 +53,12 @@ packed_ids_init_multi_value (PackedIds *ids, PackedIds *row_starts, const ByteRa
 
   guint64 bitmap_start = packed_ids_chunk_table_length (rows, count);
   guint64 ids_start = bitmap_start + divide_up (count, 8);
-  ByteRange bitmap, packed;
-  return range_slice (index, bitmap_start, ids_start - bitmap_start, &bitmap, error)
-         && range_slice (index, ids_start, index->length - ids_start, &packed, error)
-         && packed_ids_init (row_starts, &bitmap, count, 1, error)
-         && packed_ids_init (ids, &packed, count, bits, error);
+  return packed_ids_init (row_starts, index, bitmap_start, ids_start, count, 1, error)
+         && packed_ids_init (ids, index, ids_start, index->length, count, bits, error);
 }
 
-/* The id that starts @position bits into the 8 bytes at @bytes. x86's BEXTR does the shift and the
- * mask in one step, but GCC never chooses it. */
+/* Returns the id that starts at bit @position of the 8 bytes at @bytes. The x86 instruction BEXTR
+ * does the shift and the mask in one step, but GCC never chooses it. */
 ALWAYS_INLINE gsize
 unpack (const guint8 *bytes, guint position, guint bits, G_GNUC_UNUSED bool with_bextr)
 {
@@ -74,7 +75,8 @@ unpack (const guint8 *bytes, guint position, guint bits, G_GNUC_UNUSED bool with
   return word >> shift & ((G_GUINT64_CONSTANT (1) << bits) - 1);
 }
 
-/* With @bits and @entry_size constant, every shift is too, and neighbouring ids share one load. */
+/* When @bits and @entry_size are constants, every shift is a constant too, and adjacent ids share
+ * one load. */
 ALWAYS_INLINE bool
 sum_groups (const guint8 *bytes, gsize groups, guint bits, guint entry_size, bool with_bextr,
             const LengthTable *lengths, guint64 *sum)
@@ -123,7 +125,7 @@ sum_groups_of_any_table (const guint8 *bytes, gsize groups, guint bits, bool wit
   DO (26) DO (27) DO (28) DO (29) DO (30) DO (31)
 /* clang-format on */
 
-/* A function for each width: as one switch, they take far longer to compile. */
+/* Each width has its own function, because one large switch takes much longer to compile. */
 #define DEFINE_SUM(bits)                                                                           \
   static bool sum_groups_##bits (const guint8 *bytes, gsize groups, const LengthTable *table,      \
                                  guint64 *sum)                                                     \

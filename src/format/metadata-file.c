@@ -1,12 +1,14 @@
 #include "format/metadata-file.h"
 
 #include "base/error.h"
+#include "metadata-cache.h"
+#include "size-key-lines.h"
 
 typedef enum
 {
   IGNORED,
 
-  /* A key's target is its column. */
+  /* The target of these keys is a column. */
   DATA_TYPE,
   COLUMN_TYPE,
   CARDINALITY,
@@ -26,11 +28,11 @@ typedef enum
   RAW_CODEC,
   DICTIONARY_VALUE_SIZE,
 
-  /* Its index. */
+  /* The target of these keys is an index. */
   INDEX_SIZE,
   INDEX_SIZE_OR_COLUMN_KEY,
 
-  /* Nothing. */
+  /* These keys have no target. */
   ROWS,
   VERSION,
   START_TIME,
@@ -40,7 +42,7 @@ typedef enum
   STAR_TREES,
   MULTI_COLUMN_TEXT,
   STAMPED,
-  COLUMN_LIST, /* and the four after it */
+  COLUMN_LIST, /* the first of N_COLUMN_LISTS fields */
   N_FIELDS = COLUMN_LIST + N_COLUMN_LISTS
 } Field;
 
@@ -81,13 +83,13 @@ static const char *const field_names[N_FIELDS] = {
   "segment.time.column.name",
 };
 
-/* Pinot's own default, which stands in for a length that it cannot tell (FieldSpec). */
+/* Pinot uses this length when it does not know the real one (FieldSpec). */
 #define DEFAULT_MAX_LENGTH 512
 
 #define TEXT_IS(text, length, literal)                                                             \
   ((length) == strlen (literal) && memcmp ((text), (literal), strlen (literal)) == 0)
 
-/* What needs the whole file before it means anything. */
+/* The parser's state. Most of these values can be used only after the whole file has been read. */
 typedef struct
 {
   Metadata *metadata;
@@ -96,10 +98,10 @@ typedef struct
   gint64 end_time;
   gint64 unit_ns; /* 0 if there is no time unit */
   bool percent_padding;
-  bool new_format; /* written by a release that may leave the padding key out and mean NUL */
-} Reading;
+  bool new_format; /* written by a release in which a missing padding key means NUL */
+} Parser;
 
-/* Cuts ".@suffix" off the end of @name. */
+/* Removes ".@suffix" from the end of @name. Returns false if it is not there. */
 static bool
 cut_suffix (char *name, const char *suffix)
 {
@@ -111,7 +113,7 @@ cut_suffix (char *name, const char *suffix)
   return true;
 }
 
-/* Column names may hold dots, so keys are taken apart from the right. */
+/* Column names may contain dots, so a key is parsed from its end. */
 static void
 classify (PropertyKey *key, char *name, gpointer metadata)
 {
@@ -135,7 +137,8 @@ classify (PropertyKey *key, char *name, gpointer metadata)
   ColumnMetadata *column =
       of_column ? metadata_ensure_column (metadata, rest) : ((Metadata *)metadata)->whole;
   key->target = metadata_ensure_index (metadata, column, id);
-  /* Ids are in lower case as a rule, and Pinot's keys that are not read here never are. */
+  /* The key may also be an unknown key of a column whose name ends in ".indexSizeInBytes". Index
+   * ids are usually in lower case, but those keys of Pinot always have a capital letter. */
   key->field =
       of_column && strpbrk (id, G_CSET_A_2_Z) != NULL ? INDEX_SIZE_OR_COLUMN_KEY : INDEX_SIZE;
 }
@@ -182,7 +185,8 @@ read_data_type (ColumnMetadata *column, const char *text, gsize length)
       column->stored_type = types[i].stored;
 }
 
-/* A string's bytes, once the NULs that stand for commas and guard outer spaces are undone. */
+/* Returns the length of the original string. Pinot adds NULs to it, which replace commas and
+ * protect spaces at its ends. */
 static gint64
 max_value_length (const char *text, gsize length)
 {
@@ -197,11 +201,11 @@ max_value_length (const char *text, gsize length)
 }
 
 static void
-read_column_text (Reading *reading, ColumnMetadata *column, const Property *property)
+read_column_text (Parser *parser, ColumnMetadata *column, const Property *property)
 {
   ColumnFields *fields = &column->fields;
   gsize length;
-  const char *text = property_text (property, reading->metadata->scratch, &length);
+  const char *text = property_text (property, parser->metadata->cache->scratch, &length);
   switch (property->key->field)
     {
     case DATA_TYPE:
@@ -214,7 +218,7 @@ read_column_text (Reading *reading, ColumnMetadata *column, const Property *prop
     case ENCODING:
       fields->layout.dictionary_encoded = TEXT_IS (text, length, "DICTIONARY");
       fields->encoding_stated = fields->layout.dictionary_encoded || TEXT_IS (text, length, "RAW");
-      reading->new_format = true;
+      parser->new_format = true;
       break;
     case MAX_VALUE:
       fields->max_value_length = property->plain ? (gint64)length : max_value_length (text, length);
@@ -232,7 +236,7 @@ read_int (const Property *property, gint64 *out)
   return property_number (property, out) && *out >= G_MININT32 && *out <= G_MAXINT32;
 }
 
-/* Pinot writes negative numbers where it does not know. */
+/* Pinot writes a negative number for a count that it does not know. */
 static inline bool
 read_count (const Property *property, gint64 *out)
 {
@@ -242,9 +246,9 @@ read_count (const Property *property, gint64 *out)
 }
 
 static inline bool
-read_column_field (Reading *reading, ColumnMetadata *column, const Property *property)
+read_column_field (Parser *parser, ColumnMetadata *column, const Property *property)
 {
-  ColumnFields *fields = metadata_mention_column (reading->metadata, column);
+  ColumnFields *fields = metadata_mention_column (parser->metadata, column);
   Field field = property->key->field;
   if (fields->seen & 1u << field)
     return true;
@@ -275,14 +279,13 @@ read_column_field (Reading *reading, ColumnMetadata *column, const Property *pro
     case AUTO_GENERATED:
       return property_boolean (property, &fields->auto_generated);
     case RAW_VALUE_SIZE:
-      fields->raw_value_key = metadata_read_size (reading->metadata, METADATA_FILE, property);
+      fields->raw_value_key = metadata_read_size (parser->metadata, METADATA_FILE, property);
       return true;
     case DICTIONARY_VALUE_SIZE:
-      fields->dictionary_value_key =
-          metadata_read_size (reading->metadata, METADATA_FILE, property);
+      fields->dictionary_value_key = metadata_read_size (parser->metadata, METADATA_FILE, property);
       return true;
     default:
-      read_column_text (reading, column, property);
+      read_column_text (parser, column, property);
       return true;
     }
 }
@@ -305,24 +308,25 @@ add_to_list (const char *name, gsize length, gpointer user_data)
     "$docId",     "$hostName", "$segmentName", "$partitionId", "$creationTime",
     "$startTime", "$endTime",  "$totalDocs",   "$crc",         NULL
   };
-  Reading *reading = user_data;
+  Parser *parser = user_data;
   if (length > 0 && strlen (name) == length && !g_strv_contains (virtual_columns, name))
-    g_ptr_array_add (reading->list->columns, metadata_ensure_column (reading->metadata, name));
+    g_ptr_array_add (parser->list->columns, metadata_ensure_column (parser->metadata, name));
 }
 
 static void
-read_column_list (Reading *reading, const Property *property)
+read_column_list (Parser *parser, const Property *property)
 {
-  ColumnList *list = reading->list = &reading->metadata->lists[property->key->field - COLUMN_LIST];
+  ColumnList *list = parser->list =
+      &parser->metadata->cache->lists[property->key->field - COLUMN_LIST];
   if (list->text->len != property->length
       || memcmp (list->text->str, property->value, property->length) != 0)
     {
       g_string_append_len (g_string_truncate (list->text, 0), property->value, property->length);
       g_ptr_array_set_size (list->columns, 0);
-      property_foreach_element (property, add_to_list, reading);
+      property_foreach_element (property, add_to_list, parser);
     }
   for (guint i = 0; i < list->columns->len; i++)
-    metadata_mention_column (reading->metadata, list->columns->pdata[i])->listed = true;
+    metadata_mention_column (parser->metadata, list->columns->pdata[i])->listed = true;
 }
 
 static gint64
@@ -343,13 +347,13 @@ unit_in_nanoseconds (const char *name, gsize length)
 }
 
 static bool
-read_segment_field (Reading *reading, const Property *property)
+read_segment_field (Parser *parser, const Property *property)
 {
-  SegmentFields *segment = &reading->metadata->segment;
+  SegmentFields *segment = &parser->metadata->segment;
   Field field = property->key->field;
   if (field >= COLUMN_LIST)
     {
-      read_column_list (reading, property);
+      read_column_list (parser, property);
       return true;
     }
   if (segment->seen & 1u << field)
@@ -357,7 +361,7 @@ read_segment_field (Reading *reading, const Property *property)
   segment->seen |= 1u << field;
 
   gsize length;
-  const char *text = property_text (property, reading->metadata->scratch, &length);
+  const char *text = property_text (property, parser->metadata->cache->scratch, &length);
   switch (field)
     {
     case ROWS:
@@ -370,20 +374,20 @@ read_segment_field (Reading *reading, const Property *property)
     case START_TIME:
     case END_TIME:
       {
-        /* Pinot loads a segment whose times it cannot read. */
+        /* This is not an error, because Pinot loads a segment even if it cannot read its times. */
         gint64 time;
         if (property_number (property, &time))
-          *(field == START_TIME ? &reading->start_time : &reading->end_time) = time;
+          *(field == START_TIME ? &parser->start_time : &parser->end_time) = time;
         return true;
       }
     case TIME_UNIT:
-      reading->unit_ns = unit_in_nanoseconds (text, length);
+      parser->unit_ns = unit_in_nanoseconds (text, length);
       return true;
     case STAMPED:
       segment->stamped = TEXT_IS (text, length, "1");
       return true;
     case PADDING:
-      reading->percent_padding = TEXT_IS (text, length, "%");
+      parser->percent_padding = TEXT_IS (text, length, "%");
       return true;
     default:
       segment->multi_column_text = length > 0;
@@ -399,7 +403,8 @@ to_milliseconds (gint64 time, gint64 unit_ns)
   return known ? (gint64)milliseconds : G_MININT64;
 }
 
-/* The column's term in columnLengthMap, as the release that wrote the segment has it. */
+/* Returns what the column adds to Pinot's columnLengthMap, in the release that wrote the
+ * segment. */
 static gint64
 pinot_length (const ColumnFields *fields)
 {
@@ -416,16 +421,16 @@ pinot_length (const ColumnFields *fields)
 }
 
 static bool
-finish (const Reading *reading, GError **error)
+finish (const Parser *parser, GError **error)
 {
-  Metadata *metadata = reading->metadata;
+  Metadata *metadata = parser->metadata;
   SegmentFields *segment = &metadata->segment;
   if (segment->rows == UNKNOWN)
     return fail (error, SEGSTAT_ERROR_MALFORMED, "it has no %s", field_names[ROWS]);
-  segment->start_ms = to_milliseconds (reading->start_time, reading->unit_ns);
-  segment->end_ms = to_milliseconds (reading->end_time, reading->unit_ns);
+  segment->start_ms = to_milliseconds (parser->start_time, parser->unit_ns);
+  segment->end_ms = to_milliseconds (parser->end_time, parser->unit_ns);
   bool percent_padding =
-      segment->seen & 1u << PADDING ? reading->percent_padding : !reading->new_format;
+      segment->seen & 1u << PADDING ? parser->percent_padding : !parser->new_format;
 
   for (guint i = 0; i < metadata->columns->len; i++)
     {
@@ -440,8 +445,8 @@ finish (const Reading *reading, GError **error)
       fields->layout.percent_padding = percent_padding;
       if (fields->layout.longest == UNKNOWN)
         fields->layout.longest = fields->entry_length;
-      /* A release before 1.6 that re-encodes a column changes only hasDictionary. Pinot 1.6 itself
-       * allows a raw forward index beside a dictionary, but never ids without one. */
+      /* When a release before 1.6 changes a column's encoding, it updates only hasDictionary. Pinot
+       * 1.6 allows a raw forward index with a dictionary, but never ids without a dictionary. */
       if (!fields->encoding_stated || (!fields->has_dictionary && segment->rows > 0))
         fields->layout.dictionary_encoded = fields->has_dictionary;
       fields->encoding_in_doubt = fields->has_dictionary && !fields->layout.dictionary_encoded;
@@ -456,18 +461,18 @@ metadata_file_read (Metadata *metadata, const char *text, gsize length, GError *
     return fail (error, SEGSTAT_ERROR_MALFORMED, "it is empty");
   metadata->segment.ends_in_newline = text[length - 1] == '\n' || text[length - 1] == '\r';
 
-  Reading reading = { .metadata = metadata, .start_time = G_MININT64, .end_time = G_MININT64 };
+  Parser parser = { .metadata = metadata, .start_time = G_MININT64, .end_time = G_MININT64 };
   PropertyReader reader = metadata_open (metadata, KEYS_METADATA, classify, text, length);
   for (Property property; properties_next (&reader, &property);)
     {
       Field field = property.key->field;
       bool valid = true;
       if (field < INDEX_SIZE)
-        valid = read_column_field (&reading, property.key->target, &property);
+        valid = read_column_field (&parser, property.key->target, &property);
       else if (field < ROWS)
         read_index_size (metadata, &property);
       else
-        valid = read_segment_field (&reading, &property);
+        valid = read_segment_field (&parser, &property);
 
       if (G_UNLIKELY (!valid))
         {
@@ -475,7 +480,7 @@ metadata_file_read (Metadata *metadata, const char *text, gsize length, GError *
           properties_fail (&reader, property.line, cause);
         }
     }
-  return metadata_close (metadata, &reader, error) && finish (&reading, error);
+  return metadata_close (metadata, &reader, error) && finish (&parser, error);
 }
 
 void
@@ -492,7 +497,8 @@ metadata_foreach_size_key (Metadata *metadata, const char *text, gsize length, S
         continue;
       const ColumnMetadata *column = index != NULL ? index->column : property.key->target;
       gsize value_length;
-      const char *value = property_decode_first (&property, metadata->scratch, &value_length);
+      const char *value =
+          property_decode_first (&property, metadata->cache->scratch, &value_length);
       func (&(SizeKeyLine){ column != NULL && column != metadata->whole ? column->text : NULL,
                             field_names[field], index != NULL ? index->id : NULL, value,
                             property.line, reader.at },

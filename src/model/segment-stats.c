@@ -10,7 +10,7 @@ const char ID_TEXT_INDEX[] = "text_index";
 const char ID_VECTOR_INDEX[] = "vector_index";
 const char ID_STAR_TREE[] = "star_tree";
 
-/* Before anything else can intern these names at another address. */
+/* This runs before main(), so that no other code can intern these names at another address. */
 __attribute__ ((constructor)) static void
 intern_ids (void)
 {
@@ -126,9 +126,9 @@ segment_stats_next_pair (const SegmentStats *a, const SegmentStats *b, IndexPair
   return pair->either != NULL;
 }
 
-/* The first element that does not come after the one before it, or NULL. */
+/* Returns the first element that is not greater than the previous one, or NULL. */
 static gconstpointer
-find_disorder (GArray *array, GCompareFunc compare)
+find_unsorted (GArray *array, GCompareFunc compare)
 {
   gsize size = g_array_get_element_size (array);
   for (guint i = 1; i < array->len; i++)
@@ -137,14 +137,14 @@ find_disorder (GArray *array, GCompareFunc compare)
   return NULL;
 }
 
-/* Returns an element that is there twice, or NULL. */
+/* Sorts @array. Returns an element that appears twice, or NULL. */
 static gconstpointer
 sort_distinct (GArray *array, GCompareFunc compare)
 {
-  if (find_disorder (array, compare) == NULL)
+  if (find_unsorted (array, compare) == NULL)
     return NULL;
   g_array_sort (array, compare);
-  return find_disorder (array, compare);
+  return find_unsorted (array, compare);
 }
 
 bool

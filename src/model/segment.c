@@ -1,11 +1,13 @@
-/* The packed numbers are what the ledger stores, so a change to them is a new format version.
+/* The ledger stores the packed numbers, so any change to their encoding needs a new format version.
  *
- * A row, of a column or an index, starts with its size. The lowest bit of that says whether flags
- * follow; if not, they are those of the row before. The flags say which other numbers follow. */
+ * Each column and each index is one row, which starts with its size. The lowest bit of that number
+ * says whether flags follow. If none follow, the row has the flags of the previous row. The flags
+ * say which other numbers follow. */
 #include "model/segment.h"
 
 #include "base/digest.h"
 #include "base/varint.h"
+#include "shape-lists.h"
 
 enum
 {
@@ -247,7 +249,7 @@ segment_unref (Segment *segment)
   if (!g_atomic_ref_count_dec (&segment->references))
     return;
   g_clear_pointer (&segment->problems, g_ptr_array_unref);
-  shape_unref (segment->shape);
+  shared_unref (segment->shape);
   g_free (segment);
 }
 
@@ -259,8 +261,7 @@ segment_unpack (const Segment *segment, SegmentStats *stats)
   stats->info = segment->info;
   unpack_columns (&cursor, shape, stats);
   unpack_indexes (&cursor, shape->indexes, shape->n_indexes, stats->indexes);
-  unpack_indexes (&cursor, shape->n_removed > 0 ? shape->indexes + shape->n_indexes : NULL,
-                  shape->n_removed, stats->removed);
+  unpack_indexes (&cursor, shape->removed, shape->n_removed, stats->removed);
   g_ptr_array_set_size (stats->problems, 0);
   problem_array_extend (stats->problems, segment->problems);
   segment_stats_derive (stats);

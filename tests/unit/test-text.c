@@ -4,9 +4,9 @@ typedef struct
 {
   const char *name;
   const char *text;
-} Spelling;
+} Case;
 
-/* Short, and made of what escapes are made of, so that near misses are common. */
+/* The names are short and consist of parts of escapes, so that many almost look like an escape. */
 static char *
 random_name (GRand *random)
 {
@@ -21,7 +21,7 @@ random_name (GRand *random)
 static void
 test_repair (void)
 {
-  static const Spelling cases[] = {
+  static const Case cases[] = {
     { "größe 😀 \xef\xbf\xbf", "größe 😀 \xef\xbf\xbf" },
     { "a\xff", "a\\xFF" },
     { "cut\xe2\x82", "cut\\xE2\\x82" },
@@ -62,7 +62,7 @@ test_terminal (void)
 static void
 test_cell (void)
 {
-  static const Spelling cases[] = {
+  static const Case cases[] = {
     { NULL, "\\N" },
     { "", "" },
     { "\\N", "\\\\N" },
@@ -120,29 +120,6 @@ test_ratio (void)
 }
 
 static void
-test_double (void)
-{
-  static const struct
-  {
-    double value;
-    const char *text;
-  } cases[] = {
-    { 4, "4.0" },
-    { 0.1, "0.1" },
-    { 20.0 / 3, "6.666666666666667" },
-    { 10.0 / 3, "3.3333333333333335" },
-    { -2147483648.0, "-2147483648.0" },
-    { 1e21, "1e+21" },
-  };
-  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
-    {
-      g_autoptr (GString) out = g_string_new (NULL);
-      text_append_double (out, cases[i].value);
-      g_assert_cmpstr (out->str, ==, cases[i].text);
-    }
-}
-
-static void
 test_integers (void)
 {
   gint64 value;
@@ -165,7 +142,6 @@ main (int argc, char **argv)
   g_test_add_func ("/text/cell-stays-one-cell-of-text", test_cell);
   g_test_add_func ("/text/integer-is-exact", test_integer);
   g_test_add_func ("/text/ratio-rounds-half-up", test_ratio);
-  g_test_add_func ("/text/double-is-as-short-as-reads-back", test_double);
   g_test_add_func ("/text/integers", test_integers);
   return g_test_run ();
 }

@@ -6,7 +6,8 @@ static const Codec reported_codecs[] = {
   CODEC_PASS_THROUGH, CODEC_SNAPPY, CODEC_ZSTANDARD, CODEC_LZ4, CODEC_LZ4, CODEC_GZIP,
 };
 
-/* 78 bytes. With chunks of 32 bytes, the row of 24 just fits and those of 25 and 26 are huge. */
+/* These have 78 bytes in total. With chunks of 32 bytes, the row of 24 bytes just fits, and the
+ * rows of 25 and 26 bytes are huge. */
 static const char *const words[] = {
   "",
   "one",
@@ -63,7 +64,8 @@ test_type_picks_the_header (void)
   g_assert_cmpint (codec_of_bytes (&layout, variable), ==, CODEC_UNKNOWN);
 }
 
-/* A segment committed from a stream says that each row of a raw column has one value. */
+/* The metadata of a segment that was committed from a stream wrongly says that each row of a raw
+ * column has one value. */
 static void
 test_multi_value_ignores_entries (void)
 {
@@ -103,7 +105,7 @@ test_rows_must_match_metadata (void)
 }
 
 static void
-test_cut_before_the_last_row_shows (void)
+test_cut_before_the_last_row_is_found (void)
 {
   g_autoptr (GPtrArray) rows = rows_new (words);
   ValueLayout layout = raw_layout (STORED_STRING, rows->len);
@@ -115,7 +117,8 @@ test_cut_before_the_last_row_shows (void)
     }
 }
 
-/* Literals and matches of many lengths, in a block many times the size of the read buffer. */
+/* The block has literals and matches of many lengths, and is many times larger than the read
+ * buffer. */
 static void
 test_long_lz4_blocks (void)
 {
@@ -152,9 +155,9 @@ test_lz4_match_before_the_block (void)
   assert_refused (&layout, index, NULL, SEGSTAT_ERROR_MALFORMED);
 }
 
-/* More chunks than one buffer of the table holds. */
+/* The chunk table is larger than the read buffer. */
 static void
-test_stated_sizes_spare_the_chunks (void)
+test_stated_sizes_skip_the_chunks (void)
 {
   const guint32 count = 9000;
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
@@ -205,12 +208,12 @@ main (int argc, char **argv)
   g_test_add_func ("/value-size/raw/multi-value-ignores-entries", test_multi_value_ignores_entries);
   g_test_add_func ("/value-size/raw/unknown-format-or-codec", test_unknown_format_or_codec);
   g_test_add_func ("/value-size/raw/rows-must-match-metadata", test_rows_must_match_metadata);
-  g_test_add_func ("/value-size/raw/cut-before-the-last-row-shows",
-                   test_cut_before_the_last_row_shows);
+  g_test_add_func ("/value-size/raw/cut-before-the-last-row-is-found",
+                   test_cut_before_the_last_row_is_found);
   g_test_add_func ("/value-size/raw/long-lz4-blocks", test_long_lz4_blocks);
   g_test_add_func ("/value-size/raw/lz4-match-before-the-block", test_lz4_match_before_the_block);
-  g_test_add_func ("/value-size/raw/stated-sizes-spare-the-chunks",
-                   test_stated_sizes_spare_the_chunks);
+  g_test_add_func ("/value-size/raw/stated-sizes-skip-the-chunks",
+                   test_stated_sizes_skip_the_chunks);
   g_test_add_func ("/value-size/raw/source-error-is-passed-on", test_source_error_is_passed_on);
   return g_test_run ();
 }
