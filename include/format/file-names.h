@@ -54,3 +54,6 @@ bool index_is_always_packed (const char *id);
 
 /* Whether Lucene could open a directory with these files. */
 bool lucene_files_are_complete (const char *const *names, guint n);
+
+/* Whether @name, in a Lucene directory, is that of a file which is still being written. */
+bool lucene_file_is_temporary (const char *name);

@@ -16,6 +16,7 @@ typedef struct
   bool changed_after_tier_event; /* it then saw a change inside the copy */
   gint64 restarted_ns;           /* when TABLE/tmp was made */
   gint64 table_modified_ns;      /* the mtime of the table's directory */
+  bool is_backup;                /* the copy is SEGMENT.segment.bak, so a reload is under way */
 } LoadSigns;
 
 /* Returns: (transfer full): the stats that follow from @observation and from @memory, which is the

@@ -136,3 +136,13 @@ lucene_files_are_complete (const char *const *names, guint n)
     }
   return commits > 0 && infos > 0 && compounds == entry_tables && infos == compounds + field_lists;
 }
+
+bool
+lucene_file_is_temporary (const char *name)
+{
+  /* Downloaders put a dot before the name, or a suffix after it. */
+  const char *dot = strchr (name, '.');
+  return dot == name || g_str_has_suffix (name, ".tmp")
+         || (dot != NULL && g_str_has_prefix (name, "segments_"))
+         || (dot != NULL && name[0] == '_' && strchr (dot + 1, '.') != NULL);
+}

@@ -8,6 +8,9 @@
 /* A hole is made of whole blocks, and no common filesystem has larger blocks than this. */
 #define BLOCK_SIZE 4096
 
+/* A real index can be all zeros, as the dictionary of the number 0 is, but only a tiny one. */
+#define LARGEST_ZERO_INDEX 8
+
 typedef enum
 {
   GAP,
@@ -238,14 +241,36 @@ is_emptied (const IndexMetadata *index)
               && layout->longest <= 0 && layout->cardinality <= 1);
 }
 
+/* Whether all of an index's own file is a hole, apart from zeros in its last block. */
+static bool
+is_punched_file (Observation *observation, const FileEntry *file)
+{
+  guint64 tail = file->usage.apparent % BLOCK_SIZE;
+  if (!file->regular || file->usage.allocated >= file->usage.apparent
+      || file->usage.allocated > BLOCK_SIZE)
+    return false;
+  g_autoptr (ByteSource) source = observation->files->open (observation->files, file, NULL);
+  return source != NULL && byte_source_next_hole (source, 0) == 0
+         && (file->usage.allocated == 0
+             || (tail > 0 && has_only_zeros (source, file->usage.apparent - tail, tail)));
+}
+
 static void
 check_size (Check *check, IndexMetadata *index, gint64 star_tree_size)
 {
   IndexFields *fields = &index->fields;
-  if (is_emptied (index))
+  Observation *observation = check->observation;
+  bool is_punched = fields->file != NULL && fields->local_size > LARGEST_ZERO_INDEX
+                    && is_punched_file (observation, fields->file);
+  if (is_punched || is_emptied (index))
     {
-      note (check, GAP, ROLE_INDEX, "%s is empty", fields->file->path);
-      check->observation->has_stub = fields->required = true;
+      note (check, GAP, ROLE_INDEX, "%s is %s", fields->file->path,
+            is_punched ? "only a hole" : "empty");
+      /* The file's length still states the size, as an entry would. */
+      fields->entry_size = is_punched ? fields->local_size : UNKNOWN;
+      if (observation->info.disk_size != UNKNOWN)
+        observation->info.disk_size -= fields->local_size;
+      observation->has_stub = fields->required = true;
       fields->local_size = UNKNOWN;
     }
   if (fields->local_size == UNKNOWN)

@@ -8,7 +8,7 @@
 #define NEAR_NS (15 * 60 * SECOND_NS)
 
 /* A load on a tier writes the .tier file within this time of its last change to the copy. */
-#define LOAD_END_NS (10 * SECOND_NS)
+#define LOAD_END_NS (60 * SECOND_NS)
 
 /* An eviction may pause this long between two files. */
 #define EVICTION_PAUSE_NS (3600 * SECOND_NS)
@@ -59,11 +59,16 @@ CopyEvents
 events_find (const Observation *observation, const LoadSigns *signs, const SegmentInfo *last)
 {
   const FileEntry *creation = observation->single[ROLE_CREATION];
-  CopyEvents events = { signs, last != NULL ? last->history : (CopyHistory){ 0 },
+  CopyEvents events = { observation, signs, last != NULL ? last->history : (CopyHistory){ 0 },
                         .lost_ns = MAX (observation->content->directory_modified_ns, 0) };
   const CopyHistory *before = &events.before;
   bool has_history = before->directory_id != 0;
-  events.new_directory = has_history && before->directory_id != signs->directory_id;
+  /* A record from release 0.1 has no history. Only a load renews the files of a whole copy. */
+  events.new_directory =
+      has_history ? before->directory_id != signs->directory_id
+                  : last != NULL && !last->partial && observation_looks_whole (observation)
+                        && last->data_fingerprint != 0
+                        && last->data_fingerprint != observation->info.data_fingerprint;
   events.tier_rewritten = has_history && before->tier_written_ns != signs->tier_written_ns;
   events.now = (CopyHistory){
     .directory_id = signs->directory_id,
@@ -79,9 +84,12 @@ events_find (const Observation *observation, const LoadSigns *signs, const Segme
   };
   events.downloaded = times_differ (before->downloaded_ns, events.now.downloaded_ns);
 
-  /* Pinot moves a download into place whole, so a partial one is not its work. */
+  /* Pinot moves a download into place whole, so a partial one is not its work. A reload copies
+   * creation.meta with its mtime. */
   events.reloaded =
-      events.new_directory && (!events.downloaded || observation_looks_whole (observation));
+      events.new_directory
+      && ((creation != NULL && !events.downloaded) || observation_looks_whole (observation));
+  events.reload_end_ns = MAX (signs->tier_written_ns, signs->table_modified_ns);
   bool restarted = signs->restarted_ns > before->modified_ns
                    && is_near_before (signs->restarted_ns, events.now.modified_ns);
   events.loaded = events.reloaded || restarted
@@ -99,10 +107,12 @@ refresh_metadata_is_cut (const Observation *observation, const LoadSigns *signs,
     return false;
   CopyEvents events = events_find (observation, signs, last);
   bool is_partial = metadata != NULL && !observation_looks_whole (observation);
-  if (events.reloaded || (!is_partial && !last->partial))
+  if (!is_partial && (events.reloaded || !last->partial))
     return false;
   if (text->len == 0 || strchr ("\r\n", text->str[text->len - 1]) == NULL)
     return true;
+  if (events.reloaded)
+    return false;
 
   /* The file ends at a line end. That may also be Pinot's work: it drops a star-tree's keys from
    * the end, and a release that maintains size keys may clear the last one. */
@@ -126,15 +136,29 @@ load_began_before_loss (const CopyEvents *events)
              && is_near_before (events->before.tier_written_ns, lost_ns));
 }
 
+/* When a load that had begun last changed the copy. An upsert table writes its snapshots at any
+ * time, so they say nothing about a load. */
+static gint64
+last_work_ns (const CopyEvents *events)
+{
+  gint64 work_ns = events->before.lost_ns;
+  FOREACH_CHILD (child, events->observation->content)
+    if (child->role != ROLE_UPSERT_STATE)
+      work_ns = MAX (work_ns, file_touched_ns (child));
+  return work_ns;
+}
+
 /* A load had begun when the index went. Only the end of that same load makes it a removal. */
 static Absence
 judge_begun_load (const CopyEvents *events)
 {
   const LoadSigns *signs = events->signs;
-  if (!events->new_directory && !events->tier_rewritten)
+  if (events->new_directory || signs->is_backup)
+    return ABSENCE_EVICTED;
+  if (!events->tier_rewritten)
     return ABSENCE_LOAD_BEGUN;
-  bool is_same_load = !events->new_directory && signs->restarted_ns <= events->before.lost_ns
-                      && signs->tier_written_ns - events->now.modified_ns <= LOAD_END_NS;
+  bool is_same_load = signs->restarted_ns <= events->before.lost_ns
+                      && signs->tier_written_ns - last_work_ns (events) <= LOAD_END_NS;
   return is_same_load ? ABSENCE_REMOVED : ABSENCE_EVICTED;
 }
 
@@ -153,8 +177,8 @@ events_judge_absence (const CopyEvents *events, Absence was, bool has_remains, b
   if (events->new_directory)
     {
       /* If files still went after the reload had ended, an eviction may have followed it. */
-      bool went_later = was == ABSENCE_NONE && !events->downloaded
-                        && events->lost_ns > MAX (signs->tier_written_ns, signs->table_modified_ns);
+      bool went_later =
+          was == ABSENCE_NONE && !events->downloaded && events->lost_ns > events->reload_end_ns;
       return went_later ? ABSENCE_REMOVED_FOR_NOW : ABSENCE_REMOVED;
     }
   if (was == ABSENCE_NONE && load_began_before_loss (events))

@@ -225,14 +225,22 @@ index_of_file (Metadata *metadata, const FileEntry *file)
   return metadata_ensure_index (metadata, column, kind->id);
 }
 
-static bool
-is_lucene_fragment (const FileEntry *directory)
+/* A download's temporary files are no part of the index. */
+static void
+measure_lucene_directory (IndexFields *fields)
 {
   g_autoptr (GPtrArray) names = g_ptr_array_new ();
-  FOREACH_CHILD (child, directory)
-    if (child->usage.apparent > 0)
-      g_ptr_array_add (names, (gpointer)child->name);
-  return !lucene_files_are_complete ((const char **)names->pdata, names->len);
+  fields->built_at = 1;
+  FOREACH_CHILD (child, fields->file)
+    if (!lucene_file_is_temporary (child->name))
+      {
+        fields->built_at = MAX (fields->built_at, child->modified_ns);
+        if (child->usage.apparent > 0)
+          g_ptr_array_add (names, (gpointer)child->name);
+      }
+    else if (fields->local_size != UNKNOWN)
+      fields->local_size -= child->usage.apparent;
+  fields->fragment = !lucene_files_are_complete ((const char **)names->pdata, names->len);
 }
 
 /* Makes @file the index's file, unless Pinot would read another one. */
@@ -247,8 +255,10 @@ offer_file (Metadata *metadata, IndexMetadata *index, const FileEntry *file, gui
   fields->file = file;
   fields->rank = rank;
   fields->local_size = file->usage.apparent <= SIZE_LIMIT ? (gint64)file->usage.apparent : UNKNOWN;
-  fields->built_at = file->directory ? MAX (file->modified_ns, 1) : 0;
-  fields->fragment = file->directory && is_lucene_fragment (file);
+  fields->built_at = 0;
+  fields->fragment = false;
+  if (file->directory)
+    measure_lucene_directory (fields);
 }
 
 static void

@@ -161,6 +161,13 @@ refresh_merge (Segment *ours, const Segment *theirs)
       g_array_append_vals (indexes, pair.a, 1);
   g_array_unref (merged->indexes);
   merged->indexes = indexes;
+  /* A stub alone cannot show whether a column's forward index is disabled or remote. */
+  for (guint i = 0; i < merged->columns->len; i++)
+    {
+      ColumnStats *column = segment_stats_column (merged, i);
+      const ColumnStats *known = segment_stats_find_column (other, column->name);
+      column->forward_index_lost &= known == NULL || known->forward_index_lost;
+    }
 
   segment_stats_derive (merged);
   refresh_adopt_values (merged, other);

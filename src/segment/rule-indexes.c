@@ -37,13 +37,22 @@ is_ruled_out (const Rule *rule, const Evidence *index)
   return index->id == ID_DICTIONARY && !index->column->fields.has_dictionary;
 }
 
+/* A map whose entries have size 0 covers columns.psf even if it is cut between two of them. */
+static bool
+may_be_cut_from_map (const Rule *rule, const Evidence *index)
+{
+  return rule->observation->has_stub && !rule->events.loaded && index->known != NULL
+         && index->known->packed && index->found->key == index->known->key;
+}
+
 /* Whether the files show that a load dropped the index. */
 static bool
 is_shown_removed (const Rule *rule, const Evidence *index)
 {
   const Observation *observation = rule->observation;
   const IndexStats *known = index->known;
-  if (index_has_entry (index->found) || index->found->required)
+  if (index_has_entry (index->found) || index->found->required
+      || (index->id == ID_FORWARD_INDEX && may_be_cut_from_map (rule, index)))
     return false;
   if (known != NULL && known->key != UNKNOWN && !(index->found->seen & SEEN_KEY)
       && rule->has_forward_key)
@@ -107,14 +116,21 @@ may_be_fragment (const Rule *rule, const Evidence *index)
   /* The files of a Lucene index never change. If none is new, some must have gone. */
   if (found->built_at != 0 && found->built_at <= known->built_at)
     return true;
-  bool is_partial = !rule->looks_whole || rule->has_evicted;
-  if (rule->events.reloaded)
-    return is_partial && known->size - known->remote_size == found->local_size;
-  if (is_v1_value_index (rule, index))
+  const CopyEvents *events = &rule->events;
+  if (is_v1_value_index (rule, index) && !(events->loaded && index->column->fields.auto_generated)
+      && !(events->downloaded && events->reloaded))
     return true;
+  bool is_partial = !rule->looks_whole || rule->has_evicted;
+  if (events->reloaded)
+    return is_partial
+           && (known->size - known->remote_size == found->local_size
+               || found->file->modified_ns > events->reload_end_ns);
   /* Remote bytes often come back just after a restart, so that load does not explain them. */
   bool was_remote = known->remote_size > 0;
-  return rule->events.loaded ? is_partial && was_remote : is_partial || was_remote;
+  if (events->loaded)
+    return is_partial && was_remote;
+  /* Every load on a tier leaves a sign. Elsewhere, a reset may have rebuilt the index unseen. */
+  return is_partial || was_remote || (events->now.tier_written_ns != 0 && !events->tier_rewritten);
 }
 
 static void
@@ -180,8 +196,17 @@ decide (Rule *rule, const Evidence *index, IndexStats *result)
     }
 
   result->absence = ABSENCE_REMOVED;
-  if (is_ruled_out (rule, index) || is_shown_removed (rule, index))
+  if (is_ruled_out (rule, index))
     return false;
+  if (is_shown_removed (rule, index))
+    {
+      if (may_be_cut_from_map (rule, index))
+        {
+          result->size = index->known->size;
+          result->absence = ABSENCE_REMOVED_FOR_NOW;
+        }
+      return false;
+    }
   if (found->entry_size > 0)
     {
       result->size = found->entry_size;
@@ -251,6 +276,9 @@ decide_index (Rule *rule, Evidence *index, SegmentStats *stats, guint n)
   if ((result->absence == ABSENCE_REMOVED_FOR_NOW || result->absence == ABSENCE_LOAD_BEGUN)
       && known != NULL && known->absence != result->absence)
     rule->events.now.lost_ns = rule->events.lost_ns;
+  /* The write that seems to end a load may begin a reload. A new time makes a daemon wait. */
+  if (!exists && known != NULL && known->absence == ABSENCE_LOAD_BEGUN)
+    rule->events.now.lost_ns = rule->events.now.tier_written_ns;
   if (!exists)
     {
       add_removed (rule, index, result, stats);

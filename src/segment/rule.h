@@ -6,10 +6,12 @@
 /* What happened to a copy since it was last read. */
 typedef struct
 {
+  const Observation *observation;
   const LoadSigns *signs;
   CopyHistory before;
   CopyHistory now;
-  gint64 lost_ns; /* the best guess at when an absent index went */
+  gint64 lost_ns;       /* the best guess at when an absent index went */
+  gint64 reload_end_ns; /* a reload changes no file of the copy after this time */
   bool new_directory;
   bool downloaded;
   bool tier_rewritten;

@@ -81,14 +81,19 @@ holds_tables (const char *directory, char *const *sources)
   return false;
 }
 
-/* Returns: (transfer full) (nullable): the table directory that @path is, or that is above it. */
+/* Returns: (transfer full) (nullable): the table directory that @path is, or that is above it. A
+ * table may link to a segment elsewhere, so a segment's directory counts too. */
 static char *
 find_table_above (const char *path, char *const *sources)
 {
   g_autofree char *parent = g_path_get_dirname (path);
   if (table_name_is_typed (path, NULL) && holds_tables (parent, sources))
     return g_strdup (path);
-  return g_str_equal (parent, path) ? NULL : find_table_above (parent, sources);
+  char *above = g_str_equal (parent, path) ? NULL : find_table_above (parent, sources);
+  bool is_segment =
+      has_entry (path, "v3/metadata.properties")
+      || (has_entry (path, "metadata.properties") && has_entry (path, "creation.meta"));
+  return above ?: is_segment ? g_strdup (path) : NULL;
 }
 
 /* Returns: (transfer full) (nullable): a table of @source that is a link to @real or above it. */
@@ -122,8 +127,7 @@ destination_check (const char *option, const char *path, char *const *sources, G
   for (; table == NULL && *sources != NULL; sources++)
     table = find_link_above (real, *sources);
   return table == NULL
-         || fail (
-             error, SEGSTAT_ERROR_USAGE,
-             "%s %s is inside the table directory %s, where only Pinot may write; choose another",
-             option, path, table);
+         || fail (error, SEGSTAT_ERROR_USAGE,
+                  "%s %s is inside the %s directory %s, where only Pinot may write; choose another",
+                  option, path, table_name_is_typed (table, NULL) ? "table" : "segment", table);
 }

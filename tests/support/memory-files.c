@@ -14,6 +14,7 @@ struct MemoryFiles
   SegmentFiles files;
   GHashTable *nodes; /* by path; the top is "." */
   GArray *entries;
+  guint renewals;
 };
 
 static void
@@ -62,7 +63,8 @@ memory_files_new (void)
   *memory = (MemoryFiles){ { NULL, "/memory", read_file, open_file, is_unchanged },
                            g_hash_table_new_full (g_str_hash, g_str_equal, g_free,
                                                   (GDestroyNotify)node_free),
-                           g_array_new (false, true, sizeof (FileEntry)) };
+                           g_array_new (false, true, sizeof (FileEntry)),
+                           0 };
   return memory;
 }
 
@@ -108,6 +110,12 @@ memory_files_remove (MemoryFiles *memory, const char *path, gint64 now_ns)
   put_node (memory, parent, NULL, now_ns);
 }
 
+void
+memory_files_renew (MemoryFiles *memory)
+{
+  memory->renewals++;
+}
+
 static FileEntry
 list_node (MemoryFiles *memory, const char *path, guint depth)
 {
@@ -119,7 +127,7 @@ list_node (MemoryFiles *memory, const char *path, guint depth)
   entry.role = depth <= 2 ? file_role (entry.name, &entry.kind) : ROLE_OTHER;
   entry.directory = node->bytes == NULL;
   entry.regular = !entry.directory;
-  entry.fingerprint = node->modified_ns;
+  entry.fingerprint = node->modified_ns + memory->renewals;
   entry.usage.apparent = entry.usage.allocated = entry.regular ? node->bytes->len : 0;
   *(entry.regular ? &entry.modified_ns : &entry.directory_modified_ns) = node->modified_ns;
 

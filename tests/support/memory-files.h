@@ -16,6 +16,9 @@ void memory_files_put (MemoryFiles *memory, const char *path, const void *bytes,
 /* Removes a file, or a directory with all that is in it. It must exist. */
 void memory_files_remove (MemoryFiles *memory, const char *path, gint64 now_ns);
 
+/* Gives every file a new fingerprint and keeps its mtime, as a copy of the directory does. */
+void memory_files_renew (MemoryFiles *memory);
+
 /* Returns NULL if there is no such file. */
 const GString *memory_files_get (MemoryFiles *memory, const char *path);
 

@@ -62,6 +62,14 @@ def test_a_path_inside_a_table_is_refused(root, path, table):
     assert listing(root) == before
 
 
+@pytest.mark.parametrize("version", ["v1", "v3"])
+def test_a_path_inside_a_linked_segment_is_refused(root, version):
+    segment = Segment("far", version=version).write(root / "disk")
+    (root / "data/t_OFFLINE/far").symlink_to(segment)
+    result = segstat("export", "--to", segment / "new", root / "data", status=2)
+    assert f"is inside the segment directory {segment}," in result.stderr
+
+
 def test_dots_after_a_link_lead_where_the_kernel_goes(root):
     result = segstat("export", "--to=disk/segment/../new", "data", cwd=root, status=2)
     assert f"the table directory {root}/data/t_OFFLINE," in result.stderr

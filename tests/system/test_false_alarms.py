@@ -9,7 +9,7 @@ from harness.disk import length_of
 from harness.mounting import TABLE
 from harness.programs import cat_json, inventory, run, segstat
 from harness.replica import Replica, problem_kinds, provenances
-from harness.segments import Column, Segment, content_dir, index_sizes, set_property
+from harness.segments import Column, Segment, content_dir, index_path, index_sizes, set_property
 
 
 def values(stats):
@@ -88,6 +88,22 @@ def test_an_index_that_was_punched_out_is_remote(seen_by, length, empty_server, 
     daemon.wait_for(assert_remote)
     (replica.content / "validdocids.bitmap.snapshot").write_bytes(b"read it again")
     daemon.wait_for(assert_remote)
+
+
+@pytest.mark.parametrize("past_the_end", [0, 4096])
+@pytest.mark.parametrize("punched", [("a", "forward_index"), ("a", "bloom_filter")])
+def test_a_file_that_was_punched_out_is_remote(punched, past_the_end, empty_server):
+    column = Column("a", [f"v{i % 999}" for i in range(9000)], indexes={"bloom_filter": 9000})
+    replica = Replica(empty_server, TABLE, Segment("s", [column], "v1"))
+    path, size = index_path(replica.path, *punched), replica.segment.sizes()[punched]
+    if run("fallocate", "-p", "-l", str(size + past_the_end), path, status=None).returncode != 0:
+        pytest.skip("this filesystem cannot punch holes")
+    stats = inventory(*empty_server.source)["s"]
+    assert index_sizes(stats) == replica.segment.sizes()
+    assert (stats["remoteSizeInBytes"], problem_kinds(stats)) == (size, {"partialCopy"})
+    assert stats["diskSizeInBytes"] + size == length_of(replica.path)
+    values = None if punched[1] == "forward_index" else column.value_bytes
+    assert stats["rawIngestSizeInBytes"] == values
 
 
 def test_an_index_whose_own_zeros_became_a_hole_is_local(empty_server):

@@ -5,11 +5,14 @@
  *   keys, stamp    add Pinot's own size keys, or the same keys with segstat's mark
  *   tier           write the .tier file;  event: a daemon sees that happen
  *   restart        make TABLE/tmp anew;  reload: make the directory anew;  download: and its files
+ *   backup         from now on the copy is read from SEGMENT.segment.bak, until the next reload
+ *   format1        forget the copy's history, which release 0.1 did not keep
  *   rm FILE        remove a file or directory;  stub: remove all index data;  refill: put it back
  *   put FILE N     write N bytes;  cut FILE N: write the first N bytes that the whole copy had
+ *   zero N         empty columns.psf, and give the first N of its indexes an entry of size 0
  *   drop INDEX     compact the packed files without that index
  *   set KEY VALUE  change the metadata;  unset KEY
- *   wait MINUTES
+ *   wait MINUTES;  pause SECONDS
  *   scan           apply the rule;  forget INDEX;  save, lose, merge: replace the ledger
  *   is INDEX SIZE PROVENANCE, gone INDEX, whole, partial, problems KIND...    check the last scan
  */
@@ -94,6 +97,16 @@ static const struct
   { "restart-after", "v3; tier; scan; " DROP_TEXT "restart; tier; scan; " TEXT_KEPT },
   { "begun-load-never-ends",
     "v3; tier; scan; tier; scan; " DROP_TEXT "scan; wait 1; tier; scan; " TEXT_KEPT },
+  { "slow-restart-on-a-tier",
+    "v3; tier; scan; restart; tier; " DROP_TEXT "scan; pause 50; tier; scan; " TEXT_GONE },
+  { "snapshot-is-no-work-of-a-load",
+    "v3; tier; scan; tier; scan; " DROP_TEXT "scan; wait 2; put validdocids.bitmap.snapshot 9; "
+    "tier; scan; " TEXT_KEPT },
+  { "begun-load-and-a-later-reload", "v3; tier; scan; tier; scan; " DROP_TEXT
+                                     "scan; tier; backup; scan; reload; tier; scan; " TEXT_KEPT },
+  { "format-1-and-a-reload",
+    "v3; tier; scan; format1; " DROP_TEXT "reload; tier; scan; " TEXT_GONE },
+  { "format-1-and-an-eviction", "v3; tier; scan; format1; " DROP_TEXT "scan; " TEXT_KEPT },
   { "begun-load-and-a-later-restart",
     "v3; tier; scan; tier; scan; " DROP_TEXT "scan; restart; tier; scan; " TEXT_KEPT },
   { "tier-move-is-no-begun-load",
@@ -128,7 +141,26 @@ static const struct
   { "short-file-beside-a-key",
     "v1; stamp; stub; put a.bloom 10; scan; is a.bloom_filter 120 recorded" },
   { "reload-resizes-on-a-partial-copy",
-    "v1; scan; stub; scan; reload; put a.bloom 10; scan; is a.bloom_filter 10 measured" },
+    "v1; scan; stub; scan; put a.bloom 10; reload; scan; is a.bloom_filter 10 measured" },
+  { "short-file-after-a-reload",
+    "v1; scan; stub; scan; reload; put a.bloom 10; scan; is a.bloom_filter 120 remembered" },
+  { "reload-resizes-no-v1-forward-index",
+    "v1; scan; stub; scan; put b.sv.raw.fwd 9; reload; scan; is b.forward_index 50 remembered" },
+  { "short-file-in-a-new-directory",
+    "v1; scan; stub; scan; rm creation.meta; put a.bloom 10; reload; scan; "
+    "is a.bloom_filter 120 remembered" },
+  { "cut-metadata-in-a-new-directory",
+    "v3; scan; stub; scan; cut metadata.properties -9; reload; scan; is star_tree 900 remembered" },
+  { "short-file-on-a-tier",
+    "v1; tier; scan; put a.bloom 10; scan; is a.bloom_filter 120 remembered; partial" },
+  { "reset-resizes-on-a-tier",
+    "v1; tier; scan; tier; put a.bloom 10; tier; scan; is a.bloom_filter 10 measured; whole" },
+  { "temporary-file-of-a-download",
+    "v3; scan; put " TEXT_DIRECTORY "/_0.cfs.6eF2 50; scan; is a.text_index 700 measured; "
+    "rm " TEXT_DIRECTORY "/_0.cfs.6eF2; scan; is a.text_index 700 measured; whole" },
+  { "map-of-size-0-cut-between-entries",
+    "v3; scan; zero 4; scan; zero 2; scan; is b.forward_index 58 remembered; scan; zero 4; scan; "
+    "is a.bloom_filter 128 remembered" },
   { "reset-resizes-on-a-whole-copy",
     "v1; scan; put a.bloom 10; scan; is a.bloom_filter 10 measured; whole" },
   { "short-file-on-a-whole-copy-is-damage",
@@ -212,6 +244,17 @@ put_packed_files (const World *world, MemoryFiles *files, const char *left_out)
       }
   put_text (world, files, "index_map", map->str);
   memory_files_put (files, PACKED_FILE, NULL, offset, world->now_ns);
+}
+
+static void
+put_empty_entries (const World *world, int n)
+{
+  g_autoptr (GString) map = g_string_new (NULL);
+  for (int i = 0; i < n; i++)
+    g_string_append_printf (map, "%s.startOffset = 0\n%s.size = 0\n", indexes[i].name,
+                            indexes[i].name);
+  put_text (world, world->files, "index_map", map->str);
+  put_text (world, world->files, PACKED_FILE, "");
 }
 
 static void
@@ -337,9 +380,15 @@ change_disk (World *world, char **words)
   else if (STEP_IS ("reload") || STEP_IS ("download"))
     {
       signs->directory_id = signs->table_modified_ns = world->now_ns;
+      signs->is_backup = false;
+      memory_files_renew (world->files);
       if (STEP_IS ("download"))
         memory_files_put (world->files, CREATION_FILE, NULL, 16, world->now_ns);
     }
+  else if (STEP_IS ("backup"))
+    signs->is_backup = true;
+  else if (STEP_IS ("zero"))
+    put_empty_entries (world, g_ascii_strtoll (words[1], NULL, 10));
   else if (STEP_IS ("rm"))
     memory_files_remove (world->files, words[1], world->now_ns);
   else if (STEP_IS ("stub"))
@@ -357,8 +406,8 @@ change_disk (World *world, char **words)
     put_packed_files (world, world->files, words[1]);
   else if (STEP_IS ("set") || STEP_IS ("unset"))
     set_key (world, words[1], words[2]);
-  else if (STEP_IS ("wait"))
-    world->now_ns += g_ascii_strtoll (words[1], NULL, 10) * 60 * SECOND_NS;
+  else if (STEP_IS ("wait") || STEP_IS ("pause"))
+    world->now_ns += g_ascii_strtoll (words[1], NULL, 10) * (STEP_IS ("wait") ? 60 : 1) * SECOND_NS;
   else
     return false;
   return true;
@@ -408,6 +457,12 @@ take_step (World *world, const char *step)
     world->saved = segment_ref (world->record);
   else if (STEP_IS ("lose") || STEP_IS ("merge"))
     set_record (world, STEP_IS ("merge") ? refresh_merge (world->record, world->saved) : NULL);
+  else if (STEP_IS ("format1"))
+    {
+      g_autoptr (SegmentStats) stats = segment_to_stats (world->record);
+      stats->info.history = (CopyHistory){ 0 };
+      set_record (world, segment_new (stats));
+    }
   else if (STEP_IS ("forget"))
     {
       g_autoptr (SegmentStats) stats = segment_to_stats (world->record);
