@@ -288,15 +288,18 @@ tell_ledger (const Catalog *catalog, const SegmentState *state, Segment *after, 
 {
   Ledger *ledger = catalog->context->ledger;
   Segment *before = state->segment;
-  const StatCache *old = state->stat_cache;
-  bool same_cache =
-      cache == old
-      || (cache != NULL && old != NULL && cache->fingerprint == old->fingerprint
-          && cache->expires_ns == old->expires_ns && state->record != RECORD_OUTDATED);
+  /* A stored stat cache lets the next run skip the scan. So it is stored only with a segment that
+   * was read from the files which it describes. */
+  StatCache *stored = record == RECORD_CURRENT ? cache : NULL;
+  const StatCache *old =
+      state->record == RECORD_NEW || state->record == RECORD_CURRENT ? state->stat_cache : NULL;
+  bool same_cache = stored == old
+                    || (stored != NULL && old != NULL && stored->fingerprint == old->fingerprint
+                        && stored->expires_ns == old->expires_ns);
   if (before != NULL && (after == NULL || after->info.crc != before->info.crc))
     ledger_put_gone (ledger, before);
   if (after != NULL && (after != before || !same_cache))
-    ledger_put (ledger, after, record == RECORD_OUTDATED ? NULL : cache);
+    ledger_put (ledger, after, stored);
   if (catalog->logs_changes && !segments_show_the_same (before, after))
     ledger_log_changes (ledger, before, after);
 }

@@ -507,6 +507,21 @@ def test_stopping_and_starting_while_a_tier_hangs(disk, start, empty_server, cle
     assert sizes(daemon.tables, "a_2", COLD) == COLD_SIZES
 
 
+@pytest.mark.usefixtures("stuck_threads")
+def test_a_tier_that_recovers_while_no_daemon_runs(disk, start, export, empty_server, cleanup):
+    daemon = start("--compression=off", *empty_server.source).wait_idle()
+    before = all_stats(daemon.tables)
+    cleanup.callback(disk.recover)
+    disk.hang()
+    daemon.wait_until(lambda: troubled(daemon.tables, "tierUnreachable") >= set(COLD_SEGMENTS))
+    daemon.stop()
+
+    disk.recover()
+    tables = export("--compression=off", *empty_server.source)
+    assert troubled(tables) == set()
+    assert all_stats(tables) == before
+
+
 @pytest.mark.concurrent
 def test_a_hung_tier_holds_up_no_other_value_sizes(disk, start, empty_server, cleanup):
     daemon = start("--read-rate=100", *empty_server.source)
