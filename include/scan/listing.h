@@ -34,6 +34,6 @@ typedef struct
 
 /* Lists a table directory, or a root if @table is NULL. If @watcher is not NULL, the directory is
  * watched first, so that no change falls between the two. */
-void listing_take (Listing *listing, const char *root, const char *table, guint64 known_fingerprint,
-                   Watcher *watcher);
+void listing_take (Listing *listing, ServerDirs *dirs, const char *root, const char *table,
+                   guint64 known_fingerprint, Watcher *watcher);
 void listing_clear (Listing *listing);

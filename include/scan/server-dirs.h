@@ -99,6 +99,10 @@ Tier server_dirs_guess_tier (ServerDirs *dirs, const char *root);
 /* Returns the interned mount point of the filesystem @device, which holds @path. */
 const char *server_dirs_mount_point (ServerDirs *dirs, dev_t device, const char *path);
 
+/* Forgets the cached mount point of @device if it is no longer mounted there. A disk may be moved,
+ * and the kernel gives the number of an unmounted filesystem to the next one. */
+void server_dirs_check_mount_point (ServerDirs *dirs, dev_t device);
+
 /* Called before a root is touched. Returns false if it must not be, because its disk hangs. */
 typedef bool (*RootGate) (const char *root, gpointer user_data);
 

@@ -4,8 +4,6 @@
 #include "model/table-name.h"
 #include "scan/listing.h"
 
-#include <stdlib.h>
-
 #define RETRY_NS (200 * MILLISECOND_NS)
 #define COMMAND_RETRIES 10
 
@@ -60,11 +58,8 @@ run_listing (Job *job)
       list->listing.error = disk == DISK_HUNG ? ETIMEDOUT : EAGAIN;
       return;
     }
-  g_autofree char *real_root = list->table_name == NULL ? realpath (list->root, NULL) : NULL;
-  if (real_root != NULL)
-    server_dirs_exclude (context->dirs, real_root);
-  listing_take (&list->listing, list->root, list->table_name, list->known_fingerprint,
-                context->watcher);
+  listing_take (&list->listing, context->dirs, list->root, list->table_name,
+                list->known_fingerprint, context->watcher);
 }
 
 static void

@@ -10,6 +10,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 
 /* A listing can miss an entry that is renamed while it is taken. */
 #define MAX_PASSES 2
@@ -99,9 +100,14 @@ list_entries (Lister *lister)
 }
 
 void
-listing_take (Listing *listing, const char *root, const char *table, guint64 known_fingerprint,
-              Watcher *watcher)
+listing_take (Listing *listing, ServerDirs *dirs, const char *root, const char *table,
+              guint64 known_fingerprint, Watcher *watcher)
 {
+  /* A root is counted by itself, even if it lies inside another one. */
+  g_autofree char *real_root = table == NULL ? realpath (root, NULL) : NULL;
+  if (real_root != NULL)
+    server_dirs_exclude (dirs, real_root);
+
   g_autofree char *path = g_build_filename (root, table, NULL);
   auto_fd int fd = guarded_open (AT_FDCWD, path, O_DIRECTORY, &(User){ 0 });
   if (fd >= 0 && watcher != NULL)
@@ -125,8 +131,10 @@ listing_take (Listing *listing, const char *root, const char *table, guint64 kno
   if (fingerprint_is_reliable (timespec_ns (listing->status.st_ctim), listing->taken_ns))
     listing->fingerprint =
         digest_numbers (file_fingerprint (&listing->status), listing->status.st_dev);
-  if ((listing->fingerprint == 0 || listing->fingerprint != known_fingerprint)
-      && !list_entries (&(Lister){ listing, fd, table == NULL }))
+  if (listing->fingerprint != 0 && listing->fingerprint == known_fingerprint)
+    return;
+  server_dirs_check_mount_point (dirs, listing->status.st_dev);
+  if (!list_entries (&(Lister){ listing, fd, table == NULL }))
     {
       listing->error = errno;
       listing_clear (listing);

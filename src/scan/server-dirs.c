@@ -11,7 +11,7 @@
 typedef struct
 {
   ServerDirs dirs;
-  GMutex lock; /* guards the three tables */
+  GMutex lock; /* guards the three tables, and is never held during a call to the disk */
   GHashTable *excluded;
   GHashTable *tiers;
   GHashTable *mount_points;
@@ -192,20 +192,35 @@ find_mount_point (dev_t device, const char *path)
   return intern (point);
 }
 
+static const char *
+cached_mount_point (ServerDirs *dirs, gint64 device)
+{
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&PRIVATE (dirs)->lock);
+  return g_hash_table_lookup (PRIVATE (dirs)->mount_points, &device);
+}
+
+static void
+cache_mount_point (ServerDirs *dirs, gint64 device, const char *point)
+{
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&PRIVATE (dirs)->lock);
+  g_hash_table_insert (PRIVATE (dirs)->mount_points, g_memdup2 (&device, sizeof device),
+                       (gpointer)point);
+}
+
 const char *
 server_dirs_mount_point (ServerDirs *dirs, dev_t device, const char *path)
 {
-  gint64 key = device;
-  g_mutex_lock (&PRIVATE (dirs)->lock);
-  const char *point = g_hash_table_lookup (PRIVATE (dirs)->mount_points, &key);
-  g_mutex_unlock (&PRIVATE (dirs)->lock);
-  if (point != NULL)
-    return point;
+  const char *point = cached_mount_point (dirs, device);
+  if (point == NULL && (point = find_mount_point (device, path)) != NULL)
+    cache_mount_point (dirs, device, point);
+  return point ?: dirs->data_dir;
+}
 
-  /* Without the lock, since the disk may hang. */
-  if ((point = find_mount_point (device, path)) == NULL)
-    return dirs->data_dir;
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&PRIVATE (dirs)->lock);
-  g_hash_table_insert (PRIVATE (dirs)->mount_points, g_memdup2 (&key, sizeof key), (gpointer)point);
-  return point;
+void
+server_dirs_check_mount_point (ServerDirs *dirs, dev_t device)
+{
+  const char *point = cached_mount_point (dirs, device);
+  struct stat status;
+  if (point != NULL && (stat (point, &status) < 0 || status.st_dev != device))
+    cache_mount_point (dirs, device, NULL);
 }

@@ -86,3 +86,27 @@ def test_a_disk_that_is_unmounted(mounted_at, empty_server, watched_export, clea
     assert list(inventory(*source)) == ["s"]
     run("mount", "--bind", disk, point)
     daemon.wait_for(lambda: assert_back(daemon, replica))
+
+
+@needs_root
+def test_a_disk_that_moves_to_another_table(empty_server, watched_export, cleanup, tmp_path):
+    disk, first = tmp_path / "disk", empty_server.data / "first_OFFLINE"
+    second = empty_server.data / TABLE
+    for directory in (disk, first, second):
+        directory.mkdir()
+    if run("mount", "-t", "tmpfs", "tmpfs", disk, status=None).returncode != 0:
+        pytest.skip("cannot mount a tmpfs")
+    for point in (disk, first, second):
+        cleanup.callback(run, "umount", "-l", point, status=None)
+    run("mount", "--bind", disk, first)
+    deleted = Segment("deleted").write(first)
+    daemon = watched_export(*empty_server.source, to=tmp_path / "out").wait_idle()
+    run("rm", "-r", deleted)
+    daemon.wait_until(lambda: daemon.status("segments") == 0)
+
+    run("umount", "-l", first)
+    run("mount", "--bind", disk, second)
+    replica = Replica(empty_server, TABLE, Segment("s"))
+    daemon.wait_for(lambda: assert_back(daemon, replica))
+    run("umount", "-l", second)
+    daemon.wait_for(lambda: assert_held(daemon, replica))
