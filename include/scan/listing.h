@@ -6,13 +6,6 @@
 
 #include <sys/stat.h>
 
-/* Differs once a file or directory has changed, or another has taken its name. */
-guint64 file_fingerprint (const struct stat *status);
-
-/* Whether a later change is sure to give a later ctime than @changed_ns, which was seen after
- * @since_ns. */
-bool fingerprint_is_reliable (gint64 changed_ns, gint64 since_ns);
-
 /* In the entries of a root, this stands in place of the suffix for a table's directory. */
 #define LISTED_TABLE N_SUFFIXES
 

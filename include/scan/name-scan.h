@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "scan/stat-cache.h"
-#include "scan/uncached-file.h"
 #include "segment/refresh.h"
 
 /* The usual value of NameScan.recheck_ns. */
@@ -68,7 +67,8 @@ typedef enum
 typedef struct
 {
   InspectLevel level;
-  ReadGate gate;
+  /* May be NULL. It is called before each read, and may sleep, or return false to cancel. */
+  bool (*gate) (gsize length, gpointer user_data);
   gpointer user_data;
 } InspectPlan;
 

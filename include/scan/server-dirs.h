@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/intern.h"
-#include "scan/path-map.h"
 
 #include <stdbool.h>
 
@@ -53,12 +52,15 @@ entries_in_dir (guint dir)
 /* Returns the suffix of an entry of a table directory, and the length of the name before it. */
 Suffix suffix_of_entry (const char *entry, bool is_directory, gsize *out_name_length);
 
-/* Returns: (transfer full): ROOT/TABLE/NAME.SUFFIX. @table is NULL for an entry of the root itself.
- */
-char *entry_path (const char *root, const char *table, const char *name, Suffix suffix);
-
 /* Whether @name, in a root, is our tree or our ledger. */
 bool name_is_ours (const char *name);
+
+/* Turns a path as Pinot sees it into the path under which we see the same file. */
+typedef struct PathMap PathMap;
+
+/* Parses FROM=TO. A relative TO starts at the working directory. */
+PathMap *path_map_parse (const char *text, GError **error);
+void path_map_free (PathMap *map);
 
 /* Any thread may use it. */
 typedef struct
@@ -80,28 +82,6 @@ const char *server_dirs_root (const ServerDirs *dirs, const char *spelled);
 /* Keeps walks out of a directory that is ours, or that is a root and is counted by itself. */
 void server_dirs_exclude (ServerDirs *dirs, const char *path);
 void server_dirs_exclude_resolved (ServerDirs *dirs, const char *path);
-bool server_dirs_excludes (ServerDirs *dirs, const char *path);
-
-/* Whether any excluded directory is inside a table directory, which is rare. */
-bool server_dirs_excludes_in_tables (ServerDirs *dirs);
-
-typedef struct
-{
-  const char *name;    /* interned */
-  const char *spelled; /* interned: its directory as Pinot spells it; NULL for the default tier */
-} Tier;
-
-/* What the latest .tier file for @root said. It serves segments whose own file is being rewritten.
- */
-void server_dirs_note_tier (ServerDirs *dirs, const char *root, Tier tier);
-Tier server_dirs_guess_tier (ServerDirs *dirs, const char *root);
-
-/* Returns the interned mount point of the filesystem @device, which holds @path. */
-const char *server_dirs_mount_point (ServerDirs *dirs, dev_t device, const char *path);
-
-/* Forgets the cached mount point of @device if it is no longer mounted there. A disk may be moved,
- * and the kernel gives the number of an unmounted filesystem to the next one. */
-void server_dirs_check_mount_point (ServerDirs *dirs, dev_t device);
 
 /* Called before a root is touched. Returns false if it must not be, because its disk hangs. */
 typedef bool (*RootGate) (const char *root, gpointer user_data);

@@ -38,6 +38,7 @@ typedef struct
 /* The caller fills in the rest. */
 StatCache *stat_cache_new (PathList *layout, const BucketUsage *usages, guint n_usages);
 
+/* @stat_cache may be NULL. */
 StatCache *stat_cache_ref (StatCache *stat_cache);
 void stat_cache_unref (StatCache *stat_cache);
 

@@ -125,8 +125,7 @@ batch_free (Batch *batch)
 void
 batch_add_row (Batch *batch, const Row *row)
 {
-  Row copy = { segment_ref (row->segment),
-               row->stat_cache != NULL ? stat_cache_ref (row->stat_cache) : NULL,
+  Row copy = { segment_ref (row->segment), stat_cache_ref (row->stat_cache),
                .version = row->version, .gone_at = row->gone_at };
   g_array_append_val (batch->rows, copy);
 }

@@ -139,7 +139,7 @@ assign (Row *row, Segment *segment, StatCache *stat_cache, gint64 version)
 {
   Row old = *row;
   row->segment = segment_ref (segment);
-  row->stat_cache = stat_cache != NULL ? stat_cache_ref (stat_cache) : NULL;
+  row->stat_cache = stat_cache_ref (stat_cache);
   row->version = version;
   row_clear (&old);
 }
@@ -173,8 +173,7 @@ row_set_load_segments (RowSet *rows, const Query *query, LedgerFunc func, gpoint
           || (query->segment != NULL && !g_str_equal (query->segment, info->name)))
         continue;
       row->is_unseen = false;
-      func (segment_ref (row->segment),
-            row->stat_cache != NULL ? stat_cache_ref (row->stat_cache) : NULL, user_data);
+      func (segment_ref (row->segment), stat_cache_ref (row->stat_cache), user_data);
     }
 }
 

@@ -311,7 +311,7 @@ catalog_update (Catalog *catalog, SegmentState *state, Segment *segment, StatCac
   TableState *table = state->table;
   TableSums *sums = &ENTRY (table)->sums;
   Segment *after = choose_version (segment, state->segment);
-  StatCache *cache = stat_cache != NULL && !table->is_alias ? stat_cache_ref (stat_cache) : NULL;
+  StatCache *cache = table->is_alias ? NULL : stat_cache_ref (stat_cache);
   tell_ledger (catalog, state, after, cache, record);
 
   CatalogCounts *counts = &catalog->counts;

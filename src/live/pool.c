@@ -2,11 +2,12 @@
 
 #include "base/fd.h"
 #include "base/progress.h"
-#include "scan/uncached-file.h"
 
-#include <stdatomic.h>
+#include <linux/ioprio.h>
+#include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 /* More would only wait for the owner, which sums what they find. */
 #define MAX_BUSY_THREADS 4
@@ -159,13 +160,22 @@ has_slept (long *switches)
   return (*switches = usage.ru_nvcsw) > before + 1;
 }
 
+/* Gives the calling thread idle CPU and I/O priority. */
+static void
+become_idle (void)
+{
+  /* On Linux both calls take 0 to mean this thread alone, and neither needs a privilege. */
+  sched_setscheduler (0, SCHED_IDLE, &(struct sched_param){ 0 });
+  syscall (SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE (IOPRIO_CLASS_IDLE, 0));
+}
+
 static gpointer
 work (gpointer worker)
 {
   self = worker;
   Pool *pool = self->pool;
   if (self->idle)
-    thread_become_idle ();
+    become_idle ();
   self->pulses = &thread_progress;
   long switches = 0;
 

@@ -159,7 +159,7 @@ read_name (ScanJob *job)
 
   job->read_metadata = scan->found == FOUND_COPY;
   job->saw_entries = name_scan_transient_error (scan) == 0;
-  job->stat_cache = scan->stat_cache != NULL ? stat_cache_ref (scan->stat_cache) : NULL;
+  job->stat_cache = stat_cache_ref (scan->stat_cache);
   job->table_dirs = scan->table_dirs;
   job->entries = scan->entries;
   job->tier_root = scan->tier_root;
@@ -276,7 +276,7 @@ scan_job_new (const Context *context, Assignment assignment, void (*finish) (Job
     must_read = (job->target.listed_ns = listed_since (state->table)) == 0;
   must_read |=
       context->query.value_sizes && state->segment != NULL && !state->segment->info.inspected;
-  if (!must_read && state->stat_cache != NULL)
+  if (!must_read)
     job->previous_cache = stat_cache_ref (state->stat_cache);
   return job;
 }

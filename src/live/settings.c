@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "scan/data-dir.h"
-#include "scan/path-map.h"
+#include "scan/server-dirs.h"
 
 /* A hard disk can spare this. The string columns of a 100 GB server still take under an hour. */
 #define DEFAULT_READ_RATE (16 << 20)

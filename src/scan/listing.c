@@ -4,8 +4,8 @@
 #include "base/digest.h"
 #include "base/directory.h"
 #include "base/fd.h"
-#include "link-guard.h"
 #include "model/table-name.h"
+#include "walk.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -14,22 +14,6 @@
 
 /* A listing can miss an entry that is renamed while it is taken. */
 #define MAX_PASSES 2
-
-guint64
-file_fingerprint (const struct stat *status)
-{
-  /* Copies keep their mtimes, so it is the inode and ctime that tell. */
-  return digest_numbers (0, status->st_ino, status->st_size, status->st_blocks,
-                         timespec_ns (status->st_ctim));
-}
-
-bool
-fingerprint_is_reliable (gint64 changed_ns, gint64 since_ns)
-{
-  gint64 grain = changed_ns % SECOND_NS == 0 ? 2 * SECOND_NS : 10 * MILLISECOND_NS;
-  bool from_another_clock = changed_ns > since_ns + 60 * SECOND_NS;
-  return changed_ns <= since_ns - grain || from_another_clock;
-}
 
 typedef struct
 {

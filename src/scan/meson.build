@@ -6,7 +6,6 @@ library_sources += files(
   'name-files.c',
   'name-scan.c',
   'name-usage.c',
-  'path-map.c',
   'server-dirs.c',
   'settle.c',
   'stamp-directory.c',

@@ -24,6 +24,7 @@ typedef struct
   EntrySet blocked;                                /* the directories whose disks do not answer */
   EntrySet needed;                                 /* the directory where Pinot keeps the segment */
   const char *mark;                                /* a sign of work in progress, or NULL */
+  GPtrArray *other_problems;                       /* for StatCache.problems */
   bool has_stale_backup;
   bool disturbed;
   gint64 expires_ns; /* when the passing of time alone would change the result */
@@ -48,8 +49,8 @@ char *name_files_table_path (const NameFiles *files, guint dir);
  * to be all. */
 bool find_copy (NameFiles *files, SegmentReader *reader, bool walked_all);
 
-/* Puts every byte in a bucket. Returns: (transfer full): the problems that are no segment's own. */
-GPtrArray *name_usage_count (NameFiles *files);
+/* Puts every byte in a bucket. Also finds leftovers and other such problems. */
+void name_usage_count (NameFiles *files);
 
 /* Returns: (transfer full): the stat cache for entries whose bytes have been counted. */
 StatCache *stat_cache_of_files (const NameFiles *files);

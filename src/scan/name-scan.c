@@ -1,6 +1,5 @@
 #include "base/clock.h"
 #include "name-files.h"
-#include "scan/listing.h"
 #include "segment/inspect.h"
 
 #define RECHECK_UNSETTLED_FOR_NS (10 * SECOND_NS)
@@ -103,12 +102,11 @@ name_scan (SegmentReader *reader, const ScanTarget *target)
   if (scan->found == FOUND_BLOCKED || scan->entries == 0)
     return scan;
 
-  g_autoptr (GPtrArray) problems = name_usage_count (files);
+  name_usage_count (files);
   scan->stat_cache = stat_cache_of_files (files);
   scan->stat_cache->expires_ns =
       may_mend_unseen (scan) ? 0 : MIN (scan->stat_cache->expires_ns, files->expires_ns);
-  if (problems->len > 0)
-    scan->stat_cache->problems = g_steal_pointer (&problems);
+  scan->stat_cache->problems = g_steal_pointer (&files->other_problems);
   if (needs_recheck (files))
     scan->recheck_ns = RECHECK_NS;
   files->disturbed =

@@ -46,18 +46,11 @@ name_is_work_area (const char *name)
   return area != NULL && !area->segment_name;
 }
 
-typedef struct
-{
-  NameFiles *files;
-  GPtrArray *problems;
-} Count;
-
 /* Adds a problem that is no segment's own, if the time @due_ns has come. */
 static void
-report (const Count *count, ProblemKind kind, const TopEntry *top, const FileEntry *entry,
+report (NameFiles *files, ProblemKind kind, const TopEntry *top, const FileEntry *entry,
         gint64 due_ns, const char *detail)
 {
-  NameFiles *files = count->files;
   const SegmentInfo *info = &files->scan.info;
   if (due_ns > files->scan.started_ns)
     {
@@ -67,7 +60,8 @@ report (const Count *count, ProblemKind kind, const TopEntry *top, const FileEnt
 
   g_autofree char *path = g_build_filename (top->tree->path, entry->path, NULL);
   bool of_segment = kind == PROBLEM_STUCK || kind == PROBLEM_DUPLICATE || top == files->copy;
-  g_ptr_array_add (count->problems,
+  files->other_problems = files->other_problems ?: problem_array_new ();
+  g_ptr_array_add (files->other_problems,
                    problem_new (&(Problem){
                        .kind = kind,
                        .server = info->server,
@@ -79,11 +73,11 @@ report (const Count *count, ProblemKind kind, const TopEntry *top, const FileEnt
 }
 
 static void
-report_leftover (const Count *count, const TopEntry *top, const FileEntry *entry, gint64 touched_ns,
+report_leftover (NameFiles *files, const TopEntry *top, const FileEntry *entry, gint64 touched_ns,
                  const char *detail)
 {
   if (entry->modified_ns != NO_TIME)
-    report (count, PROBLEM_LEFTOVER, top, entry, touched_ns + LEFTOVER_AGE_NS, detail);
+    report (files, PROBLEM_LEFTOVER, top, entry, touched_ns + LEFTOVER_AGE_NS, detail);
 }
 
 static bool
@@ -97,35 +91,34 @@ has_segment_files (const FileEntry *directory)
 
 /* For an entry that is no copy of a served segment. */
 static Bucket
-classify_other (const Count *count, const TopEntry *top)
+classify_other (NameFiles *files, const TopEntry *top)
 {
-  const SegmentInfo *info = &count->files->scan.info;
+  const SegmentInfo *info = &files->scan.info;
   const FileEntry *entry = top_entry (top);
   const WorkArea *area = info->table != NULL ? find_area (info->name) : NULL;
 
   /* Every ext4 volume has a lost+found, which only root may read. */
   if (entry->error != 0 && !g_str_equal (info->name, "lost+found"))
-    report (count, PROBLEM_UNREADABLE, top, entry, 0, file_describe_error (entry->error));
+    report (files, PROBLEM_UNREADABLE, top, entry, 0, file_describe_error (entry->error));
 
   if (info->table != NULL && file_is_segment (entry))
-    report_leftover (count, top, entry, entry->modified_ns,
+    report_leftover (files, top, entry, entry->modified_ns,
                      "a copy of a segment that Pinot does not serve");
   else if (area == NULL && info->table != NULL && has_segment_files (entry))
-    report_leftover (count, top, entry, entry->modified_ns, "segment files without metadata");
+    report_leftover (files, top, entry, entry->modified_ns, "segment files without metadata");
   else if (area == NULL || area->bucket != BUCKET_LEFTOVERS)
     return area != NULL ? area->bucket : BUCKET_OTHER;
   else if (!area->by_child || !entry->directory || entry->span >= FILES_MAX_LISTED)
-    report_leftover (count, top, entry, entry->modified_ns, area->detail);
+    report_leftover (files, top, entry, entry->modified_ns, area->detail);
   else
     FOREACH_CHILD (child, entry)
-      report_leftover (count, top, child, child->modified_ns, area->detail);
+      report_leftover (files, top, child, child->modified_ns, area->detail);
   return BUCKET_LEFTOVERS;
 }
 
 static Bucket
-classify (const Count *count, const TopEntry *top)
+classify (NameFiles *files, const TopEntry *top)
 {
-  NameFiles *files = count->files;
   const FileEntry *entry = top_entry (top);
   if (top->suffix == SUFFIX_TIER)
     return top->dir == 0 ? BUCKET_SEGMENT_METADATA : BUCKET_OTHER;
@@ -133,27 +126,27 @@ classify (const Count *count, const TopEntry *top)
     return BUCKET_RELOADING;
   if (top->suffix != SUFFIX_NONE)
     {
-      report_leftover (count, top, entry, file_touched_ns (entry),
+      report_leftover (files, top, entry, file_touched_ns (entry),
                        "the old copy of a reloaded segment");
       return top->suffix == SUFFIX_BACKUP && files->has_stale_backup ? BUCKET_LEFTOVERS
                                                                      : BUCKET_RELOADING;
     }
   if (files->copy == NULL || !file_is_segment (entry))
-    return classify_other (count, top);
+    return classify_other (files, top);
   files->mark = "it has a second copy in another tier's directory";
-  report (count, PROBLEM_DUPLICATE, top, entry, 0, files->mark);
+  report (files, PROBLEM_DUPLICATE, top, entry, 0, files->mark);
   return BUCKET_LEFTOVERS;
 }
 
 static void
-count_copy (const Count *count, TopEntry *copy)
+count_copy (NameFiles *files, TopEntry *copy)
 {
-  const Observation *observation = count->files->scan.observation;
+  const Observation *observation = files->scan.observation;
   memcpy (copy->buckets, observation->usage, sizeof copy->buckets);
   for (guint i = 0; observation->unused != NULL && i < observation->unused->len; i++)
     {
       const UnusedFile *file = &g_array_index (observation->unused, UnusedFile, i);
-      report_leftover (count, copy, file->entry, file->entry->modified_ns, file->detail);
+      report_leftover (files, copy, file->entry, file->entry->modified_ns, file->detail);
     }
 }
 
@@ -168,9 +161,8 @@ time_of_rename (const NameFiles *files, const TopEntry *top)
 }
 
 static void
-report_if_stuck (const Count *count)
+report_if_stuck (NameFiles *files)
 {
-  const NameFiles *files = count->files;
   const TopEntry *top = files->copy ?: files->tops->pdata[0];
   bool from_backup = files->scan.from_backup;
   gint64 touched_ns = NO_TIME;
@@ -182,25 +174,24 @@ report_if_stuck (const Count *count)
   g_autofree char *detail = g_strconcat (
       "unsettled for ten minutes: ", from_backup ? "a reload's backup is still there" : files->mark,
       NULL);
-  report (count, PROBLEM_STUCK, top, top_entry (top), touched_ns + STUCK_AGE_NS, detail);
+  report (files, PROBLEM_STUCK, top, top_entry (top), touched_ns + STUCK_AGE_NS, detail);
 }
 
-GPtrArray *
+void
 name_usage_count (NameFiles *files)
 {
-  Count count = { files, problem_array_new () };
+
   for (guint i = 0; i < files->tops->len; i++)
     {
       TopEntry *top = files->tops->pdata[i];
       if (top == files->copy)
-        count_copy (&count, top);
+        count_copy (files, top);
       else if (!top->is_alias)
-        top->buckets[classify (&count, top)] = top_entry (top)->usage;
+        top->buckets[classify (files, top)] = top_entry (top)->usage;
     }
 
   NameScan *scan = &files->scan;
   scan->unsettled = files->mark != NULL && scan->found != FOUND_NO_SEGMENT;
   if ((scan->unsettled || scan->from_backup) && scan->problems->len == 0)
-    report_if_stuck (&count);
-  return count.problems;
+    report_if_stuck (files);
 }

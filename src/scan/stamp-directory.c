@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/fd.h"
-#include "scan/listing.h"
 #include "walk.h"
 
 #include <fcntl.h>
@@ -116,22 +115,16 @@ replace_file (const FileTree *tree, const FileEntry *entry, const GString *text,
     return fail_errno (error, "cannot replace %s", path);
   if (S_ISLNK (status.st_mode))
     return fail (error, SEGSTAT_ERROR_FAILED, "%s is a symbolic link", path);
+
   if (!write_new (directory_fd, new_name, text, &status))
-    {
-      fail_errno (error, "cannot write a new %s", path);
-      unlinkat (directory_fd, new_name, 0);
-      return false;
-    }
-
-  bool unchanged = fstatat (directory_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0
-                   && file_fingerprint (&status) == entry->fingerprint;
-  if (unchanged && renameat (directory_fd, new_name, directory_fd, name) == 0)
-    return fsync (directory_fd) == 0 || fail_errno (error, "cannot sync %s", path);
-
-  if (unchanged)
+    fail_errno (error, "cannot write a new %s", path);
+  else if (fstatat (directory_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0
+           || file_fingerprint (&status) != entry->fingerprint)
+    fail (error, SEGSTAT_ERROR_FAILED, "it is not settled: %s changed meanwhile", path);
+  else if (renameat (directory_fd, new_name, directory_fd, name) < 0)
     fail_errno (error, "cannot replace %s", path);
   else
-    fail (error, SEGSTAT_ERROR_FAILED, "it is not settled: %s changed meanwhile", path);
+    return fsync (directory_fd) == 0 || fail_errno (error, "cannot sync %s", path);
   unlinkat (directory_fd, new_name, 0);
   return false;
 }

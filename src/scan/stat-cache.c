@@ -8,7 +8,6 @@
 #include "base/fd.h"
 #include "base/varint.h"
 #include "name-files.h"
-#include "scan/listing.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -80,7 +79,8 @@ stat_cache_new (PathList *layout, const BucketUsage *usages, guint n_usages)
 StatCache *
 stat_cache_ref (StatCache *stat_cache)
 {
-  g_atomic_ref_count_inc (&stat_cache->references);
+  if (stat_cache != NULL)
+    g_atomic_ref_count_inc (&stat_cache->references);
   return stat_cache;
 }
 
@@ -160,15 +160,16 @@ stat_cache_of_files (const NameFiles *files)
 static guint64
 shown_digest (const StatCache *stat_cache)
 {
+  if (stat_cache == NULL)
+    return 0;
   guint64 digest = 0;
-  for (guint i = 0; stat_cache != NULL && i < stat_cache->n_usages; i++)
+  for (guint i = 0; i < stat_cache->n_usages; i++)
     {
-      const BucketUsage *charge = &stat_cache->usages[i];
-      digest += digest_numbers (GPOINTER_TO_SIZE (charge->mount_point), charge->bucket,
-                                charge->apparent, charge->allocated);
+      const BucketUsage *usage = &stat_cache->usages[i];
+      digest += digest_numbers (GPOINTER_TO_SIZE (usage->mount_point), usage->bucket,
+                                usage->apparent, usage->allocated);
     }
-  for (guint i = 0;
-       stat_cache != NULL && stat_cache->problems != NULL && i < stat_cache->problems->len; i++)
+  for (guint i = 0; stat_cache->problems != NULL && i < stat_cache->problems->len; i++)
     digest += problem_digest (stat_cache->problems->pdata[i]);
   return digest;
 }
@@ -177,15 +178,6 @@ bool
 stat_caches_show_the_same (const StatCache *a, const StatCache *b)
 {
   return a == b || shown_digest (a) == shown_digest (b);
-}
-
-static int
-find_table_dir (const TableDirs *table_dirs, const char *root)
-{
-  for (guint dir = 0; dir < table_dirs->n; dir++)
-    if (g_str_equal (table_dirs->roots[dir], root))
-      return dir;
-  return -1;
 }
 
 bool
@@ -205,7 +197,7 @@ stat_cache_holds (const StatCache *stat_cache, const NameLocation *location)
       if (item.flags & ITEM_TOP)
         {
           Suffix suffix = item.flags & ITEM_SUFFIX_MASK;
-          int dir = find_table_dir (&location->table_dirs, item.path);
+          int dir = table_dirs_find (&location->table_dirs, item.path);
           if (dir < 0 || !location->gate (location->table_dirs.roots[dir], location->user_data))
             return false;
           found |= entry_bit (dir, suffix);

@@ -11,15 +11,12 @@
  * data=journal, compressed btrfs). So unless statx() vouches for direct reads, the pages that were
  * absent before a read are dropped after it. A reader who is not told what was absent has to leave
  * them. */
-#include "scan/uncached-file.h"
+#include "uncached-file.h"
 
 #include "base/error.h"
 #include "base/fd.h"
 
 #include <fcntl.h>
-#include <linux/ioprio.h>
-#include <sched.h>
-#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -355,12 +352,4 @@ uncached_file_new (int fd, const char *path, ReadGate gate, gpointer user_data, 
         status.stx_dio_offset_align > 0 && status.stx_dio_offset_align <= MIN_PAGE_SIZE,
   };
   return &file->source;
-}
-
-void
-thread_become_idle (void)
-{
-  /* On Linux both calls take 0 to mean this thread alone, and neither needs a privilege. */
-  sched_setscheduler (0, SCHED_IDLE, &(struct sched_param){ 0 });
-  syscall (SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE (IOPRIO_CLASS_IDLE, 0));
 }

@@ -7,7 +7,6 @@
 #include "base/fd.h"
 #include "base/text.h"
 #include "format/metadata-file.h"
-#include "scan/listing.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -25,6 +24,22 @@ typedef struct
   int fd;        /* of its directory, which @entry describes */
   FileEntry *entry;
 } Level;
+
+guint64
+file_fingerprint (const struct stat *status)
+{
+  /* Copies keep their mtimes, so it is the inode and ctime that tell. */
+  return digest_numbers (0, status->st_ino, status->st_size, status->st_blocks,
+                         timespec_ns (status->st_ctim));
+}
+
+bool
+fingerprint_is_reliable (gint64 changed_ns, gint64 since_ns)
+{
+  gint64 grain = changed_ns % SECOND_NS == 0 ? 2 * SECOND_NS : 10 * MILLISECOND_NS;
+  bool from_another_clock = changed_ns > since_ns + 60 * SECOND_NS;
+  return changed_ns <= since_ns - grain || from_another_clock;
+}
 
 static void
 entry_describe (FileEntry *entry, const struct stat *status)

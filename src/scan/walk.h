@@ -3,9 +3,18 @@
 #pragma once
 
 #include "link-guard.h"
-#include "scan/server-dirs.h"
-#include "scan/uncached-file.h"
 #include "segment/files.h"
+#include "server-dirs-private.h"
+#include "uncached-file.h"
+
+#include <sys/stat.h>
+
+/* Differs once a file or directory has changed, or another has taken its name. */
+guint64 file_fingerprint (const struct stat *status);
+
+/* Whether a later change is sure to give a later ctime than @changed_ns, which was seen after
+ * @since_ns. */
+bool fingerprint_is_reliable (gint64 changed_ns, gint64 since_ns);
 
 /* What is expected at the path. Symbolic links are followed only where they stand for that. */
 typedef enum

@@ -1,4 +1,10 @@
+#include "../../src/live/pool.h"
 #include "../../src/live/scheduler.h"
+
+#include <linux/ioprio.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define MS MILLISECOND_NS
 #define SWEEP_RATE 150
@@ -198,6 +204,38 @@ test_the_sweep_waits_for_a_backlog (void)
   g_assert_cmpint (take (&fixture, TAKE_QUEUED, &next), ==, SWEEP_RATE);
 }
 
+static void
+assert_idle_priority (Job *job G_GNUC_UNUSED)
+{
+  g_assert_cmpint (sched_getscheduler (0), ==, SCHED_IDLE);
+  g_assert_cmpint (IOPRIO_PRIO_CLASS (syscall (SYS_ioprio_get, IOPRIO_WHO_PROCESS, 0)), ==,
+                   IOPRIO_CLASS_IDLE);
+}
+
+static void
+assert_not_given_up (Job *job G_GNUC_UNUSED, bool given_up)
+{
+  g_assert_false (given_up);
+}
+
+static void
+test_only_the_idle_thread_has_idle_priority (void)
+{
+  int policy = sched_getscheduler (0);
+  long priority = syscall (SYS_ioprio_get, IOPRIO_WHO_PROCESS, 0);
+  Job job = { assert_idle_priority, assert_not_given_up, (void (*) (Job *))g_free,
+              .class = JOB_IDLE };
+  static Pool *pool; /* It stays allocated if its thread is slow to end. */
+  pool = pool_new ();
+  for (pool_submit (pool, g_memdup2 (&job, sizeof job)); pool_count (pool, true) > 0;
+       g_usleep (1000))
+    pool_collect (pool);
+  if (pool_free (pool))
+    pool = NULL;
+  g_assert_cmpint (sched_getscheduler (0), ==, policy);
+  g_assert_cmpint (syscall (SYS_ioprio_get, IOPRIO_WHO_PROCESS, 0), ==, priority);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -210,5 +248,6 @@ main (int argc, char **argv)
   g_test_add_func ("/scheduler/small-server", test_a_small_server_is_swept_every_five_seconds);
   g_test_add_func ("/scheduler/sweep-budget", test_the_sweep_keeps_to_its_budget);
   g_test_add_func ("/scheduler/sweep-backlog", test_the_sweep_waits_for_a_backlog);
+  g_test_add_func ("/pool/idle-priority", test_only_the_idle_thread_has_idle_priority);
   return g_test_run ();
 }

@@ -1,6 +1,6 @@
+#include "../../src/scan/server-dirs-private.h"
 #include "base/error.h"
 #include "live/settings.h"
-#include "scan/path-map.h"
 
 static void
 set (Settings *settings, const char *name, const char *value)

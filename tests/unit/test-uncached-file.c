@@ -1,11 +1,8 @@
+#include "../../src/scan/uncached-file.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "scan/uncached-file.h"
 
 #include <fcntl.h>
-#include <linux/ioprio.h>
-#include <sched.h>
-#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -358,26 +355,6 @@ test_only_regular_files (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
     }
 }
 
-static gpointer
-become_idle (G_GNUC_UNUSED gpointer data)
-{
-  thread_become_idle ();
-  g_assert_cmpint (sched_getscheduler (0), ==, SCHED_IDLE);
-  g_assert_cmpint (IOPRIO_PRIO_CLASS (syscall (SYS_ioprio_get, IOPRIO_WHO_PROCESS, 0)), ==,
-                   IOPRIO_CLASS_IDLE);
-  return NULL;
-}
-
-static void
-test_only_the_calling_thread_becomes_idle (void)
-{
-  int policy = sched_getscheduler (0);
-  long priority = syscall (SYS_ioprio_get, IOPRIO_WHO_PROCESS, 0);
-  g_thread_join (g_thread_new ("idle", become_idle, NULL));
-  g_assert_cmpint (sched_getscheduler (0), ==, policy);
-  g_assert_cmpint (syscall (SYS_ioprio_get, IOPRIO_WHO_PROCESS, 0), ==, priority);
-}
-
 static void
 add (const char *name, gsize size, void (*test) (Fixture *, gconstpointer))
 {
@@ -416,7 +393,5 @@ main (int argc, char **argv)
   add ("scattered-reads-cost-a-page-each", LARGE, test_scattered_reads_cost_a_page_each);
   add ("close-reads-are-shared", LARGE, test_close_reads_are_shared);
   add ("gate-is-told-every-byte", LARGE, test_gate_is_told_every_byte);
-  g_test_add_func ("/uncached-file/only-the-calling-thread-becomes-idle",
-                   test_only_the_calling_thread_becomes_idle);
   return g_test_run ();
 }

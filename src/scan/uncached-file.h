@@ -13,6 +13,3 @@ typedef bool (*ReadGate) (gsize length, gpointer user_data);
  * end fails with G_FILE_ERROR_IO. */
 ByteSource *uncached_file_new (int fd, const char *path, ReadGate gate, gpointer user_data,
                                GError **error);
-
-/* Gives the calling thread idle CPU and I/O priority, for good. */
-void thread_become_idle (void);
