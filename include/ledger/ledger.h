@@ -94,7 +94,7 @@ GPtrArray *ledger_list_merged (Ledger *ledger);
 bool ledger_put_tier_directory (Ledger *ledger, const char *spelled);
 
 /* Returns: (transfer container): those paths. A merge may add some. */
-GPtrArray *ledger_list_tier_directories (Ledger *ledger);
+const char **ledger_list_tier_directories (Ledger *ledger);
 
 /* @scope is a table's name, or starts with a slash. An absent record is all zero. */
 void ledger_put_mtime (Ledger *ledger, const char *scope, MtimeRecord record);

@@ -30,7 +30,7 @@ static const char *const migrations[] = {
 };
 G_STATIC_ASSERT (G_N_ELEMENTS (migrations) == LEDGER_FORMAT_VERSION);
 
-static const SqlTable *const tables[] = { &SEGMENTS_TABLE, &TIER_DIRECTORIES_TABLE, &DATES_TABLE,
+static const SqlTable *const tables[] = { &SEGMENTS_TABLE, &TIER_DIRECTORIES_TABLE, &MTIMES_TABLE,
                                           &CHANGES_TABLE };
 
 static bool
@@ -78,7 +78,7 @@ is_log_blank (const StateDir *dir)
 {
   const gssize header_size = 32;
   guint32 words[9];
-  auto_fd int fd = fd_open_foreign (state_dir_fd (dir), LOG_FILE, O_NOFOLLOW);
+  auto_fd int fd = fd_open_foreign (dir->fd, LOG_FILE, O_NOFOLLOW);
   gssize length = fd >= 0 ? read (fd, words, sizeof words) : -1;
   if (length <= header_size)
     return length == header_size;

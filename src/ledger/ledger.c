@@ -169,7 +169,7 @@ static void
 update_request (Ledger *ledger, Store *store, const char *finished_name)
 {
   if (finished_name != NULL)
-    unlinkat (state_dir_fd (store_dir (store)), finished_name, 0);
+    unlinkat (store_dir (store)->fd, finished_name, 0);
   ForgetRequest request;
   g_autofree char *name = requests_find (store_dir (store), &request);
 
@@ -514,16 +514,12 @@ ledger_put_tier_directory (Ledger *ledger, const char *spelled)
   return is_new;
 }
 
-GPtrArray *
+const char **
 ledger_list_tier_directories (Ledger *ledger)
 {
   HOLD_LOCK (ledger);
-  GPtrArray *directories = g_ptr_array_new ();
-  GHashTableIter iterator;
-  g_hash_table_iter_init (&iterator, ledger->contents->history.tier_directories);
-  for (gpointer spelled; g_hash_table_iter_next (&iterator, &spelled, NULL);)
-    g_ptr_array_add (directories, spelled);
-  return directories;
+  return (const char **)g_hash_table_get_keys_as_array (ledger->contents->history.tier_directories,
+                                                        NULL);
 }
 
 MtimeRecord

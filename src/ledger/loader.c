@@ -10,13 +10,6 @@ loader_new (const ServerDirs *dirs, CompressionMode mode, const Query *query)
   return (Loader){ dirs, mode, *query, .contents = contents_new (), .other_rows = row_set_new () };
 }
 
-void
-loader_clear (Loader *loader)
-{
-  g_clear_pointer (&loader->contents, contents_free);
-  g_clear_pointer (&loader->other_rows, row_set_free);
-}
-
 static RowSet *
 rows_of_origin (Loader *loader, guint32 origin)
 {
@@ -76,13 +69,12 @@ loader_note_damage (Loader *loader, const char *damage)
 Contents *
 loader_finish (Loader *loader)
 {
-  Contents *contents = g_steal_pointer (&loader->contents);
-  RowSet *earlier = loader->other_rows;
+  Contents *contents = loader->contents;
+  g_autoptr (RowSet) earlier = loader->other_rows;
   if (row_set_version (earlier) > row_set_version (contents->rows))
     {
       earlier = contents->rows;
       contents->rows = loader->other_rows;
-      loader->other_rows = earlier;
     }
 
   const GPtrArray *rows = row_set_list (earlier);

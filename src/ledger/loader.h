@@ -31,7 +31,6 @@ typedef struct
 } Loader;
 
 Loader loader_new (const ServerDirs *dirs, CompressionMode mode, const Query *query);
-void loader_clear (Loader *loader);
 
 /* Whether @stored is needed, and is newer than what the loader has. */
 bool loader_wants_row (Loader *loader, const StoredRow *stored);
@@ -41,7 +40,5 @@ bool loader_add_row (Loader *loader, const StoredRow *stored, Shape *shape, Path
 
 void loader_note_damage (Loader *loader, const char *damage);
 
-/* Returns: (transfer full) */
+/* Frees the rest of what @loader holds. Returns: (transfer full) */
 Contents *loader_finish (Loader *loader);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Loader, loader_clear)

@@ -11,8 +11,7 @@ library_sources += files(
   'state-dir.c',
   'store.c',
   'table-changes.c',
-  'table-dates.c',
+  'table-mtimes.c',
   'table-segments.c',
-  'table-shared.c',
   'table-tier-directories.c',
 )

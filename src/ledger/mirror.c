@@ -34,45 +34,11 @@ typedef struct
   gsize length;
 } ShapeExtent;
 
-struct Mirror
-{
-  GHashTable *shapes; /* a set of ShapeExtent, by hash */
-  gint64 size;
-  guint n_rows;
-  bool is_intact;
-};
-
-Mirror *
-mirror_new (void)
-{
-  Mirror *mirror = g_new0 (Mirror, 1);
-  mirror->shapes = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
-  return mirror;
-}
-
 void
-mirror_free (Mirror *mirror)
+mirror_reset (Mirror *mirror)
 {
-  g_hash_table_unref (mirror->shapes);
-  g_free (mirror);
-}
-
-bool
-mirror_is_intact (const Mirror *mirror)
-{
-  return mirror->is_intact;
-}
-
-gint64
-mirror_size (const Mirror *mirror)
-{
-  return mirror->size;
-}
-
-guint
-mirror_count_rows (const Mirror *mirror)
-{
-  return mirror->n_rows;
+  g_clear_pointer (&mirror->shapes, g_hash_table_unref);
+  *mirror = (Mirror){ .shapes = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL) };
 }
 
 /* A buffer over part of a file. The file is not mapped, since a restore may cut it short. */
@@ -182,7 +148,8 @@ read_entry (Mirror *mirror, int fd, VarintCursor *cursor, Loader *loader)
 bool
 mirror_read (Mirror *mirror, const StateDir *dir, Loader *loader, GError **error)
 {
-  auto_fd int fd = fd_open_foreign (state_dir_fd (dir), MIRROR_FILE, O_NOFOLLOW);
+  mirror_reset (mirror);
+  auto_fd int fd = fd_open_foreign (dir->fd, MIRROR_FILE, O_NOFOLLOW);
   if (fd < 0)
     return errno == ENOENT
            || store_fail (error, STORE_ERROR_CANNOT_OPEN, MIRROR_FILE ": %s", g_strerror (errno));

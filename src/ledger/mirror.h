@@ -7,24 +7,20 @@
 #include "loader.h"
 #include "state-dir.h"
 
-typedef struct Mirror Mirror;
+/* What is known of the file. Its owner frees @shapes. */
+typedef struct
+{
+  GHashTable *shapes; /* where the file has each shape, by hash */
+  gint64 size;        /* the offset after its last entry */
+  guint n_rows;       /* including the rows that later ones have replaced */
+  bool is_intact;     /* the file exists, and only its last entry may be incomplete */
+} Mirror;
 
-Mirror *mirror_new (void);
-void mirror_free (Mirror *mirror);
+/* Makes @mirror describe an empty file. */
+void mirror_reset (Mirror *mirror);
 
-/* For a new Mirror. An absent file is no error, and neither is damage: it is noted in @loader. */
+/* A missing file is not an error. Damage is not an error either, but is noted in @loader. */
 bool mirror_read (Mirror *mirror, const StateDir *dir, Loader *loader, GError **error);
 
-/* Whether the file that was read is there, and is whole but perhaps for its last entry. */
-bool mirror_is_intact (const Mirror *mirror);
-
-/* The bytes up to the end of the last entry. */
-gint64 mirror_size (const Mirror *mirror);
-
-/* How many rows it holds, with those that later ones have replaced. */
-guint mirror_count_rows (const Mirror *mirror);
-
-/* Appends to @fd, which is the file that was read, or else is empty. It sets errno on failure. */
+/* Appends to @fd, which must be the file that @mirror describes. Sets errno on failure. */
 bool mirror_append (Mirror *mirror, int fd, const Batch *batch);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (Mirror, mirror_free)

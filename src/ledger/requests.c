@@ -29,11 +29,11 @@ requests_send (const char *directory, const ForgetRequest *request, GError **err
     return false;
   /* Only the ledger's owner and root can give the file that owner, which the daemon asks for. */
   struct stat ledger;
-  if (fstatat (state_dir_fd (dir), LEDGER_FILE, &ledger, AT_SYMLINK_NOFOLLOW) < 0
+  if (fstatat (dir->fd, LEDGER_FILE, &ledger, AT_SYMLINK_NOFOLLOW) < 0
       || fchown (fd, ledger.st_uid, -1) < 0 || !fd_write_all (fd, bytes->str, bytes->len))
     {
       state_dir_fail (dir, name, error);
-      unlinkat (state_dir_fd (dir), name, 0);
+      unlinkat (dir->fd, name, 0);
       return false;
     }
   fd_clear (&fd);
@@ -72,12 +72,12 @@ char *
 requests_find (const StateDir *dir, ForgetRequest *out)
 {
   const char *oldest = NULL;
-  g_autoptr (GPtrArray) names = directory_list (state_dir_fd (dir), ".");
+  g_autoptr (GPtrArray) names = directory_list (dir->fd, ".");
   for (guint i = 0; names != NULL && i < names->len; i++)
     {
       const char *name = names->pdata[i];
       if (g_str_has_prefix (name, PREFIX) && (oldest == NULL || strcmp (name, oldest) < 0)
-          && read_request (state_dir_fd (dir), name, out))
+          && read_request (dir->fd, name, out))
         oldest = name;
     }
   return g_strdup (oldest);

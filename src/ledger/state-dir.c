@@ -21,16 +21,6 @@
 static const char *const files[] = {
   LEDGER_FILE, LOG_FILE, MIRROR_FILE, LOG_INDEX_FILE, LEDGER_FILE NEW_SUFFIX, MIRROR_FILE NEW_SUFFIX
 };
-#define N_FILES_WITH_ROWS 3
-
-struct StateDir
-{
-  char *path;
-  int fd;
-  int lock_fd;
-  guint64 noted[N_FILES_WITH_ROWS]; /* fingerprints */
-  guint64 last_seen;                /* by state_dir_is_still() */
-};
 
 bool
 store_fail (GError **error, StoreError code, const char *format, ...)
@@ -106,12 +96,6 @@ state_dir_open (StateDir *dir, GError **error)
         return state_dir_fail (dir, files[i], error);
       }
   return true;
-}
-
-int
-state_dir_fd (const StateDir *dir)
-{
-  return dir->fd;
 }
 
 char *

@@ -32,14 +32,25 @@ bool store_check_format (gint64 format, GError **error);
 /* A rewrite builds each file under its name with this added. */
 #define NEW_SUFFIX ".new"
 
-typedef struct StateDir StateDir;
+/* The database, its log and the mirror. */
+#define N_FILES_WITH_ROWS 3
+
+typedef struct
+{
+  int fd; /* valid until the next state_dir_open() */
+
+  /* Only state-dir.c uses the rest. */
+  char *path;
+  int lock_fd;
+  guint64 noted[N_FILES_WITH_ROWS]; /* the fingerprints that state_dir_note() saved */
+  guint64 last_seen;                /* the fingerprint that state_dir_is_still() last saw */
+} StateDir;
 
 StateDir *state_dir_new (const char *path);
 void state_dir_free (StateDir *dir);
 
 /* Opens the directory that is at the path now. The next two are true until the next call. */
 bool state_dir_open (StateDir *dir, GError **error);
-int state_dir_fd (const StateDir *dir);
 
 /* Returns: (transfer full): the path of the file @name, with no symbolic link in it. */
 char *state_dir_path (const StateDir *dir, const char *name);

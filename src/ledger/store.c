@@ -35,7 +35,7 @@ struct Store
   bool is_in_step;    /* both are in the current format, and hold the same rows */
   const char *damage; /* interned, or NULL */
   bool is_torn;       /* the damage comes from a copy that was made while they were in use */
-  Mirror *mirror;
+  Mirror mirror;
 
   /* While it is open. */
   sqlite3 *db;
@@ -113,7 +113,7 @@ store_check (Store *store, GError **error)
   if (store_is_open (store) && !state_dir_is_unchanged (store->dir, LEDGER_FILE)
       && state_dir_file_size (store->dir, LOG_FILE) > 0
       && state_dir_is_unchanged (store->dir, LOG_FILE))
-    unlinkat (state_dir_fd (store->dir), LOG_FILE, 0);
+    unlinkat (store->dir->fd, LOG_FILE, 0);
   store->is_read = false;
   close_files (store);
   return store_fail (error, STORE_ERROR_FAILED, "it was removed or replaced");
@@ -122,9 +122,7 @@ store_check (Store *store, GError **error)
 static Contents *
 read_files (Store *store, const Query *query, GError **error)
 {
-  g_auto (Loader) loader = loader_new (store->dirs, store->mode, query);
-  g_clear_pointer (&store->mirror, mirror_free);
-  store->mirror = mirror_new ();
+  Loader loader = loader_new (store->dirs, store->mode, query);
   if (!state_dir_is_unchanged (store->dir, NULL))
     store->damage = NULL;
   state_dir_note (store->dir, NULL);
@@ -133,18 +131,19 @@ read_files (Store *store, const Query *query, GError **error)
   bool is_current;
   store->is_read = database_read (store->dir, &loader, &is_current, error);
   guint n_rows = row_set_list (loader.contents->rows)->len;
-  store->is_read &= mirror_read (store->mirror, store->dir, &loader, store->is_read ? error : NULL);
+  store->is_read &=
+      mirror_read (&store->mirror, store->dir, &loader, store->is_read ? error : NULL);
 
   Contents *contents = loader_finish (&loader);
   /* What a failed read left out may have looked like damage. */
   if (store->is_read && loader.damage != NULL)
     store->damage = loader.damage;
-  store->is_torn = mirror_is_intact (store->mirror) && state_dir_is_live_copy (store->dir);
-  store->is_in_step =
-      is_current && store->damage == NULL && !store->is_torn
-      && mirror_size (store->mirror) == state_dir_file_size (store->dir, MIRROR_FILE)
-      && loader.n_replaced == 0 && loader.n_equal == n_rows
-      && row_set_list (contents->rows)->len == n_rows && (contents->origin != 0 || n_rows == 0);
+  store->is_torn = store->mirror.is_intact && state_dir_is_live_copy (store->dir);
+  store->is_in_step = is_current && store->damage == NULL && !store->is_torn
+                      && store->mirror.size == state_dir_file_size (store->dir, MIRROR_FILE)
+                      && loader.n_replaced == 0 && loader.n_equal == n_rows
+                      && row_set_list (contents->rows)->len == n_rows
+                      && (contents->origin != 0 || n_rows == 0);
   return contents;
 }
 
@@ -221,8 +220,8 @@ store_share (Store *store, const Access *access)
 static void
 remove_new_files (const Store *store)
 {
-  unlinkat (state_dir_fd (store->dir), MIRROR_FILE NEW_SUFFIX, 0);
-  unlinkat (state_dir_fd (store->dir), LEDGER_FILE NEW_SUFFIX, 0);
+  unlinkat (store->dir->fd, MIRROR_FILE NEW_SUFFIX, 0);
+  unlinkat (store->dir->fd, LEDGER_FILE NEW_SUFFIX, 0);
 }
 
 static bool
@@ -231,7 +230,7 @@ open_files (Store *store, GError **error)
   store->is_read = false;
   /* A kill may have left some. */
   remove_new_files (store);
-  store->mirror_fd = openat (state_dir_fd (store->dir), MIRROR_FILE,
+  store->mirror_fd = openat (store->dir->fd, MIRROR_FILE,
                              O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (store->mirror_fd < 0)
     return state_dir_fail (store->dir, MIRROR_FILE, error);
@@ -253,8 +252,7 @@ store_resume (Store *store)
 bool
 store_is_wasteful (const Store *store, guint n_rows)
 {
-  return store->is_log_held
-         || mirror_count_rows (store->mirror) > n_rows + n_rows / 2 + SPARE_DEAD_ROWS;
+  return store->is_log_held || store->mirror.n_rows > n_rows + n_rows / 2 + SPARE_DEAD_ROWS;
 }
 
 /* Closes the store. Some damage, as to an index, is found only by writing. */
@@ -275,13 +273,13 @@ store_append (Store *store, const Batch *batch, GError **error)
 {
   if (batch_is_empty (batch))
     return true;
-  if (!mirror_append (store->mirror, store->mirror_fd, batch))
+  if (!mirror_append (&store->mirror, store->mirror_fd, batch))
     {
       state_dir_fail (store->dir, MIRROR_FILE, error);
       return close_files (store);
     }
   /* With another size, a restore has begun since the last check, and must not pass for our work. */
-  if (state_dir_file_size (store->dir, MIRROR_FILE) == mirror_size (store->mirror))
+  if (state_dir_file_size (store->dir, MIRROR_FILE) == store->mirror.size)
     state_dir_note (store->dir, MIRROR_FILE);
   if (!store_check (store, error))
     return false;
@@ -301,7 +299,7 @@ check_room (const Store *store, const Batch *batch, GError **error)
   for (guint i = 0; i < batch->rows->len; i++)
     needed += 2 * (g_array_index (batch->rows, Row, i).segment->packed_length + 512);
   struct statvfs filesystem;
-  if (fstatvfs (state_dir_fd (store->dir), &filesystem) < 0 || filesystem.f_blocks == 0
+  if (fstatvfs (store->dir->fd, &filesystem) < 0 || filesystem.f_blocks == 0
       || (guint64)filesystem.f_bavail * filesystem.f_frsize >= needed)
     return true;
   errno = ENOSPC;
@@ -309,12 +307,13 @@ check_room (const Store *store, const Batch *batch, GError **error)
 }
 
 static bool
-write_new_files (Store *store, const Batch *batch, Mirror *mirror, GError **error)
+write_new_files (Store *store, const Batch *batch, GError **error)
 {
   const char *name = MIRROR_FILE NEW_SUFFIX;
+  mirror_reset (&store->mirror);
   auto_fd int fd = state_dir_create (store->dir, name, error);
   return fd >= 0
-         && ((mirror_append (mirror, fd, batch) && fdatasync (fd) == 0)
+         && ((mirror_append (&store->mirror, fd, batch) && fdatasync (fd) == 0)
              || state_dir_fail (store->dir, name, error))
          && database_create (store->dir, LEDGER_FILE NEW_SUFFIX, batch, error);
 }
@@ -339,7 +338,7 @@ note_damage (Store *store, GError **error)
 static bool
 install_new_files (Store *store, GError **error)
 {
-  int fd = state_dir_fd (store->dir);
+  int fd = store->dir->fd;
   store->is_read = false;
   close_files (store);
   if (store->damage != NULL && !note_damage (store, error))
@@ -359,9 +358,7 @@ install_new_files (Store *store, GError **error)
 bool
 store_rewrite (Store *store, const Batch *batch, GError **error)
 {
-  g_clear_pointer (&store->mirror, mirror_free);
-  store->mirror = mirror_new ();
-  if (check_room (store, batch, error) && write_new_files (store, batch, store->mirror, error))
+  if (check_room (store, batch, error) && write_new_files (store, batch, error))
     {
       share_files (store);
       if (store_check (store, error) && install_new_files (store, error))
@@ -406,7 +403,7 @@ store_free (Store *store)
   if (store_is_open (store) && (store->sync_ns == NEVER || sync_files (store, 0, NULL)))
     state_dir_mark_in_use (store->dir, false);
   close_files (store);
-  g_clear_pointer (&store->mirror, mirror_free);
+  g_clear_pointer (&store->mirror.shapes, g_hash_table_unref);
   state_dir_free (store->dir);
   g_free (store);
 }

@@ -1,4 +1,5 @@
 /* A row with a gone_at is kept in case the segment comes back. record.c describes its record. */
+#include "base/digest.h"
 #include "model/table-name.h"
 #include "record.h"
 #include "tables.h"
@@ -21,22 +22,46 @@ enum
 typedef struct
 {
   Loader *loader;
-  SharedTable *shared;
-  GError *failure; /* the first error in `shared` that was not corruption */
+  sqlite3_stmt *select_shared;
+  GHashTable *shared; /* the values that were read so far, by hash */
+  GError *failure;    /* the first error in `shared` that was not corruption */
 } Reader;
 
+static Shared *
+load_shared (Reader *reader, gint64 hash, bool is_shape, GError **error)
+{
+  sql_bind (reader->select_shared, "i", hash);
+  if (!sql_next_row (reader->select_shared, error))
+    return NULL;
+  const guint8 *bytes = sqlite3_column_blob (reader->select_shared, 0);
+  gsize length = sqlite3_column_bytes (reader->select_shared, 0);
+  if (bytes == NULL || digest_bytes (0, bytes, length) != (guint64)hash)
+    return NULL;
+  Shared *value =
+      is_shape ? (Shared *)shape_from_bytes (bytes, length) : path_list_from_bytes (bytes, length);
+  if (value != NULL)
+    g_hash_table_insert (reader->shared, &value->hash, value);
+  return value;
+}
+
+/* Returns: (transfer none) (nullable): the shape or the path list that @column refers to. */
 static gpointer
 read_shared (Reader *reader, sqlite3_stmt *row, int column)
 {
-  g_autoptr (GError) error = NULL;
   gint64 hash = sqlite3_column_int64 (row, column);
-  gpointer value =
-      hash != 0 ? shared_table_get (reader->shared, hash, column == SHAPE, &error) : NULL;
+  if (hash == 0)
+    return NULL;
+  g_autoptr (GError) error = NULL;
+  bool is_shape = column == SHAPE;
+  Shared *value =
+      g_hash_table_lookup (reader->shared, &hash) ?: load_shared (reader, hash, is_shape, &error);
+  if (value != NULL && (value->type == &SHAPE_TYPE) == is_shape)
+    return value;
   if (error != NULL && error->code != STORE_ERROR_CORRUPT && reader->failure == NULL)
     reader->failure = g_steal_pointer (&error);
-  else if (hash != 0 && value == NULL)
+  else
     loader_note_damage (reader->loader, "a list of columns or files is damaged");
-  return value;
+  return NULL;
 }
 
 static bool
@@ -79,21 +104,35 @@ read_by_index (sqlite3 *db, Reader *reader)
 static bool
 read_segments (sqlite3 *db, Loader *loader, GError **error)
 {
-  g_autoptr (SharedTable) shared = shared_table_open (db, false, error);
-  if (shared == NULL)
+  g_autoptr (sqlite3_stmt) select_shared =
+      sql_prepare (db, "SELECT bytes FROM shared WHERE hash = ?", error);
+  if (select_shared == NULL)
     return false;
-  Reader reader = { loader, shared, NULL };
+  g_autoptr (GHashTable) shared =
+      g_hash_table_new_full (g_int64_hash, g_int64_equal, NULL, shared_unref);
+  Reader reader = { loader, select_shared, shared, NULL };
   bool is_read = (loader->query.table != NULL && read_by_index (db, &reader))
                  || sql_read_table (db, "segments", COLUMNS, loader, read_row, &reader, error);
   g_autoptr (GError) failure = reader.failure;
   return is_read && (failure == NULL || store_fail (error, failure->code, "%s", failure->message));
 }
 
+/* Inserts @value, unless it is NULL or is in the set @written. */
+static bool
+write_shared (sqlite3_stmt *insert, GHashTable *written, Shared *value, GError **error)
+{
+  if (value == NULL || !g_hash_table_add (written, value))
+    return true;
+  sql_bind (insert, "ib", (gint64)value->hash, value->bytes, (gsize)value->length);
+  return sql_run (insert, error);
+}
+
 static bool
 write_segments (sqlite3 *db, const Batch *batch, GError **error)
 {
-  g_autoptr (SharedTable) shared = shared_table_open (db, true, error);
-  if (shared == NULL)
+  g_autoptr (sqlite3_stmt) insert_shared =
+      sql_prepare (db, "INSERT OR IGNORE INTO shared VALUES (?, ?)", error);
+  if (insert_shared == NULL)
     return false;
   g_autoptr (sqlite3_stmt) insert = sql_prepare (
       db,
@@ -104,6 +143,7 @@ write_segments (sqlite3 *db, const Batch *batch, GError **error)
       error);
 
   bool is_written = insert != NULL;
+  g_autoptr (GHashTable) written = g_hash_table_new (NULL, NULL);
   g_autoptr (GString) record = g_string_new (NULL);
   for (guint i = 0; is_written && i < batch->rows->len; i++)
     {
@@ -115,8 +155,9 @@ write_segments (sqlite3 *db, const Batch *batch, GError **error)
       sql_bind (insert, "iiissiiib", (gint64)batch->origin, row->version, (gint64)row->gone_at,
                 info->table, info->name, info->crc, (gint64)shape->hash,
                 (gint64)(layout != NULL ? layout->hash : 0), record->str, record->len);
-      is_written = shared_table_put (shared, shape, error)
-                   && shared_table_put (shared, layout, error) && sql_run (insert, error);
+      is_written = write_shared (insert_shared, written, shape, error)
+                   && write_shared (insert_shared, written, layout, error)
+                   && sql_run (insert, error);
     }
   return is_written;
 }

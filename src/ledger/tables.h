@@ -10,18 +10,4 @@ typedef struct
   bool (*write) (sqlite3 *db, const Batch *batch, GError **error);
 } SqlTable;
 
-extern const SqlTable SEGMENTS_TABLE, TIER_DIRECTORIES_TABLE, DATES_TABLE, CHANGES_TABLE;
-
-/* `shared` holds the shapes and layouts that the rows of `segments` name. */
-typedef struct SharedTable SharedTable;
-
-SharedTable *shared_table_open (sqlite3 *db, bool to_write, GError **error);
-void shared_table_close (SharedTable *table);
-
-/* Returns: (transfer none) (nullable): a shape, or else a layout. NULL if the table lacks it. */
-gpointer shared_table_get (SharedTable *table, gint64 hash, bool is_shape, GError **error);
-
-/* @value may be NULL. */
-bool shared_table_put (SharedTable *table, Shared *value, GError **error);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (SharedTable, shared_table_close)
+extern const SqlTable SEGMENTS_TABLE, TIER_DIRECTORIES_TABLE, MTIMES_TABLE, CHANGES_TABLE;

@@ -102,10 +102,9 @@ take_record (Segment *segment, StatCache *stat_cache, gpointer user_data)
 static void
 add_tier_directories (Tracker *tracker)
 {
-  g_autoptr (GPtrArray) spelled = ledger_list_tier_directories (tracker->context.ledger);
-  for (guint i = 0; i < spelled->len; i++)
-    lister_root (tracker->parts.lister,
-                 server_dirs_root (tracker->context.dirs, spelled->pdata[i]));
+  g_autofree const char **paths = ledger_list_tier_directories (tracker->context.ledger);
+  for (const char **path = paths; *path != NULL; path++)
+    lister_root (tracker->parts.lister, server_dirs_root (tracker->context.dirs, *path));
 }
 
 /* Every file of the tree gets a new mtime when a setting that decides its bytes has changed. */

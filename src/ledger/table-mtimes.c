@@ -13,14 +13,14 @@ read_row (sqlite3_stmt *row, gpointer history)
 }
 
 static bool
-read_dates (sqlite3 *db, Loader *loader, GError **error)
+read_mtimes (sqlite3 *db, Loader *loader, GError **error)
 {
   return sql_read_table (db, "dates", "scope, digest, mtime", loader, read_row,
                          &loader->contents->history, error);
 }
 
 static bool
-write_dates (sqlite3 *db, const Batch *batch, GError **error)
+write_mtimes (sqlite3 *db, const Batch *batch, GError **error)
 {
   g_autoptr (sqlite3_stmt) insert = sql_prepare (
       db, "INSERT INTO dates VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET digest = ?2, mtime = ?3",
@@ -37,4 +37,4 @@ write_dates (sqlite3 *db, const Batch *batch, GError **error)
   return is_written;
 }
 
-const SqlTable DATES_TABLE = { read_dates, write_dates };
+const SqlTable MTIMES_TABLE = { read_mtimes, write_mtimes };
