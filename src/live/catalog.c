@@ -2,7 +2,6 @@
 
 #include "base/fd.h"
 #include "scan/listing.h"
-#include "table-sums.h"
 
 /* Downloads and consuming segments change all the time, and only diskUsage.json shows them. */
 #define WORK_AREA_DELAY_NS SECOND_NS
@@ -11,7 +10,12 @@ typedef struct
 {
   TableState state;
   GHashTable *segments; /* of SegmentState, by name */
-  TableSums sums;
+
+  /* The totals. Each update changes them by its difference. */
+  GArray *usage; /* of TableUsage, one for each filesystem */
+  GHashTable *caches_with_problems;
+  TableDraft *draft; /* NULL if no segment has changed since the last table was built */
+  guint n_segments;
 } TableEntry;
 
 #define ENTRY(table) ((TableEntry *)(table))
@@ -43,7 +47,9 @@ table_entry_free (TableEntry *entry)
   g_clear_pointer (&entry->state.latest, table_unref);
   g_free (entry->state.dir_states);
   g_hash_table_unref (entry->segments);
-  table_sums_clear (&entry->sums);
+  g_array_unref (entry->usage);
+  g_hash_table_unref (entry->caches_with_problems);
+  g_clear_pointer (&entry->draft, table_draft_free);
   g_free (entry);
 }
 
@@ -114,7 +120,8 @@ catalog_add_table (Catalog *catalog, const char *name, const char *root)
   *entry = (TableEntry){
     { name, { 1, { root } }, .dir_states = g_new0 (DirState, 1) },
     g_hash_table_new_full (g_str_hash, g_str_equal, NULL, (GDestroyNotify)segment_state_free),
-    table_sums_init (catalog->context->dirs->server, name),
+    .usage = g_array_new (false, false, sizeof (TableUsage)),
+    .caches_with_problems = g_hash_table_new (NULL, NULL),
   };
   g_hash_table_insert (catalog->by_key, (gpointer)(name ?: root), entry);
   g_ptr_array_add (catalog->tables, entry);
@@ -175,7 +182,7 @@ static void
 set_pending (Catalog *catalog, SegmentState *state)
 {
   if (!is_work_area (state))
-    scheduler_set_pending (catalog->scheduler, state->task);
+    scheduler_set_pending (catalog->scheduler, state->task, true);
 }
 
 static gint64
@@ -304,12 +311,56 @@ tell_ledger (const Catalog *catalog, const SegmentState *state, Segment *after, 
     ledger_log_changes (ledger, before, after);
 }
 
+static void
+replace_segment (TableEntry *entry, Segment *before, Segment *after)
+{
+  if (before == after)
+    return;
+  if (entry->draft == NULL)
+    entry->draft = table_draft_new (entry->state.name, entry->state.latest);
+  table_draft_replace (entry->draft, before, after);
+  entry->n_segments += (after != NULL) - (before != NULL);
+}
+
+static void
+add_usage (const Catalog *catalog, TableEntry *entry, const BucketUsage *term, int sign)
+{
+  const TableUsage empty = { catalog->context->dirs->server, term->mount_point,
+                             .table = entry->state.name };
+  guint i = 0;
+  while (i < entry->usage->len
+         && g_array_index (entry->usage, TableUsage, i).mount_point != term->mount_point)
+    i++;
+  if (i == entry->usage->len)
+    g_array_append_val (entry->usage, empty);
+
+  Usage *buckets = g_array_index (entry->usage, TableUsage, i).buckets;
+  buckets[term->bucket].apparent += sign * (Sum)term->apparent;
+  buckets[term->bucket].allocated += sign * (Sum)term->allocated;
+  if (sign < 0 && memcmp (buckets, empty.buckets, sizeof empty.buckets) == 0)
+    g_array_remove_index_fast (entry->usage, i);
+}
+
+static void
+replace_usage (const Catalog *catalog, TableEntry *entry, const StatCache *before,
+               const StatCache *after)
+{
+  if (before == after)
+    return;
+  for (guint i = 0; before != NULL && i < before->n_usages; i++)
+    add_usage (catalog, entry, &before->usages[i], -1);
+  for (guint i = 0; after != NULL && i < after->n_usages; i++)
+    add_usage (catalog, entry, &after->usages[i], 1);
+  g_hash_table_remove (entry->caches_with_problems, before);
+  if (after != NULL && after->problems != NULL)
+    g_hash_table_add (entry->caches_with_problems, (gpointer)after);
+}
+
 void
 catalog_update (Catalog *catalog, SegmentState *state, Segment *segment, StatCache *stat_cache,
                 RecordState record)
 {
   TableState *table = state->table;
-  TableSums *sums = &ENTRY (table)->sums;
   Segment *after = choose_version (segment, state->segment);
   StatCache *cache = table->is_alias ? NULL : stat_cache_ref (stat_cache);
   tell_ledger (catalog, state, after, cache, record);
@@ -323,8 +374,8 @@ catalog_update (Catalog *catalog, SegmentState *state, Segment *segment, StatCac
       is_new || after != state->segment || !stat_caches_show_the_same (cache, state->stat_cache);
   counts->segments += (after != NULL) - (!is_new && state->segment != NULL);
   counts->uninspected_segments -= segment_state_is_uninspected (catalog, state);
-  table_sums_replace_segment (sums, table->latest, is_new ? NULL : state->segment, after);
-  table_sums_replace_usage (sums, is_new ? NULL : state->stat_cache, cache);
+  replace_segment (ENTRY (table), is_new ? NULL : state->segment, after);
+  replace_usage (catalog, ENTRY (table), is_new ? NULL : state->stat_cache, cache);
 
   g_clear_pointer (&state->segment, segment_unref);
   g_clear_pointer (&state->stat_cache, stat_cache_unref);
@@ -356,13 +407,13 @@ table_state_is_shown (const TableState *table)
   const DirState *home = &table->dir_states[0];
   bool has_directory =
       (home->listed_ns != 0 || home->error != 0) && !errno_is_absence (home->error);
-  return table->name != NULL && (has_directory || ENTRY (table)->sums.n_segments > 0);
+  return table->name != NULL && (has_directory || ENTRY (table)->n_segments > 0);
 }
 
 bool
 table_state_rebuild (TableState *table)
 {
-  TableDraft *draft = g_steal_pointer (&ENTRY (table)->sums.draft);
+  TableDraft *draft = g_steal_pointer (&ENTRY (table)->draft);
   if (draft == NULL && (table->latest != NULL || !table_state_is_shown (table)))
     return false;
   Table *latest = table_draft_finish (draft ?: table_draft_new (table->name, NULL));
@@ -375,9 +426,11 @@ void
 catalog_describe_table (const Catalog *catalog, const TableState *table, GArray *usage,
                         GPtrArray *problems)
 {
-  const TableSums *sums = &ENTRY (table)->sums;
-  g_array_append_vals (usage, sums->usage->data, sums->usage->len);
-  table_sums_list_problems (sums, problems);
+  g_array_append_vals (usage, ENTRY (table)->usage->data, ENTRY (table)->usage->len);
+  GHashTableIter iterator;
+  g_hash_table_iter_init (&iterator, ENTRY (table)->caches_with_problems);
+  for (gpointer cache; g_hash_table_iter_next (&iterator, &cache, NULL);)
+    problem_array_extend (problems, ((StatCache *)cache)->problems);
 
   for (guint dir = 0; dir < table->dirs.n; dir++)
     {

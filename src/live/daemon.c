@@ -310,7 +310,7 @@ daemon_free (Daemon *daemon)
   g_clear_pointer (&daemon->tracker, tracker_free);
   publisher_free (daemon->publisher);
   backfill_free (daemon->backfill);
-  monitor_free (daemon->monitor);
+  g_free (daemon->monitor);
   fd_clear (&daemon->stop_fd);
   g_mutex_clear (&daemon->lock);
   g_cond_clear (&daemon->ending);

@@ -52,7 +52,8 @@ forget_index (const char *data_dir, const Settings *settings, const char *table,
 
   g_autoptr (Tracker) tracker =
       tracker_new (real, settings, NULL, &(Query){ .table = table }, LEDGER_WRITE_IF_FREE, error);
-  if (tracker == NULL || !check_ledger (tracker_parts (tracker)->context->ledger, error))
+  Ledger *ledger = tracker != NULL ? tracker_parts (tracker)->context->ledger : NULL;
+  if (ledger == NULL || !check_ledger (ledger, error))
     return false;
   /* With no daemon running, the ledger may not have seen the index's bytes go. */
   g_autoptr (Snapshot) present = tracker_run_once (tracker, NULL, NULL, error);
@@ -62,7 +63,6 @@ forget_index (const char *data_dir, const Settings *settings, const char *table,
     return fail (error, SEGSTAT_ERROR_FAILED, "the ledger %s has no segment of table %s", path,
                  table);
 
-  Ledger *ledger = tracker_parts (tracker)->context->ledger;
   const ForgetRequest request = { table, column, id };
   Catalog *catalog = tracker_parts (tracker)->catalog;
   bool is_writer = ledger_status (ledger).is_writer;

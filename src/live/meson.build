@@ -12,7 +12,6 @@ library_sources += files(
   'scheduler.c',
   'service.c',
   'settings.c',
-  'table-sums.c',
   'throttle.c',
   'timed-stat.c',
   'tracker.c',

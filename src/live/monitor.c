@@ -23,12 +23,6 @@ monitor_new (const TrackerParts *parts)
   return g_memdup2 (&(Monitor){ .parts = parts }, sizeof (Monitor));
 }
 
-void
-monitor_free (Monitor *monitor)
-{
-  g_free (monitor);
-}
-
 gint64
 monitor_count_overflows (const Monitor *monitor)
 {
@@ -111,6 +105,8 @@ on_table_entry (const TrackerParts *parts, TableState *table, const char *entry,
 static void
 on_change_inside (const TrackerParts *parts, SegmentState *state, guint32 mask)
 {
+  if (state == NULL)
+    return;
   catalog_touch (parts->catalog, state, EVENT_DELAY_NS);
   /* Events may be read late, but they keep their order. */
   if (mask & IN_DELETE && state->notes != NULL && state->notes->events.tier_event_ns != 0)
@@ -131,11 +127,8 @@ on_event (const Watched *watched, const char *entry, guint32 mask, gpointer user
 
   TableState *table = watched->table != NULL ? lister_table (parts->lister, watched->table)
                                              : lister_root (parts->lister, watched->root);
-  SegmentState *state = watched->name != NULL ? table_state_find (table, watched->name) : NULL;
-  if (state != NULL)
-    on_change_inside (parts, state, mask);
-  else if (watched->name != NULL)
-    return;
+  if (watched->name != NULL)
+    on_change_inside (parts, table_state_find (table, watched->name), mask);
   else if (entry == NULL)
     list_table_dir (parts, table, watched->root);
   else if (watched->table == NULL)

@@ -6,8 +6,8 @@
 
 typedef struct Monitor Monitor;
 
+/* Free the result with g_free(). */
 Monitor *monitor_new (const TrackerParts *parts);
-void monitor_free (Monitor *monitor);
 
 /* Has the newest segments watched, as far as the budget for watches goes. */
 void monitor_watch_newest (Monitor *monitor);

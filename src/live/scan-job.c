@@ -180,17 +180,15 @@ run_scan (Job *base)
   ScanJob *job = (ScanJob *)base;
   bool is_sweep = job->assignment.reason == REASON_SWEEP;
   gint64 started_ns = is_sweep ? clock_thread_ns () : 0;
-  if (job->previous_cache != NULL && stat_cache_holds (job->previous_cache, &job->target.location))
-    {
-      job->verdict = SCAN_UNCHANGED;
-      add_watches (job, job->previous_cache);
-    }
+  job->is_unchanged =
+      job->previous_cache != NULL && stat_cache_holds (job->previous_cache, &job->target.location);
+  if (job->is_unchanged)
+    add_watches (job, job->previous_cache);
   else
-    job->verdict = (job->outcome.retry_ns = read_name (job)) > 0 ? SCAN_UNSETTLED : SCAN_SETTLED;
+    job->outcome.retry_ns = read_name (job);
 
   if (is_sweep
-      && (job->verdict == SCAN_UNCHANGED
-          || segments_show_the_same (job->result.segment, job->previous)))
+      && (job->is_unchanged || segments_show_the_same (job->result.segment, job->previous)))
     job->outcome.cost_ns = clock_thread_ns () - started_ns;
 }
 

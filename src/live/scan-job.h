@@ -5,13 +5,6 @@
 #include "catalog.h"
 #include "pool.h"
 
-typedef enum
-{
-  SCAN_UNCHANGED,
-  SCAN_UNSETTLED, /* it is too early to say what the segment is */
-  SCAN_SETTLED,
-} ScanVerdict;
-
 typedef struct
 {
   Job job;
@@ -28,7 +21,7 @@ typedef struct
   QuietPeriod quiet;         /* the scan updates this */
 
   /* What it found. */
-  ScanVerdict verdict;
+  bool is_unchanged; /* the previous stat cache is still valid, so nothing was read */
   Outcome outcome;
   Settled result;
   bool saw_entries; /* then the next four are valid */

@@ -81,8 +81,8 @@ set_state (Scheduler *scheduler, Task *task, TaskState state)
     g_queue_push_tail_link (&scheduler->queues[state], &task->link);
 }
 
-static void
-set_pending (Scheduler *scheduler, Task *task, bool pending)
+void
+scheduler_set_pending (Scheduler *scheduler, Task *task, bool pending)
 {
   scheduler->pending += pending - task->pending;
   task->pending = pending;
@@ -100,7 +100,7 @@ scheduler_add (Scheduler *scheduler, gpointer item, Reason reason, bool last)
 void
 scheduler_remove (Scheduler *scheduler, Task *task)
 {
-  set_pending (scheduler, task, false);
+  scheduler_set_pending (scheduler, task, false);
   set_state (scheduler, task, TASK_RUNNING);
   g_free (task);
 }
@@ -146,12 +146,6 @@ scheduler_check (Scheduler *scheduler, Task *task, Reason reason)
     task->reason = MAX (task->reason, reason);
   if (task->state == TASK_IDLE)
     set_state (scheduler, task, TASK_QUEUED);
-}
-
-void
-scheduler_set_pending (Scheduler *scheduler, Task *task)
-{
-  set_pending (scheduler, task, true);
 }
 
 bool
@@ -203,7 +197,7 @@ scheduler_finish (Scheduler *scheduler, Task *task, Outcome outcome)
       return false;
     }
 
-  set_pending (scheduler, task, false);
+  scheduler_set_pending (scheduler, task, false);
   task->reason = outcome.recheck_ns > 0 ? REASON_CHECK : REASON_SWEEP;
   if (outcome.recheck_ns > 0)
     delay (scheduler, task, outcome.recheck_ns);

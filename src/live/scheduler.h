@@ -38,7 +38,7 @@ void scheduler_note_change (Scheduler *scheduler, Task *task, gint64 delay_ns);
 void scheduler_check (Scheduler *scheduler, Task *task, Reason reason);
 
 /* Counts a name as pending, until a scan of it reaches a result. */
-void scheduler_set_pending (Scheduler *scheduler, Task *task);
+void scheduler_set_pending (Scheduler *scheduler, Task *task, bool pending);
 
 bool task_is_running (const Task *task);
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/path.h"
 #include "live/timed-stat.h"
 
 #include <poll.h>
@@ -60,8 +61,7 @@ service_new (const char *data_dir, const char *tree_dir, GError **error)
       return NULL;
     }
 
-  g_autofree char *prefix = g_strconcat (data_dir, "/", NULL);
-  if (!g_str_has_prefix (tree_dir, prefix)
+  if (!path_is_within (tree_dir, data_dir)
       && (service->data_dir = timed_stat_new (data_dir, tree_dir, error)) == NULL)
     return NULL;
 

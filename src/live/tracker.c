@@ -166,7 +166,7 @@ take_result (Tracker *tracker, const ScanJob *job)
   Catalog *catalog = tracker->parts.catalog;
   SegmentState *state = job->state;
   Outcome outcome = job->outcome;
-  if (job->verdict == SCAN_UNCHANGED)
+  if (job->is_unchanged)
     {
       if (state->record == RECORD_NEW)
         catalog_update (catalog, state, state->segment, state->stat_cache, RECORD_CURRENT);
@@ -174,9 +174,9 @@ take_result (Tracker *tracker, const ScanJob *job)
     }
 
   tracker->segments_read += job->read_metadata;
-  if (job->verdict == SCAN_SETTLED && job->transient_error != 0)
+  if (outcome.retry_ns == 0 && job->transient_error != 0)
     tracker->transient_error = job->transient_error;
-  if (job->verdict == SCAN_SETTLED && !segments_show_the_same (job->result.segment, state->segment)
+  if (outcome.retry_ns == 0 && !segments_show_the_same (job->result.segment, state->segment)
       && !catalog_may_change (catalog, state))
     outcome.retry_ns = clock_until_next_second_ns ();
   if (outcome.retry_ns > 0 || outcome.recheck_ns > 0)
@@ -184,14 +184,14 @@ take_result (Tracker *tracker, const ScanJob *job)
   if (job->saw_entries)
     take_entries (tracker, job);
 
+  RecordState record = job->result.kept   ? RECORD_KEPT
+                       : job->saw_entries ? RECORD_CURRENT
+                                          : RECORD_OUTDATED;
   /* The disk usage is taken at once, even while the segment itself has to wait. */
   bool must_wait = outcome.retry_ns > 0;
   catalog_update (catalog, state, must_wait ? state->segment : job->result.segment,
                   job->saw_entries ? job->stat_cache : state->stat_cache,
-                  must_wait          ? RECORD_OUTDATED
-                  : job->result.kept ? RECORD_KEPT
-                  : job->saw_entries ? RECORD_CURRENT
-                                     : RECORD_OUTDATED);
+                  must_wait ? RECORD_OUTDATED : record);
   return outcome;
 }
 

@@ -126,7 +126,7 @@ test_a_name_is_pending_until_it_has_a_result (void)
   g_auto (Fixture) fixture = fixture_new (1);
   Task *task = fixture.tasks->pdata[0];
   Assignment next;
-  scheduler_set_pending (fixture.scheduler, task);
+  scheduler_set_pending (fixture.scheduler, task, true);
   scheduler_note_change (fixture.scheduler, task, 0);
   run_all (&fixture, (Outcome){ .retry_ns = 100 * MS });
   g_assert_cmpuint (scheduler_backlog (fixture.scheduler).pending, ==, 1);
@@ -152,7 +152,7 @@ test_only_a_few_changes_are_urgent (void)
       g_auto (Fixture) fixture = fixture_new (n);
       for (guint i = 0; i < n; i++)
         {
-          scheduler_set_pending (fixture.scheduler, fixture.tasks->pdata[i]);
+          scheduler_set_pending (fixture.scheduler, fixture.tasks->pdata[i], true);
           scheduler_note_change (fixture.scheduler, fixture.tasks->pdata[i], 0);
         }
       Assignment next;
