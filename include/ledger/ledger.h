@@ -90,8 +90,8 @@ void ledger_put_gone (Ledger *ledger, Segment *segment);
  * restore. Each is listed until it is put, and must then be read from disk again. */
 GPtrArray *ledger_list_merged (Ledger *ledger);
 
-/* @spelled is an interned path, as Pinot spells it. Returns whether it is new. */
-bool ledger_put_tier_directory (Ledger *ledger, const char *spelled);
+/* @pinot_path is an interned path, as Pinot spells it. Returns whether it is new. */
+bool ledger_put_tier_directory (Ledger *ledger, const char *pinot_path);
 
 /* Returns: (transfer container): those paths. A merge may add some. */
 const char **ledger_list_tier_directories (Ledger *ledger);

@@ -51,7 +51,7 @@ NameScan *name_scan (SegmentReader *reader, const ScanTarget *target);
 void name_scan_free (NameScan *scan);
 
 /* Whether something changed while it was read, so that the scan must be repeated. */
-bool name_scan_was_disturbed (const NameScan *scan);
+bool name_scan_saw_change (const NameScan *scan);
 
 /* An errno value for which errno_is_transient() holds, if the scan met one; else 0. */
 int name_scan_transient_error (const NameScan *scan);
@@ -68,7 +68,7 @@ typedef struct
 {
   InspectLevel level;
   /* May be NULL. It is called before each read, and may sleep, or return false to cancel. */
-  bool (*gate) (gsize length, gpointer user_data);
+  bool (*before_read) (gsize length, gpointer user_data);
   gpointer user_data;
 } InspectPlan;
 

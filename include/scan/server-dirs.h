@@ -77,14 +77,14 @@ ServerDirs *server_dirs_new (const char *data_dir, const char *server, const cha
 void server_dirs_free (ServerDirs *dirs);
 
 /* Returns the root for a tier directory as Pinot spells it. */
-const char *server_dirs_root (const ServerDirs *dirs, const char *spelled);
+const char *server_dirs_root (const ServerDirs *dirs, const char *pinot_path);
 
 /* Keeps walks out of a directory that is ours, or that is a root and is counted by itself. */
 void server_dirs_exclude (ServerDirs *dirs, const char *path);
 void server_dirs_exclude_resolved (ServerDirs *dirs, const char *path);
 
 /* Called before a root is touched. Returns false if it must not be, because its disk hangs. */
-typedef bool (*RootGate) (const char *root, gpointer user_data);
+typedef bool (*EnterRootFunc) (const char *root, gpointer user_data);
 
 /* Where to look for the entries of one name. */
 typedef struct
@@ -94,7 +94,7 @@ typedef struct
   const char *name;
   TableDirs table_dirs;
   EntrySet entries; /* as last seen */
-  RootGate gate;
+  EnterRootFunc may_enter;
   gpointer user_data;
 } NameLocation;
 

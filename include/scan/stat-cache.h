@@ -27,7 +27,7 @@ typedef struct
 {
   gatomicrefcount references;
   guint n_usages;
-  PathList *layout;
+  PathList *path_list;
   guint64 fingerprint; /* of all its files */
   gint64 expires_ns; /* when a scan would give another result though nothing changed; usually NEVER,
                         and 0 if the fingerprint cannot be relied on */
@@ -36,7 +36,7 @@ typedef struct
 } StatCache;
 
 /* The caller fills in the rest. */
-StatCache *stat_cache_new (PathList *layout, const BucketUsage *usages, guint n_usages);
+StatCache *stat_cache_new (PathList *path_list, const BucketUsage *usages, guint n_usages);
 
 /* @stat_cache may be NULL. */
 StatCache *stat_cache_ref (StatCache *stat_cache);
@@ -47,7 +47,7 @@ bool stat_caches_show_the_same (const StatCache *a, const StatCache *b);
 
 /* Whether the name has exactly the entries in @location, and a scan would find them as they were.
  */
-bool stat_cache_holds (const StatCache *stat_cache, const NameLocation *location);
+bool stat_cache_is_valid (const StatCache *stat_cache, const NameLocation *location);
 
 /* Returns: (transfer full): the paths of at most @limit directories, in or under the entries that
  * have no suffix. */

@@ -35,8 +35,8 @@ history_merge (History *history, const History *theirs)
 {
   GHashTableIter iterator;
   g_hash_table_iter_init (&iterator, theirs->tier_directories);
-  for (gpointer spelled; g_hash_table_iter_next (&iterator, &spelled, NULL);)
-    g_hash_table_add (history->tier_directories, spelled);
+  for (gpointer pinot_path; g_hash_table_iter_next (&iterator, &pinot_path, NULL);)
+    g_hash_table_add (history->tier_directories, pinot_path);
 
   g_hash_table_iter_init (&iterator, theirs->mtimes);
   for (gpointer scope, record; g_hash_table_iter_next (&iterator, &scope, &record);)
@@ -98,9 +98,9 @@ contents_expire (Contents *contents, const ServerDirs *dirs, GHashTable *in_use)
       g_hash_table_iter_remove (&iterator), has_dropped = true;
 
   g_hash_table_iter_init (&iterator, contents->history.tier_directories);
-  for (gpointer spelled; g_hash_table_iter_next (&iterator, &spelled, NULL);)
-    if (!g_hash_table_contains (in_rows, spelled)
-        && !g_hash_table_contains (in_use, server_dirs_root (dirs, spelled)))
+  for (gpointer pinot_path; g_hash_table_iter_next (&iterator, &pinot_path, NULL);)
+    if (!g_hash_table_contains (in_rows, pinot_path)
+        && !g_hash_table_contains (in_use, server_dirs_root (dirs, pinot_path)))
       g_hash_table_iter_remove (&iterator), has_dropped = true;
   return has_dropped;
 }

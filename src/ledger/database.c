@@ -74,7 +74,7 @@ open_file (const StateDir *dir, const char *name, const char *parameters, int fl
 /* Whether the log has no frame that SQLite would read: it has only a header, as a kill can leave
  * it, or a bad one. The lowest bit of its magic number gives the byte order of its checksums. */
 static bool
-is_log_blank (const StateDir *dir)
+is_log_empty (const StateDir *dir)
 {
   const gssize header_size = 32;
   guint32 words[9];
@@ -114,7 +114,7 @@ open_read_only (const StateDir *dir, GError **error)
       /* With no writer, a connection that may not write the index takes a blank log for one that
        * keeps changing, and fails after ten seconds (walBeginShmUnreliable). */
       sqlite3 *db = open_file (dir, LEDGER_FILE, "?readonly_shm=1", SQLITE_OPEN_READONLY, error);
-      if (db == NULL || !is_log_blank (dir) || has_writer (db))
+      if (db == NULL || !is_log_empty (dir) || has_writer (db))
         return db;
       sqlite3_close_v2 (db);
     }
@@ -244,9 +244,9 @@ database_open_to_write (const StateDir *dir, GError **error)
 }
 
 bool
-database_checkpoint (sqlite3 *db, int patience_ms, GError **error)
+database_checkpoint (sqlite3 *db, int timeout_ms, GError **error)
 {
-  sqlite3_busy_timeout (db, patience_ms);
+  sqlite3_busy_timeout (db, timeout_ms);
   int result = sqlite3_wal_checkpoint_v2 (db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
   sqlite3_busy_timeout (db, BUSY_TIMEOUT_MS);
   return result == SQLITE_OK || result == SQLITE_BUSY || sql_fail (db, error);

@@ -17,5 +17,5 @@ sqlite3 *database_open_to_write (const StateDir *dir, GError **error);
 bool database_write (sqlite3 *db, const Batch *batch, GError **error);
 
 /* Syncs the log, moves it into the database and empties it. A reader can prevent that, which is no
- * error; @patience_ms is how long to wait for readers. */
-bool database_checkpoint (sqlite3 *db, int patience_ms, GError **error);
+ * error; @timeout_ms is how long to wait for readers. */
+bool database_checkpoint (sqlite3 *db, int timeout_ms, GError **error);

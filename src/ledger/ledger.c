@@ -17,7 +17,7 @@
 #define RETRY_NS (2 * SECOND_NS)
 
 /* Tries that keep failing take at most this share of a processor. */
-#define REST_PER_TRY 20
+#define PAUSE_PER_TRY 20
 
 #define HUNG_SECONDS 5
 
@@ -113,7 +113,7 @@ merge (Ledger *ledger, const Contents *theirs)
 
 /* Locks the files and takes in what they hold. Returns whether they may now be written. */
 static bool
-take_files (Ledger *ledger, Store *store, bool is_first, GError **error)
+lock_and_read (Ledger *ledger, Store *store, bool is_first, GError **error)
 {
   g_autoptr (GError) cause = NULL;
   bool is_writer = ledger->use != LEDGER_READ_ONLY;
@@ -143,9 +143,9 @@ write_batch (Ledger *ledger, Store *store, GError **error)
 {
   g_mutex_lock (&ledger->lock);
   if (!store_is_open (store)
-      || store_is_wasteful (store, row_set_list (ledger->contents->rows)->len))
+      || store_needs_rewrite (store, row_set_list (ledger->contents->rows)->len))
     drop_unwritten (ledger);
-  bool is_whole = ledger->unwritten == NULL;
+  bool is_rewrite = ledger->unwritten == NULL;
   g_autoptr (Batch) batch = ledger->unwritten ?: contents_to_batch (ledger->contents);
   ledger->unwritten = batch_new (ledger->contents->origin);
   ledger->last_begun++;
@@ -153,7 +153,7 @@ write_batch (Ledger *ledger, Store *store, GError **error)
   g_mutex_unlock (&ledger->lock);
 
   store_share (store, &access);
-  if (!(is_whole ? store_rewrite : store_append) (store, batch, error))
+  if (!(is_rewrite ? store_rewrite : store_append) (store, batch, error))
     return false;
 
   HOLD_LOCK (ledger);
@@ -196,7 +196,7 @@ has_work (const Ledger *ledger)
 static void
 report_failure (Ledger *ledger, Store *store, const GError *error)
 {
-  state_dir_is_still (store_dir (store));
+  state_dir_is_quiet (store_dir (store));
   HOLD_LOCK (ledger);
   ledger->status.error = intern (error->message);
   drop_unwritten (ledger);
@@ -221,7 +221,7 @@ may_retry (Ledger *ledger, Store *store, bool is_due, bool is_last)
 {
   if (is_last)
     return g_file_test (ledger->status.path, G_FILE_TEST_EXISTS);
-  return is_due && state_dir_is_still (store_dir (store));
+  return is_due && state_dir_is_quiet (store_dir (store));
 }
 
 static void
@@ -248,7 +248,7 @@ write_until_closed (Ledger *ledger, Store *store, bool may_write)
       if (!may_write && may_retry (ledger, store, is_due && error == NULL, is_last))
         {
           g_clear_error (&error);
-          may_write = take_files (ledger, store, false, &error);
+          may_write = lock_and_read (ledger, store, false, &error);
         }
       may_write = may_write && write_and_sync (ledger, store, may_sync, &error);
 
@@ -259,7 +259,7 @@ write_until_closed (Ledger *ledger, Store *store, bool may_write)
       if (is_due || error != NULL)
         due_ns = clock_steady_ns ()
                  + (may_write ? ROUND_NS
-                              : MAX (RETRY_NS, REST_PER_TRY * (clock_thread_ns () - used_ns)));
+                              : MAX (RETRY_NS, PAUSE_PER_TRY * (clock_thread_ns () - used_ns)));
     }
 }
 
@@ -270,7 +270,7 @@ run (gpointer user_data)
   pthread_setname_np (pthread_self (), "ledger");
   Store *store = store_new (ledger->directory, ledger->dirs, ledger->mode);
   g_autoptr (GError) error = NULL;
-  bool may_write = take_files (ledger, store, true, &error);
+  bool may_write = lock_and_read (ledger, store, true, &error);
   if (error != NULL)
     report_failure (ledger, store, error);
 
@@ -486,9 +486,9 @@ void
 ledger_put (Ledger *ledger, Segment *segment, StatCache *stat_cache)
 {
   /* A record has no room for the rest, and such names are few enough to read again. */
-  bool lasting =
+  bool is_storable =
       stat_cache != NULL && stat_cache->expires_ns == NEVER && stat_cache->problems == NULL;
-  put_row (ledger, segment, lasting ? stat_cache : NULL, false);
+  put_row (ledger, segment, is_storable ? stat_cache : NULL, false);
 }
 
 void
@@ -505,12 +505,12 @@ ledger_list_merged (Ledger *ledger)
 }
 
 bool
-ledger_put_tier_directory (Ledger *ledger, const char *spelled)
+ledger_put_tier_directory (Ledger *ledger, const char *pinot_path)
 {
   HOLD_LOCK (ledger);
-  bool is_new = g_hash_table_add (ledger->contents->history.tier_directories, (gpointer)spelled);
+  bool is_new = g_hash_table_add (ledger->contents->history.tier_directories, (gpointer)pinot_path);
   if (is_new && ledger->unwritten != NULL)
-    g_hash_table_add (ledger->unwritten->history.tier_directories, (gpointer)spelled);
+    g_hash_table_add (ledger->unwritten->history.tier_directories, (gpointer)pinot_path);
   return is_new;
 }
 

@@ -37,14 +37,14 @@ loader_wants_row (Loader *loader, const StoredRow *stored)
 }
 
 bool
-loader_add_row (Loader *loader, const StoredRow *stored, Shape *shape, PathList *layout)
+loader_add_row (Loader *loader, const StoredRow *stored, Shape *shape, PathList *path_list)
 {
   if (shape == NULL || !path_is_name (stored->table) || !table_name_is_typed (stored->table, NULL)
       || !path_is_name (stored->name) || !record_is_intact (stored->record, stored->record_length))
     return false;
 
   RecordContext context = { loader->dirs, loader->mode, intern (stored->table),
-                            stored->name, shape,        layout };
+                            stored->name, shape,        path_list };
   g_autoptr (StatCache) stat_cache = NULL;
   g_autoptr (Segment) segment =
       record_decode (stored->record, stored->record_length, &context, &stat_cache);

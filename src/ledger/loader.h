@@ -35,8 +35,8 @@ Loader loader_new (const ServerDirs *dirs, CompressionMode mode, const Query *qu
 /* Whether @stored is needed, and is newer than what the loader has. */
 bool loader_wants_row (Loader *loader, const StoredRow *stored);
 
-/* Returns false if the row is damaged, or @shape is NULL. @layout may be NULL. */
-bool loader_add_row (Loader *loader, const StoredRow *stored, Shape *shape, PathList *layout);
+/* Returns false if the row is damaged, or @shape is NULL. @path_list may be NULL. */
+bool loader_add_row (Loader *loader, const StoredRow *stored, Shape *shape, PathList *path_list);
 
 void loader_note_damage (Loader *loader, const char *damage);
 

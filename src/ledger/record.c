@@ -154,17 +154,17 @@ encode_stat_cache (GString *out, const StatCache *stat_cache)
   varint_append (out, stat_cache->n_usages);
   for (guint i = 0; i < stat_cache->n_usages; i++)
     {
-      const BucketUsage *charge = &stat_cache->usages[i];
-      bool as_before = i > 0 && charge->mount_point == charge[-1].mount_point;
-      varint_append_string (out, as_before ? NULL : charge->mount_point);
-      varint_append (out, charge->bucket);
-      varint_append (out, charge->apparent);
-      varint_append (out, charge->allocated);
+      const BucketUsage *usage = &stat_cache->usages[i];
+      bool as_before = i > 0 && usage->mount_point == usage[-1].mount_point;
+      varint_append_string (out, as_before ? NULL : usage->mount_point);
+      varint_append (out, usage->bucket);
+      varint_append (out, usage->apparent);
+      varint_append (out, usage->allocated);
     }
 }
 
 static StatCache *
-decode_stat_cache (VarintCursor *cursor, PathList *layout)
+decode_stat_cache (VarintCursor *cursor, PathList *path_list)
 {
   BucketUsage usages[STAT_CACHE_MAX_USAGES];
   guint64 fingerprint = cursor_number (cursor);
@@ -181,7 +181,7 @@ decode_stat_cache (VarintCursor *cursor, PathList *layout)
     }
   if (cursor->failed)
     return NULL;
-  StatCache *stat_cache = stat_cache_new (layout, usages, n);
+  StatCache *stat_cache = stat_cache_new (path_list, usages, n);
   stat_cache->fingerprint = fingerprint;
   return stat_cache;
 }
@@ -249,8 +249,8 @@ record_decode (const guint8 *bytes, gsize length, const RecordContext *context,
   g_autoptr (Segment) stored = segment_restore (&info, context->shape, packed, packed_length,
                                                 decode_problems (&cursor, &info));
   /* Without its stat cache, a segment of format version 1 is read once more and gets a history. */
-  if (context->layout != NULL && !cursor.failed && info.history.directory_id != 0)
-    *out_stat_cache = decode_stat_cache (&cursor, context->layout);
+  if (context->path_list != NULL && !cursor.failed && info.history.directory_id != 0)
+    *out_stat_cache = decode_stat_cache (&cursor, context->path_list);
   if (cursor.failed)
     return NULL;
 

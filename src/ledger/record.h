@@ -18,7 +18,7 @@ typedef struct
   const char *table; /* interned */
   const char *name;
   Shape *shape;
-  PathList *layout; /* NULL to leave the stat cache out */
+  PathList *path_list; /* NULL to leave the stat cache out */
 } RecordContext;
 
 /* Returns: (transfer full) (nullable): NULL if the bytes are malformed. *@out_stat_cache may be

@@ -11,7 +11,7 @@
 
 #define PREFIX "forget-"
 #define MAX_REQUEST_SIZE 65536
-#define DAEMON_PATIENCE_SECONDS 30
+#define DAEMON_TIMEOUT_SECONDS 30
 
 bool
 requests_send (const char *directory, const ForgetRequest *request, GError **error)
@@ -38,14 +38,14 @@ requests_send (const char *directory, const ForgetRequest *request, GError **err
     }
   fd_clear (&fd);
 
-  for (gint64 until_ns = clock_steady_ns () + DAEMON_PATIENCE_SECONDS * SECOND_NS;
+  for (gint64 until_ns = clock_steady_ns () + DAEMON_TIMEOUT_SECONDS * SECOND_NS;
        clock_steady_ns () < until_ns; g_usleep (50 * G_TIME_SPAN_MILLISECOND))
     if (state_dir_file_size (dir, name) < 0 && errno == ENOENT)
       return true;
   return store_fail (
       error, STORE_ERROR_FAILED,
       "the daemon has not answered in %d seconds; the request stays in the ledger until it does",
-      DAEMON_PATIENCE_SECONDS);
+      DAEMON_TIMEOUT_SECONDS);
 }
 
 static bool

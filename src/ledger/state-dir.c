@@ -15,7 +15,7 @@
 #include <sys/vfs.h>
 
 #define LOCK_FILE "lock"
-#define LOCK_PATIENCE_MS 1000
+#define LOCK_TIMEOUT_MS 1000
 
 /* The first three hold rows. */
 static const char *const files[] = {
@@ -135,16 +135,16 @@ fingerprint_at_path (const StateDir *dir, const char *name)
 }
 
 static bool
-is_lock_in_place (const StateDir *dir)
+is_lock_at_path (const StateDir *dir)
 {
   guint64 held = fingerprint (dir->lock_fd, "");
   return held != 0 && held == fingerprint_at_path (dir, LOCK_FILE);
 }
 
 bool
-state_dir_lock (StateDir *dir, bool patient, GError **error)
+state_dir_lock (StateDir *dir, bool may_wait, GError **error)
 {
-  if (is_lock_in_place (dir))
+  if (is_lock_at_path (dir))
     return state_dir_open (dir, error);
 
   fd_clear (&dir->lock_fd);
@@ -164,7 +164,7 @@ state_dir_lock (StateDir *dir, bool patient, GError **error)
     {
       if (errno != EWOULDBLOCK)
         return state_dir_fail (dir, LOCK_FILE, error);
-      if (!patient || waited_ms >= LOCK_PATIENCE_MS)
+      if (!may_wait || waited_ms >= LOCK_TIMEOUT_MS)
         return store_fail (error, STORE_ERROR_LOCKED,
                            "another segstat daemon is using the ledger in %s; stop it, or give "
                            "this one its own with state=DIR",
@@ -209,11 +209,11 @@ state_dir_is_unchanged (const StateDir *dir, const char *name)
     if ((name == NULL || g_str_equal (name, files[i]))
         && dir->noted[i] != fingerprint_at_path (dir, files[i]))
       return false;
-  return name != NULL || dir->lock_fd < 0 || is_lock_in_place (dir);
+  return name != NULL || dir->lock_fd < 0 || is_lock_at_path (dir);
 }
 
 bool
-state_dir_is_still (StateDir *dir)
+state_dir_is_quiet (StateDir *dir)
 {
   guint64 before = dir->last_seen;
   dir->last_seen = 0;

@@ -43,7 +43,7 @@ typedef struct
   char *path;
   int lock_fd;
   guint64 noted[N_FILES_WITH_ROWS]; /* the fingerprints that state_dir_note() saved */
-  guint64 last_seen;                /* the fingerprint that state_dir_is_still() last saw */
+  guint64 last_seen;                /* the fingerprint that state_dir_is_quiet() last saw */
 } StateDir;
 
 StateDir *state_dir_new (const char *path);
@@ -61,9 +61,9 @@ bool state_dir_fail (const StateDir *dir, const char *name, GError **error);
 /* The size of the file @name, or -1 if there is none. */
 gint64 state_dir_file_size (const StateDir *dir, const char *name);
 
-/* Makes and opens the directory, and takes the lock that only one writer can have. If @patient, it
+/* Makes and opens the directory, and takes the lock that only one writer can have. If @may_wait, it
  * waits a moment for a daemon that is on its way out. */
-bool state_dir_lock (StateDir *dir, bool patient, GError **error);
+bool state_dir_lock (StateDir *dir, bool may_wait, GError **error);
 
 /* Leaves or removes a mark that says that the files are being written. */
 void state_dir_mark_in_use (StateDir *dir, bool in_use);
@@ -79,7 +79,7 @@ void state_dir_note (StateDir *dir, const char *name);
 bool state_dir_is_unchanged (const StateDir *dir, const char *name);
 
 /* Whether the files at the path are as they were at the last call. */
-bool state_dir_is_still (StateDir *dir);
+bool state_dir_is_quiet (StateDir *dir);
 
 /* Whether some process has the file open for writing. False if that cannot be told. */
 bool state_dir_is_being_written (const StateDir *dir, const char *name);

@@ -15,10 +15,10 @@
 
 /* A larger log is emptied at once. If a reader prevents that, the files are rewritten. */
 #define MAX_LOG_SIZE (3 << 20)
-#define READER_PATIENCE_MS 500
+#define READER_TIMEOUT_MS 500
 
 /* The mirror may hold half as many dead rows as live ones, and this many more. */
-#define SPARE_DEAD_ROWS 256
+#define SPARE_REPLACED_ROWS 256
 
 #define MAX_READS 3
 
@@ -41,7 +41,7 @@ struct Store
   sqlite3 *db;
   int mirror_fd;
   gint64 sync_ns; /* when the next sync is due, or NEVER */
-  bool is_log_held;
+  bool is_log_blocked;
 };
 
 /* SQLite maps the log's index into memory. A restore by `cp` first cuts that file short, and to
@@ -100,7 +100,7 @@ close_files (Store *store)
 {
   g_clear_pointer (&store->db, sqlite3_close_v2);
   fd_clear (&store->mirror_fd);
-  has_lost_map = store->is_log_held = false;
+  has_lost_map = store->is_log_blocked = false;
   return false;
 }
 
@@ -250,9 +250,9 @@ store_resume (Store *store)
 }
 
 bool
-store_is_wasteful (const Store *store, guint n_rows)
+store_needs_rewrite (const Store *store, guint n_rows)
 {
-  return store->is_log_held || store->mirror.n_rows > n_rows + n_rows / 2 + SPARE_DEAD_ROWS;
+  return store->is_log_blocked || store->mirror.n_rows > n_rows + n_rows / 2 + SPARE_REPLACED_ROWS;
 }
 
 /* Closes the store. Some damage, as to an index, is found only by writing. */
@@ -369,7 +369,7 @@ store_rewrite (Store *store, const Batch *batch, GError **error)
 }
 
 static bool
-sync_files (Store *store, int patience_ms, GError **error)
+sync_files (Store *store, int timeout_ms, GError **error)
 {
   if (fdatasync (store->mirror_fd) < 0)
     {
@@ -380,11 +380,11 @@ sync_files (Store *store, int patience_ms, GError **error)
     return false;
 
   g_autoptr (GError) cause = NULL;
-  bool is_synced = database_checkpoint (store->db, patience_ms, &cause);
+  bool is_synced = database_checkpoint (store->db, timeout_ms, &cause);
   state_dir_note (store->dir, LEDGER_FILE);
   state_dir_note (store->dir, LOG_FILE);
   gint64 log_size = state_dir_file_size (store->dir, LOG_FILE);
-  store->is_log_held = log_size > MAX_LOG_SIZE;
+  store->is_log_blocked = log_size > MAX_LOG_SIZE;
   store->sync_ns = log_size > 0 ? clock_steady_ns () + SYNC_NS : NEVER;
   return is_synced || fail_to_write (store, cause, error);
 }
@@ -393,7 +393,7 @@ bool
 store_sync_if_due (Store *store, GError **error)
 {
   if (store->sync_ns != NEVER && state_dir_file_size (store->dir, LOG_FILE) > MAX_LOG_SIZE)
-    return sync_files (store, READER_PATIENCE_MS, error);
+    return sync_files (store, READER_TIMEOUT_MS, error);
   return clock_steady_ns () < store->sync_ns || sync_files (store, 0, error);
 }
 

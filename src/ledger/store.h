@@ -33,7 +33,7 @@ void store_resume (Store *store);
 bool store_check (Store *store, GError **error);
 
 /* Whether the files of a ledger of @n_rows hold so much that is dead that they need a rewrite. */
-bool store_is_wasteful (const Store *store, guint n_rows);
+bool store_needs_rewrite (const Store *store, guint n_rows);
 
 /* Adds @batch to the files of an open store, so that it survives a kill. After STORE_ERROR_CORRUPT
  * the files still hold nothing new, so a rewrite may follow at once. */

@@ -15,7 +15,7 @@ enum
   NAME,
   CRC,
   SHAPE,
-  LAYOUT,
+  PATH_LIST,
   RECORD,
 };
 
@@ -78,7 +78,7 @@ read_row (sqlite3_stmt *row, gpointer user_data)
   stored.record_length = sqlite3_column_bytes (row, RECORD);
   return !loader_wants_row (reader->loader, &stored)
          || loader_add_row (reader->loader, &stored, read_shared (reader, row, SHAPE),
-                            read_shared (reader, row, LAYOUT));
+                            read_shared (reader, row, PATH_LIST));
 }
 
 /* Reads one table's rows through the index. Returns false if anything is wrong with them. */
@@ -150,13 +150,13 @@ write_segments (sqlite3 *db, const Batch *batch, GError **error)
       const Row *row = &g_array_index (batch->rows, Row, i);
       const SegmentInfo *info = &row->segment->info;
       Shared *shape = &row->segment->shape->shared;
-      Shared *layout = row->stat_cache != NULL ? row->stat_cache->layout : NULL;
+      Shared *path_list = row->stat_cache != NULL ? row->stat_cache->path_list : NULL;
       record_encode (record, row->segment, row->stat_cache);
       sql_bind (insert, "iiissiiib", (gint64)batch->origin, row->version, (gint64)row->gone_at,
                 info->table, info->name, info->crc, (gint64)shape->hash,
-                (gint64)(layout != NULL ? layout->hash : 0), record->str, record->len);
+                (gint64)(path_list != NULL ? path_list->hash : 0), record->str, record->len);
       is_written = write_shared (insert_shared, written, shape, error)
-                   && write_shared (insert_shared, written, layout, error)
+                   && write_shared (insert_shared, written, path_list, error)
                    && sql_run (insert, error);
     }
   return is_written;

@@ -57,7 +57,7 @@ release (Catalog *catalog, SegmentState *state)
     return;
   state->in_backfill = false;
   if (segment_state_is_uninspected (catalog, state))
-    catalog_touch (catalog, state, RETRY_NS);
+    catalog_rescan (catalog, state, RETRY_NS);
 }
 
 static void

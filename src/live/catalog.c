@@ -216,18 +216,18 @@ catalog_ensure_segment (Catalog *catalog, TableState *table, const char *name)
 }
 
 void
-catalog_touch (Catalog *catalog, SegmentState *state, gint64 delay_ns)
+catalog_rescan (Catalog *catalog, SegmentState *state, gint64 delay_ns)
 {
   set_pending (catalog, state);
   scheduler_note_change (catalog->scheduler, state->task, adjust_delay (catalog, state, delay_ns));
 }
 
 void
-catalog_doubt (Catalog *catalog, SegmentState *state)
+catalog_check (Catalog *catalog, SegmentState *state)
 {
   set_pending (catalog, state);
   if (task_is_running (state->task))
-    catalog_touch (catalog, state, 0);
+    catalog_rescan (catalog, state, 0);
   scheduler_check (catalog->scheduler, state->task, REASON_CHECK);
 }
 
@@ -284,14 +284,14 @@ choose_version (Segment *found, Segment *before)
   if (segments_hold_the_same (found, before))
     return segment_ref (before);
   /* A segment that has an mtime may be shared, and then must not change. */
-  Segment *dated = found->mtime == 0 ? segment_ref (found) : segment_copy (found);
-  dated->mtime = segments_show_the_same (found, before) ? before->mtime : time (NULL);
-  return dated;
+  Segment *version = found->mtime == 0 ? segment_ref (found) : segment_copy (found);
+  version->mtime = segments_show_the_same (found, before) ? before->mtime : time (NULL);
+  return version;
 }
 
 static void
-tell_ledger (const Catalog *catalog, const SegmentState *state, Segment *after, StatCache *cache,
-             RecordState record)
+update_ledger (const Catalog *catalog, const SegmentState *state, Segment *after, StatCache *cache,
+               RecordState record)
 {
   Ledger *ledger = catalog->context->ledger;
   Segment *before = state->segment;
@@ -363,7 +363,7 @@ catalog_update (Catalog *catalog, SegmentState *state, Segment *segment, StatCac
   TableState *table = state->table;
   Segment *after = choose_version (segment, state->segment);
   StatCache *cache = table->is_alias ? NULL : stat_cache_ref (stat_cache);
-  tell_ledger (catalog, state, after, cache, record);
+  update_ledger (catalog, state, after, cache, record);
 
   CatalogCounts *counts = &catalog->counts;
   bool is_new = state->record == RECORD_NEW;
@@ -397,16 +397,16 @@ catalog_replace (Catalog *catalog, SegmentState *state, Segment *segment, bool r
   catalog_update (catalog, state, segment, state->stat_cache,
                   rescan ? RECORD_OUTDATED : state->record);
   if (rescan)
-    catalog_touch (catalog, state, 0);
+    catalog_rescan (catalog, state, 0);
   return true;
 }
 
 bool
 table_state_is_shown (const TableState *table)
 {
-  const DirState *home = &table->dir_states[0];
+  const DirState *first_dir = &table->dir_states[0];
   bool has_directory =
-      (home->listed_ns != 0 || home->error != 0) && !errno_is_absence (home->error);
+      (first_dir->listed_ns != 0 || first_dir->error != 0) && !errno_is_absence (first_dir->error);
   return table->name != NULL && (has_directory || ENTRY (table)->n_segments > 0);
 }
 

@@ -100,10 +100,10 @@ SegmentState *catalog_find_segment (const Catalog *catalog, const SegmentInfo *i
 SegmentState *catalog_ensure_segment (Catalog *catalog, TableState *table, const char *name);
 
 /* Has a name that is known to have changed scanned after @delay_ns. */
-void catalog_touch (Catalog *catalog, SegmentState *state, gint64 delay_ns);
+void catalog_rescan (Catalog *catalog, SegmentState *state, gint64 delay_ns);
 
 /* Has a name checked whose events may have been lost. */
-void catalog_doubt (Catalog *catalog, SegmentState *state);
+void catalog_check (Catalog *catalog, SegmentState *state);
 
 /* Tells the scheduler that a scan has ended. That frees @state if nothing has its name any more. */
 void catalog_finish_scan (Catalog *catalog, SegmentState *state, Outcome outcome);

@@ -29,7 +29,7 @@
 #define EVENT_PAUSE_NS (2 * MILLISECOND_NS)
 
 /* Making generations takes at most a quarter of the time, however large the tables are. */
-#define REST_PER_GENERATION 3
+#define PAUSE_PER_GENERATION 3
 
 /* How often a generation that waits for the ledger asks again. */
 #define LEDGER_POLL_NS MILLISECOND_NS
@@ -153,7 +153,7 @@ publish_if_due (Daemon *daemon)
       daemon->awaits_ledger = true;
       gint64 now_ns = clock_steady_ns ();
       daemon->next_generation_ns =
-          now_ns + MIN (REST_PER_GENERATION * (now_ns - started_ns), SECOND_NS / 2);
+          now_ns + MIN (PAUSE_PER_GENERATION * (now_ns - started_ns), SECOND_NS / 2);
     }
   /* A size is written before it is served. */
   bool is_new = daemon->awaits_ledger;
@@ -173,25 +173,25 @@ publish_if_due (Daemon *daemon)
 
 /* Sleeps until there is work, or the next second begins. */
 static void
-rest (Daemon *daemon)
+wait_for_work (Daemon *daemon)
 {
   Tracker *tracker = daemon->tracker;
   gint64 now_ns = clock_steady_ns ();
-  gint64 rest_ns = MIN (tracker_rest_ns (tracker), clock_until_next_second_ns ());
+  gint64 sleep_ns = MIN (tracker_sleep_ns (tracker), clock_until_next_second_ns ());
   if (daemon->awaits_ledger)
-    rest_ns = MIN (rest_ns, LEDGER_POLL_NS);
-  else if (daemon->published_ns != 0 && publisher_has_news (daemon->publisher))
-    rest_ns = MIN (rest_ns, MAX (daemon->next_generation_ns - now_ns, 0));
+    sleep_ns = MIN (sleep_ns, LEDGER_POLL_NS);
+  else if (daemon->published_ns != 0 && publisher_has_changes (daemon->publisher))
+    sleep_ns = MIN (sleep_ns, MAX (daemon->next_generation_ns - now_ns, 0));
   bool listening = now_ns >= daemon->next_events_ns;
   if (!listening)
-    rest_ns = MIN (rest_ns, daemon->next_events_ns - now_ns);
+    sleep_ns = MIN (sleep_ns, daemon->next_events_ns - now_ns);
 
   struct pollfd sources[] = { { daemon->stop_fd, POLLIN, 0 },
                               { pool_fd (daemon->parts->pool), POLLIN, 0 },
                               { listening ? watcher_fd (daemon->parts->context->watcher) : -1,
                                 POLLIN, 0 } };
   ppoll (sources, G_N_ELEMENTS (sources),
-         &(struct timespec){ rest_ns / SECOND_NS, rest_ns % SECOND_NS }, NULL);
+         &(struct timespec){ sleep_ns / SECOND_NS, sleep_ns % SECOND_NS }, NULL);
   if (sources[2].revents != 0)
     {
       monitor_read_events (daemon->monitor);
@@ -204,7 +204,7 @@ scan_first (Daemon *daemon)
 {
   Tracker *tracker = daemon->tracker;
   gint64 deadline_ns = NEVER;
-  for (tracker_start (tracker); !daemon->stopping; rest (daemon))
+  for (tracker_start (tracker); !daemon->stopping; wait_for_work (daemon))
     {
       tracker_step (tracker);
       TrackerStatus status = tracker_status (tracker);
@@ -223,7 +223,7 @@ scan_first (Daemon *daemon)
 
 /* The allocator would keep what a burst of work once needed. */
 static void
-give_back_memory (Daemon *daemon)
+trim_memory (Daemon *daemon)
 {
   guint64 updates = catalog_counts (daemon->parts->catalog).updates;
   bool is_busy = scheduler_backlog (daemon->parts->scheduler).pending > 0;
@@ -255,14 +255,14 @@ tick (Daemon *daemon)
   serve_forget_request (daemon);
   if (daemon->ticks++ % EXPIRY_SECONDS == 0)
     tracker_expire_ledger (daemon->tracker);
-  give_back_memory (daemon);
+  trim_memory (daemon);
 }
 
 static gpointer
 run (gpointer user_data)
 {
   Daemon *daemon = user_data;
-  for (scan_first (daemon); !daemon->stopping; rest (daemon))
+  for (scan_first (daemon); !daemon->stopping; wait_for_work (daemon))
     {
       tracker_step (daemon->tracker);
       if (daemon->ticked_at != time (NULL))

@@ -78,7 +78,7 @@ recount (Lister *lister, const TableState *table)
     {
       SegmentState *state = states->pdata[i];
       if (state->record != RECORD_NEW || task_is_running (state->task))
-        catalog_touch (lister->catalog, state, 0);
+        catalog_rescan (lister->catalog, state, 0);
     }
 }
 
@@ -151,7 +151,7 @@ take_entries (Lister *lister, TableState *table, guint dir, const GPtrArray *ent
       state->entries = (before & ~entries_in_dir (dir)) | listed << dir * N_SUFFIXES;
       if (state->entries != before
           && (state->record != RECORD_NEW || task_is_running (state->task)))
-        catalog_touch (lister->catalog, state, 0);
+        catalog_rescan (lister->catalog, state, 0);
     }
 }
 

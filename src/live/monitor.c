@@ -66,7 +66,7 @@ check_everything (const TrackerParts *parts)
     list_table (parts, i);
   g_autoptr (GPtrArray) states = catalog_list_segments (parts->catalog, NULL);
   for (guint i = 0; i < states->len; i++)
-    catalog_doubt (parts->catalog, states->pdata[i]);
+    catalog_check (parts->catalog, states->pdata[i]);
 }
 
 static void
@@ -86,7 +86,7 @@ on_root_entry (const TrackerParts *parts, TableState *root, const char *entry)
   list_table_dir (parts, catalog_find_table (parts->catalog, entry), root->dirs.roots[0]);
   SegmentState *state = table_state_find (root, entry);
   if (state != NULL)
-    catalog_touch (parts->catalog, state, EVENT_DELAY_NS);
+    catalog_rescan (parts->catalog, state, EVENT_DELAY_NS);
 }
 
 static void
@@ -96,7 +96,7 @@ on_table_entry (const TrackerParts *parts, TableState *table, const char *entry,
   Suffix suffix = suffix_of_entry (entry, mask & IN_ISDIR, &length);
   g_autofree char *name = g_strndup (entry, length);
   SegmentState *state = catalog_ensure_segment (parts->catalog, table, name);
-  catalog_touch (parts->catalog, state, EVENT_DELAY_NS);
+  catalog_rescan (parts->catalog, state, EVENT_DELAY_NS);
   if (suffix == SUFFIX_TIER && mask & IN_MODIFY
       && segment_state_notes (state)->events.tier_event_ns == 0)
     state->notes->events.tier_event_ns = clock_file_ns ();
@@ -107,7 +107,7 @@ on_change_inside (const TrackerParts *parts, SegmentState *state, guint32 mask)
 {
   if (state == NULL)
     return;
-  catalog_touch (parts->catalog, state, EVENT_DELAY_NS);
+  catalog_rescan (parts->catalog, state, EVENT_DELAY_NS);
   /* Events may be read late, but they keep their order. */
   if (mask & IN_DELETE && state->notes != NULL && state->notes->events.tier_event_ns != 0)
     state->notes->events.changed_after_tier_event = true;

@@ -17,7 +17,7 @@
 /* A look at cached files is quicker than this. */
 #define WAITING_NS (MILLISECOND_NS / 5)
 #define SLOW_NS SECOND_NS
-#define RETIRE_NS (5 * SECOND_NS)
+#define EXIT_AFTER_NS (5 * SECOND_NS)
 #define STOP_NS (500 * MILLISECOND_NS)
 #define REVIEW_NS (5 * MILLISECOND_NS)
 #define BULK_BATCH 256
@@ -29,11 +29,11 @@ typedef struct
   Job *job;
   bool given_up;
   bool exited;
-  const _Atomic unsigned *pulses; /* its thread_progress */
+  const _Atomic unsigned *progress; /* its thread_progress */
   _Atomic (const void *) disk;
 
   /* The owner's. */
-  guint seen_pulses;
+  guint seen_progress;
   gint64 progress_ns;
   DiskState state;
 } Worker;
@@ -43,14 +43,14 @@ typedef struct
   GQueue waiting;
   GCond arrival;
   guint unfinished;
-} Lane;
+} JobQueue;
 
 struct Pool
 {
   int event_fd;
   GMutex lock;
-  GCond change;  /* of @stopping, or a worker's @exited */
-  Lane lanes[2]; /* by Worker.idle */
+  GCond change;       /* of @stopping, or a worker's @exited */
+  JobQueue queues[2]; /* by Worker.idle */
   GQueue done;
   GPtrArray *workers;
   guint base_threads;
@@ -118,22 +118,22 @@ static Job *
 take_job (Worker *worker)
 {
   Pool *pool = worker->pool;
-  Lane *lane = &pool->lanes[worker->idle];
-  gint64 retire_ns = 0;
-  while (!pool->stopping && g_queue_is_empty (&lane->waiting))
+  JobQueue *queue = &pool->queues[worker->idle];
+  gint64 exit_ns = 0;
+  while (!pool->stopping && g_queue_is_empty (&queue->waiting))
     {
-      if (retire_ns == 0)
-        retire_ns = clock_steady_ns ()
-                    + (pool->workers->len > pool->base_threads + 1 ? REVIEW_NS * 20 : RETIRE_NS);
-      if (!g_cond_wait_until (&lane->arrival, &pool->lock, retire_ns / 1000)
-          && g_queue_is_empty (&lane->waiting))
+      if (exit_ns == 0)
+        exit_ns = clock_steady_ns ()
+                  + (pool->workers->len > pool->base_threads + 1 ? REVIEW_NS * 20 : EXIT_AFTER_NS);
+      if (!g_cond_wait_until (&queue->arrival, &pool->lock, exit_ns / 1000)
+          && g_queue_is_empty (&queue->waiting))
         return NULL;
     }
-  return pool->stopping ? NULL : g_queue_pop_head_link (&lane->waiting)->data;
+  return pool->stopping ? NULL : g_queue_pop_head_link (&queue->waiting)->data;
 }
 
 static void
-hand_back (Worker *worker)
+return_job (Worker *worker)
 {
   Pool *pool = worker->pool;
   Job *job = g_steal_pointer (&worker->job);
@@ -145,7 +145,7 @@ hand_back (Worker *worker)
 
   g_queue_push_tail_link (&pool->done, &job->link);
   if (job->class == JOB_URGENT || pool->done.length == BULK_BATCH
-      || g_queue_is_empty (&pool->lanes[worker->idle].waiting))
+      || g_queue_is_empty (&pool->queues[worker->idle].waiting))
     eventfd_write (pool->event_fd, 1);
 }
 
@@ -176,7 +176,7 @@ work (gpointer worker)
   Pool *pool = self->pool;
   if (self->idle)
     become_idle ();
-  self->pulses = &thread_progress;
+  self->progress = &thread_progress;
   long switches = 0;
 
   g_mutex_lock (&pool->lock);
@@ -190,7 +190,7 @@ work (gpointer worker)
       g_mutex_lock (&pool->lock);
       pool->finished++;
       pool->waited += waited && !self->idle;
-      hand_back (self);
+      return_job (self);
     }
   self->exited = true;
   g_cond_broadcast (&pool->change);
@@ -207,7 +207,7 @@ pool_new (void)
   g_mutex_init (&pool->lock);
   g_cond_init (&pool->change);
   for (int idle = 0; idle < 2; idle++)
-    g_cond_init (&pool->lanes[idle].arrival);
+    g_cond_init (&pool->queues[idle].arrival);
   pool->workers = g_ptr_array_new_with_free_func (g_free);
   /* With one to spare, no core idles while a thread that met a lock is being woken. */
   pool->wanted_threads = pool->base_threads = MIN (g_get_num_processors () + 1, MAX_BUSY_THREADS);
@@ -237,7 +237,7 @@ pool_free (Pool *pool)
   pool->stopping = true;
   g_cond_broadcast (&pool->change);
   for (int idle = 0; idle < 2; idle++)
-    g_cond_broadcast (&pool->lanes[idle].arrival);
+    g_cond_broadcast (&pool->queues[idle].arrival);
   gint64 deadline = (clock_steady_ns () + STOP_NS) / 1000;
   do
     forget_exited (pool);
@@ -249,8 +249,8 @@ pool_free (Pool *pool)
 
   for (int idle = 0; idle < 2; idle++)
     {
-      free_jobs (&pool->lanes[idle].waiting);
-      g_cond_clear (&pool->lanes[idle].arrival);
+      free_jobs (&pool->queues[idle].waiting);
+      g_cond_clear (&pool->queues[idle].arrival);
     }
   free_jobs (&pool->done);
   g_ptr_array_unref (pool->workers);
@@ -270,25 +270,26 @@ pool_fd (const Pool *pool)
 guint
 pool_count (const Pool *pool, bool idle)
 {
-  return pool->lanes[idle].unfinished;
+  return pool->queues[idle].unfinished;
 }
 
 /* With the lock held. */
 static void
 add_threads (Pool *pool, bool idle)
 {
-  guint working = 0, resting = 0;
+  guint working = 0, without_job = 0;
   for (guint i = 0; i < pool->workers->len; i++)
     {
       const Worker *worker = pool->workers->pdata[i];
       bool counts = worker->idle == idle && !worker->exited
                     && (idle ? !worker->given_up : worker->state == DISK_OPEN);
       working += counts;
-      resting += counts && worker->job == NULL;
+      without_job += counts && worker->job == NULL;
     }
 
-  for (; working < (idle ? 1 : pool->wanted_threads) && resting < pool->lanes[idle].waiting.length;
-       working++, resting++)
+  for (; working < (idle ? 1 : pool->wanted_threads)
+         && without_job < pool->queues[idle].waiting.length;
+       working++, without_job++)
     {
       Worker *worker = g_new0 (Worker, 1);
       worker->pool = pool;
@@ -309,30 +310,30 @@ void
 pool_submit (Pool *pool, Job *job)
 {
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&pool->lock);
-  Lane *lane = &pool->lanes[job->class == JOB_IDLE];
+  JobQueue *queue = &pool->queues[job->class == JOB_IDLE];
   job->link = (GList){ .data = job };
-  (job->class == JOB_URGENT ? g_queue_push_head_link : g_queue_push_tail_link) (&lane->waiting,
+  (job->class == JOB_URGENT ? g_queue_push_head_link : g_queue_push_tail_link) (&queue->waiting,
                                                                                 &job->link);
-  lane->unfinished++;
-  if (lane->waiting.length <= pool->base_threads)
+  queue->unfinished++;
+  if (queue->waiting.length <= pool->base_threads)
     add_threads (pool, job->class == JOB_IDLE);
-  g_cond_signal (&lane->arrival);
+  g_cond_signal (&queue->arrival);
 }
 
 /* With the lock held. Returns the job if it is now given up. */
 static Job *
 review_worker (Pool *pool, Worker *worker, gint64 now_ns)
 {
-  guint pulses = worker->job != NULL ? *worker->pulses : 0;
-  if (worker->job == NULL || pulses != worker->seen_pulses)
+  guint progress = worker->job != NULL ? *worker->progress : 0;
+  if (worker->job == NULL || progress != worker->seen_progress)
     worker->progress_ns = now_ns;
-  worker->seen_pulses = pulses;
+  worker->seen_progress = progress;
   if (worker->job == NULL)
     return NULL;
 
   /* The idle thread waits for the rate limit, and for everyone else's use of the disk. */
-  bool excused = worker->idle && state_of_disk (worker, worker->disk) != DISK_HUNG;
-  gint64 hung_ns = POOL_HUNG_SECONDS * SECOND_NS * (excused ? 60 : 1);
+  bool may_be_slow = worker->idle && state_of_disk (worker, worker->disk) != DISK_HUNG;
+  gint64 hung_ns = POOL_HUNG_SECONDS * SECOND_NS * (may_be_slow ? 60 : 1);
   gint64 waited_ns = now_ns - worker->progress_ns;
   DiskState state = waited_ns >= hung_ns ? DISK_HUNG : waited_ns >= SLOW_NS ? DISK_SLOW : DISK_OPEN;
   pool->stalled += (state != DISK_OPEN) - (worker->state != DISK_OPEN);
@@ -359,7 +360,7 @@ static void
 review_threads (Pool *pool, gint64 elapsed_ns)
 {
   bool has_room = left_cores_idle (pool, elapsed_ns);
-  if (g_queue_is_empty (&pool->lanes[false].waiting))
+  if (g_queue_is_empty (&pool->queues[false].waiting))
     pool->wanted_threads = pool->base_threads;
   else if (has_room && 2 * pool->waited > pool->finished)
     pool->wanted_threads = MIN (2 * pool->wanted_threads, MAX_WAITING_THREADS);
@@ -402,7 +403,7 @@ pool_collect (Pool *pool)
   for (guint i = 0; i < given_up->len; i++)
     {
       Job *job = given_up->pdata[i];
-      pool->lanes[job->class == JOB_IDLE].unfinished--;
+      pool->queues[job->class == JOB_IDLE].unfinished--;
       job->finish (job, true);
     }
   for (GList *link; (link = g_queue_pop_head_link (&done)) != NULL;)
@@ -410,7 +411,7 @@ pool_collect (Pool *pool)
       Job *job = link->data;
       if (!job->given_up)
         {
-          pool->lanes[job->class == JOB_IDLE].unfinished--;
+          pool->queues[job->class == JOB_IDLE].unfinished--;
           job->finish (job, false);
         }
       job->free (job);

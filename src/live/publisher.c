@@ -232,7 +232,7 @@ is_dropped (gpointer name, gpointer value, gpointer user_data)
 }
 
 bool
-publisher_has_news (const Publisher *publisher)
+publisher_has_changes (const Publisher *publisher)
 {
   return catalog_counts (publisher->catalog).changes != publisher->changes_taken;
 }
@@ -253,7 +253,7 @@ bool
 publisher_update (Publisher *publisher)
 {
   gint64 now = time (NULL);
-  if (!publisher_has_news (publisher) && (!publisher->is_behind || publisher->updated_at == now))
+  if (!publisher_has_changes (publisher) && (!publisher->is_behind || publisher->updated_at == now))
     return false;
   CatalogCounts counts = catalog_counts (publisher->catalog);
   const GPtrArray *states = catalog_tables (publisher->catalog);

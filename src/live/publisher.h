@@ -15,7 +15,7 @@ Publisher *publisher_new (const Context *context, Catalog *catalog);
 void publisher_free (Publisher *publisher);
 
 /* Whether the catalog has changed since the last update. */
-bool publisher_has_news (const Publisher *publisher);
+bool publisher_has_changes (const Publisher *publisher);
 
 /* Brings the snapshots as far up to date as the clock allows. Returns whether there are new ones.
  * They must not be served before the ledger is flushed. */

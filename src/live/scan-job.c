@@ -8,7 +8,7 @@
 #define COMMAND_RETRIES_NS (2 * SECOND_NS)
 
 /* A daemon's scan may read this much index data, so that a small reload shows with its ratios. */
-#define PROMPT_INSPECTION_BYTES (1 << 20)
+#define MAX_SCAN_INDEX_BYTES (1 << 20)
 
 #define MAX_WATCHES_PER_NAME 16
 
@@ -48,7 +48,7 @@ add_watches (ScanJob *job, const StatCache *stat_cache)
 }
 
 static bool
-admit_freely (gsize length G_GNUC_UNUSED, gpointer user_data G_GNUC_UNUSED)
+allow_until_stopped (gsize length G_GNUC_UNUSED, gpointer user_data G_GNUC_UNUSED)
 {
   return pool_sleep (0);
 }
@@ -57,19 +57,19 @@ typedef struct
 {
   Throttle *throttle;
   gint64 left;
-} Allowance;
+} ReadBudget;
 
 static bool
-admit_promptly (gsize length, gpointer user_data)
+allow_within_budget (gsize length, gpointer user_data)
 {
-  Allowance *allowance = user_data;
-  return (allowance->left -= length) >= 0 && throttle_admit (allowance->throttle, length, 0) == 0;
+  ReadBudget *budget = user_data;
+  return (budget->left -= length) >= 0 && throttle_reserve (budget->throttle, length, 0) == 0;
 }
 
 static bool
-admit_in_time (gsize length, gpointer throttle)
+wait_for_throttle (gsize length, gpointer throttle)
 {
-  return pool_sleep (throttle_admit (throttle, length, NEVER));
+  return pool_sleep (throttle_reserve (throttle, length, NEVER));
 }
 
 /* Returns: (transfer full) (nullable): the last record for the CRC that the scan found. */
@@ -99,12 +99,12 @@ find_result (ScanJob *job, NameScan *scan)
   const Context *context = job->context;
   gint64 quiet_ns = settle_measure_quiet (&job->quiet, scan);
   g_autoptr (Segment) memory = find_memory (job, scan);
-  Allowance allowance = { context->throttle, PROMPT_INSPECTION_BYTES };
+  ReadBudget budget = { context->throttle, MAX_SCAN_INDEX_BYTES };
   InspectPlan plan = { INSPECT_NOTHING, NULL, NULL };
   if (context->query.value_sizes)
-    plan = (InspectPlan){ INSPECT_ALL, admit_freely, NULL };
+    plan = (InspectPlan){ INSPECT_ALL, allow_until_stopped, NULL };
   else if (job->phase != PHASE_COMMAND && memory != NULL && memory->info.raw_size != UNKNOWN)
-    plan = (InspectPlan){ INSPECT_MISSING, admit_promptly, &allowance };
+    plan = (InspectPlan){ INSPECT_MISSING, allow_within_budget, &budget };
   job->result = settle (scan, memory, quiet_ns, plan);
 
   const Segment *found = job->result.segment;
@@ -123,7 +123,7 @@ find_result (ScanJob *job, NameScan *scan)
 }
 
 static gint64
-hold_on_hung_disk (ScanJob *job, NameScan *scan)
+keep_on_hung_disk (ScanJob *job, NameScan *scan)
 {
   const NameLocation *location = &job->target.location;
   if (job->disk != DISK_HUNG)
@@ -141,10 +141,10 @@ hold_on_hung_disk (ScanJob *job, NameScan *scan)
 }
 
 static gint64
-retry_if_disturbed (ScanJob *job, const NameScan *scan)
+find_retry_delay (ScanJob *job, const NameScan *scan)
 {
   job->transient_error = name_scan_transient_error (scan);
-  if ((job->transient_error == 0 && !name_scan_was_disturbed (scan)) || !may_retry (job))
+  if ((job->transient_error == 0 && !name_scan_saw_change (scan)) || !may_retry (job))
     return 0;
   return job->transient_error != 0 && job->phase != PHASE_COMMAND ? RETRY_SLOWLY_NS : RETRY_NS;
 }
@@ -155,7 +155,7 @@ read_name (ScanJob *job)
 {
   g_autoptr (NameScan) scan = name_scan (thread_reader (), &job->target);
   if (scan->found == FOUND_BLOCKED)
-    return hold_on_hung_disk (job, scan);
+    return keep_on_hung_disk (job, scan);
 
   job->read_metadata = scan->found == FOUND_COPY;
   job->saw_entries = name_scan_transient_error (scan) == 0;
@@ -165,9 +165,9 @@ read_name (ScanJob *job)
   job->tier_root = scan->tier_root;
 
   /* Reading index data may also show that the copy has changed. */
-  gint64 retry_ns = retry_if_disturbed (job, scan);
+  gint64 retry_ns = find_retry_delay (job, scan);
   gint64 wait_ns = retry_ns == 0 ? find_result (job, scan) : 0;
-  if ((retry_ns = retry_if_disturbed (job, scan)) > 0)
+  if ((retry_ns = find_retry_delay (job, scan)) > 0)
     return retry_ns;
   job->outcome.recheck_ns = job->phase != PHASE_COMMAND ? scan->recheck_ns : 0;
   add_watches (job, job->stat_cache);
@@ -180,8 +180,8 @@ run_scan (Job *base)
   ScanJob *job = (ScanJob *)base;
   bool is_sweep = job->assignment.reason == REASON_SWEEP;
   gint64 started_ns = is_sweep ? clock_thread_ns () : 0;
-  job->is_unchanged =
-      job->previous_cache != NULL && stat_cache_holds (job->previous_cache, &job->target.location);
+  job->is_unchanged = job->previous_cache != NULL
+                      && stat_cache_is_valid (job->previous_cache, &job->target.location);
   if (job->is_unchanged)
     add_watches (job, job->previous_cache);
   else
@@ -199,11 +199,11 @@ run_inspection (Job *base)
   const SegmentInfo *last = &job->previous->info;
   g_autoptr (NameScan) scan = name_scan (thread_reader (), &job->target);
   if (scan->found != FOUND_COPY || scan->observation->metadata == NULL
-      || name_scan_was_disturbed (scan)
+      || name_scan_saw_change (scan)
       || scan->observation->info.data_fingerprint != last->data_fingerprint)
     return;
   g_autoptr (SegmentStats) stats = name_scan_refresh (
-      scan, job->previous, (InspectPlan){ INSPECT_ALL, admit_in_time, job->context->throttle });
+      scan, job->previous, (InspectPlan){ INSPECT_ALL, wait_for_throttle, job->context->throttle });
   stats->info.provisional = last->provisional;
   stats->info.crc = last->crc;
   job->result.segment = segment_new (stats);

@@ -12,11 +12,11 @@ warn_of_unlisted (const GPtrArray *tables)
   for (guint i = 0; i < tables->len; i++)
     {
       const TableState *table = tables->pdata[i];
-      const DirState *home = &table->dir_states[0];
-      if (table_state_is_shown (table) && home->listed_ns == 0 && home->error != 0)
-        g_message ("cannot list table %s, so its figures may be too low: %s", table->name,
-                   home->error == LISTING_DANGLING ? DANGLING_TABLE_DETAIL
-                                                   : g_strerror (home->error));
+      const DirState *first_dir = &table->dir_states[0];
+      if (table_state_is_shown (table) && first_dir->listed_ns == 0 && first_dir->error != 0)
+        g_message ("cannot list table %s, so its stats may be too low: %s", table->name,
+                   first_dir->error == LISTING_DANGLING ? DANGLING_TABLE_DETAIL
+                                                        : g_strerror (first_dir->error));
     }
 }
 
@@ -32,7 +32,7 @@ catch_up (Tracker *tracker, ProgressFunc progress, gpointer user_data, GError **
           && !progress (counts.names - counts.unscanned_names, counts.names, user_data))
         return fail (error, SEGSTAT_ERROR_CANCELLED, "cancelled");
       poll (&(struct pollfd){ pool_fd (parts->pool), POLLIN, 0 }, 1,
-            MIN (tracker_rest_ns (tracker), SECOND_NS) / MILLISECOND_NS + 1);
+            MIN (tracker_sleep_ns (tracker), SECOND_NS) / MILLISECOND_NS + 1);
     }
   errno = tracker_status (tracker).transient_error;
   return errno == 0

@@ -213,8 +213,8 @@ scheduler_sweep_share (const Scheduler *scheduler, guint total)
 void
 scheduler_sweep (Scheduler *scheduler)
 {
-  gint64 income_ns = scheduler->sweep_rate * CHEAP_CHECK_NS;
-  scheduler->budget_ns = MIN (scheduler->budget_ns + income_ns, income_ns);
+  gint64 refill_ns = scheduler->sweep_rate * CHEAP_CHECK_NS;
+  scheduler->budget_ns = MIN (scheduler->budget_ns + refill_ns, refill_ns);
   scheduler->sweeps++;
 
   /* A backlog means that the disk is slow, and more work would not help that. */

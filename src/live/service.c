@@ -12,7 +12,7 @@
 #include <systemd/sd-daemon.h>
 
 /* A daemon publishes at least every half minute, so this much silence means that it is stuck. */
-#define SILENCE_LIMIT (60 * G_TIME_SPAN_SECOND)
+#define MAX_PUBLISH_INTERVAL (60 * G_TIME_SPAN_SECOND)
 #define RETRY_AFTER_MS 1000
 
 struct Service
@@ -87,7 +87,7 @@ service_publish (Generation *generation, gpointer user_data)
 
 /* Returns the milliseconds until the next ping is due, or -1 for never. */
 static int
-feed_watchdog (Service *service)
+notify_watchdog (Service *service)
 {
   if (service->ping_interval == 0)
     return -1;
@@ -96,7 +96,7 @@ feed_watchdog (Service *service)
   if (now >= service->next_ping)
     {
       g_mutex_lock (&service->lock);
-      bool alive = now - service->published_at < SILENCE_LIMIT;
+      bool alive = now - service->published_at < MAX_PUBLISH_INTERVAL;
       g_mutex_unlock (&service->lock);
       if (alive && service->ready)
         sd_notify (false, "WATCHDOG=1");
@@ -127,7 +127,7 @@ service_next (Service *service)
         { .fd = service->signal_fd, .events = POLLIN },
         { .fd = service->wake_fd, .events = POLLIN },
       };
-      poll (watched, G_N_ELEMENTS (watched), feed_watchdog (service));
+      poll (watched, G_N_ELEMENTS (watched), notify_watchdog (service));
       if (watched[0].revents != 0)
         {
           sd_notify (false, "STOPPING=1");

@@ -10,7 +10,7 @@ struct Throttle
 {
   gint64 rate;
   GMutex lock;
-  gint64 paid_until_ns;
+  gint64 reserved_until_ns;
   gint64 bytes;
 };
 
@@ -31,18 +31,18 @@ throttle_free (Throttle *throttle)
 }
 
 gint64
-throttle_admit (Throttle *throttle, gsize bytes, gint64 patience_ns)
+throttle_reserve (Throttle *throttle, gsize bytes, gint64 max_wait_ns)
 {
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&throttle->lock);
   gint64 wait_ns = 0;
   if (throttle->rate > 0)
     {
       gint64 now_ns = clock_steady_ns ();
-      gint64 until_ns = MAX (throttle->paid_until_ns, now_ns - BURST_NS)
+      gint64 until_ns = MAX (throttle->reserved_until_ns, now_ns - BURST_NS)
                         + (gint64)((Sum)bytes * SECOND_NS / throttle->rate);
-      if ((wait_ns = MAX (until_ns - now_ns, 0)) > patience_ns)
+      if ((wait_ns = MAX (until_ns - now_ns, 0)) > max_wait_ns)
         return -1;
-      throttle->paid_until_ns = until_ns;
+      throttle->reserved_until_ns = until_ns;
     }
   throttle->bytes += bytes;
   return wait_ns;

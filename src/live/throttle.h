@@ -10,8 +10,8 @@ typedef struct Throttle Throttle;
 Throttle *throttle_new (gint64 rate);
 void throttle_free (Throttle *throttle);
 
-/* Counts a read, and returns how long to wait before it. If that is longer than @patience_ns it
+/* Counts a read, and returns how long to wait before it. If that is longer than @max_wait_ns it
  * counts nothing, and returns -1. */
-gint64 throttle_admit (Throttle *throttle, gsize bytes, gint64 patience_ns);
+gint64 throttle_reserve (Throttle *throttle, gsize bytes, gint64 max_wait_ns);
 
 gint64 throttle_count (Throttle *throttle);

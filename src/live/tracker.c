@@ -236,17 +236,17 @@ tracker_step (Tracker *tracker)
 }
 
 gint64
-tracker_rest_ns (const Tracker *tracker)
+tracker_sleep_ns (const Tracker *tracker)
 {
   const TrackerParts *parts = &tracker->parts;
   Backlog backlog = scheduler_backlog (parts->scheduler);
   ListerStatus listings = lister_status (parts->lister);
-  gint64 rest_ns = MIN (backlog.due_in_ns, listings.due_in_ns);
+  gint64 sleep_ns = MIN (backlog.due_in_ns, listings.due_in_ns);
   if (pool_count (parts->pool, false) > 0)
-    return CLAMP (rest_ns, MILLISECOND_NS, STEP_NS);
+    return CLAMP (sleep_ns, MILLISECOND_NS, STEP_NS);
   if (listings.unfinished == 0 && backlog.queued + backlog.queued_last > 0)
     return 0;
-  return pool_count (parts->pool, true) > 0 ? MIN (rest_ns, SLOW_STEP_NS) : rest_ns;
+  return pool_count (parts->pool, true) > 0 ? MIN (sleep_ns, SLOW_STEP_NS) : sleep_ns;
 }
 
 TrackerStatus
@@ -257,10 +257,10 @@ tracker_status (const Tracker *tracker)
   ListerStatus listings = lister_status (parts->lister);
   bool has_seen_all =
       listings.unfinished == 0 && catalog_counts (parts->catalog).unscanned_names == 0;
-  bool is_at_rest = backlog.due_in_ns == NEVER && pool_count (parts->pool, false) == 0;
+  bool is_idle = backlog.due_in_ns == NEVER && pool_count (parts->pool, false) == 0;
   return (TrackerStatus){
     has_seen_all,
-    has_seen_all && backlog.pending == 0 && (is_at_rest || tracker->context.phase != PHASE_COMMAND),
+    has_seen_all && backlog.pending == 0 && (is_idle || tracker->context.phase != PHASE_COMMAND),
     tracker->segments_read,
     tracker->transient_error ?: listings.transient_error,
   };

@@ -36,7 +36,7 @@ void tracker_begin_following (Tracker *tracker);
 void tracker_step (Tracker *tracker);
 
 /* How long to sleep before the next step, unless pool_fd() wakes the caller; or NEVER. */
-gint64 tracker_rest_ns (const Tracker *tracker);
+gint64 tracker_sleep_ns (const Tracker *tracker);
 
 typedef struct
 {

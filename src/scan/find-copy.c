@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 
 /* A reload removes its backup as soon as it has written the .tier file and opened the segment. */
-#define BACKUP_STILL_NS (2 * SECOND_NS)
+#define BACKUP_QUIET_NS (2 * SECOND_NS)
 
 typedef struct
 {
@@ -20,8 +20,9 @@ typedef struct
   NameScan *scan;
   const NameLocation *location;
   const TopEntry *tier_file; /* or NULL */
-  int home;  /* the table directory where Pinot keeps the segment, or -1 if that is not known */
-  Tier tier; /* of that directory */
+  int expected_dir; /* the table directory where Pinot keeps the segment, or -1 if that is not known
+                     */
+  Tier tier;        /* of that directory */
 } Search;
 
 #define add_problem(search, kind, path, ...)                                                       \
@@ -31,11 +32,11 @@ typedef struct
 static void
 check_tier_directory (Search *search)
 {
-  TopEntry *const *tops = search->files->by_suffix[search->home];
+  TopEntry *const *tops = search->files->by_suffix[search->expected_dir];
   if (tops[SUFFIX_NONE] == NULL && tops[SUFFIX_BACKUP] == NULL)
     {
       /* An unmounted disk leaves its mount point behind, but Pinot never removes a table. */
-      g_autofree char *path = name_files_table_path (search->files, search->home);
+      g_autofree char *path = name_files_table_path (search->files, search->expected_dir);
       search->files->mark = "its .tier file names a directory that is missing";
       if (!g_file_test (path, G_FILE_TEST_IS_DIR))
         {
@@ -46,9 +47,9 @@ check_tier_directory (Search *search)
           return;
         }
     }
-  search->scan->tier_root = search->tier.spelled;
-  server_dirs_note_tier (search->location->dirs, search->scan->table_dirs.roots[search->home],
-                         search->tier);
+  search->scan->tier_root = search->tier.pinot_path;
+  server_dirs_note_tier (search->location->dirs,
+                         search->scan->table_dirs.roots[search->expected_dir], search->tier);
 }
 
 /* A .tier file is like a link: root follows it only to where its owner may go. The part of the path
@@ -60,11 +61,11 @@ check_owner_may_enter (const Search *search, const char *root, GError **error)
   if (lstat (search->tier_file->tree->path, &status) < 0 || !user_needs_guard (status.st_uid))
     return true;
   const NameLocation *location = search->location;
-  if (!location->gate (root, location->user_data))
+  if (!location->may_enter (root, location->user_data))
     return true;
 
   User owner = { status.st_uid, status.st_gid };
-  const char *mapped = path_maps_target (location->dirs->path_maps, search->tier.spelled);
+  const char *mapped = path_maps_target (location->dirs->path_maps, search->tier.pinot_path);
   g_autofree char *rest = g_build_filename (".", root + strlen (mapped), location->table, NULL);
   auto_fd int start = guarded_open (AT_FDCWD, *mapped != '\0' ? mapped : "/", O_PATH, &(User){ 0 });
   auto_fd int fd = start >= 0 ? guarded_open (start, rest, O_DIRECTORY, &owner) : -1;
@@ -78,7 +79,7 @@ follow_tier_file (Search *search, GError **error)
   const NameLocation *location = search->location;
   g_autoptr (GString) text = g_string_new (NULL);
   g_autofree char *name = NULL;
-  g_autofree char *spelled = NULL;
+  g_autofree char *pinot_path = NULL;
   if (!files_read_text (&search->tier_file->tree->files, top_entry (search->tier_file),
                         TIER_FILE_MAX_BYTES, text, error))
     return false;
@@ -88,33 +89,33 @@ follow_tier_file (Search *search, GError **error)
       return true;
     }
   if (!tier_file_read ((guint8 *)text->str, text->len, location->table, location->name, &name,
-                       &spelled, error))
+                       &pinot_path, error))
     return false;
 
-  search->tier = (Tier){ intern (name), intern (spelled) };
-  const char *root = server_dirs_root (location->dirs, spelled);
+  search->tier = (Tier){ intern (name), intern (pinot_path) };
+  const char *root = server_dirs_root (location->dirs, pinot_path);
   bool is_new = table_dirs_find (&scan->table_dirs, root) < 0;
   if (is_new && !check_owner_may_enter (search, root, error))
     return false;
-  if ((search->home = table_dirs_add (&scan->table_dirs, root)) < 0)
+  if ((search->expected_dir = table_dirs_add (&scan->table_dirs, root)) < 0)
     return fail (error, SEGSTAT_ERROR_LIMIT, "its table has more than %d tier directories",
                  MAX_TABLE_DIRS - 1);
   if (is_new)
-    name_files_walk (search->files, search->home, G_MAXUINT64);
-  if (name_files_enter (search->files, search->home))
+    name_files_walk (search->files, search->expected_dir, G_MAXUINT64);
+  if (name_files_enter (search->files, search->expected_dir))
     check_tier_directory (search);
   return true;
 }
 
 static void
-find_home (Search *search)
+find_expected_dir (Search *search)
 {
   search->tier = (Tier){ search->location->dirs->default_tier, NULL };
   if (search->tier_file == NULL || !name_files_enter (search->files, 0))
     return;
 
   g_autoptr (GError) error = NULL;
-  search->home = -1;
+  search->expected_dir = -1;
   if (follow_tier_file (search, &error))
     return;
   g_ptr_array_add (search->scan->problems,
@@ -143,8 +144,9 @@ is_copy (const Search *search, const TopEntry *top)
 static int
 find_dir_with_copy (const Search *search, Suffix suffix)
 {
-  if (search->home >= 0 && is_copy (search, search->files->by_suffix[search->home][suffix]))
-    return search->home;
+  if (search->expected_dir >= 0
+      && is_copy (search, search->files->by_suffix[search->expected_dir][suffix]))
+    return search->expected_dir;
   for (guint dir = 0; dir < search->scan->table_dirs.n; dir++)
     if (is_copy (search, search->files->by_suffix[dir][suffix]))
       return dir;
@@ -157,7 +159,8 @@ static bool
 is_stale_backup (const Search *search, SegmentReader *reader, const TopEntry *backup)
 {
   NameFiles *files = search->files;
-  const TopEntry *live = search->home >= 0 ? files->by_suffix[search->home][SUFFIX_NONE] : NULL;
+  const TopEntry *live =
+      search->expected_dir >= 0 ? files->by_suffix[search->expected_dir][SUFFIX_NONE] : NULL;
   if (search->tier_file == NULL || !is_copy (search, live))
     return false;
   const SegmentInfo *last = files->target->last;
@@ -166,14 +169,14 @@ is_stale_backup (const Search *search, SegmentReader *reader, const TopEntry *ba
 
   const FileEntry *tier_file = top_entry (search->tier_file);
   gint64 renamed_ns = top_entry (backup)->changed_ns;
-  gint64 still_ns = MAX (tier_file->changed_ns, top_entry (live)->changed_ns) + BACKUP_STILL_NS;
+  gint64 quiet_at_ns = MAX (tier_file->changed_ns, top_entry (live)->changed_ns) + BACKUP_QUIET_NS;
   if (tier_file->modified_ns <= renamed_ns)
     return false;
-  if (still_ns > search->scan->started_ns)
+  if (quiet_at_ns > search->scan->started_ns)
     {
-      files->expires_ns = still_ns;
+      files->expires_ns = quiet_at_ns;
       search->scan->recheck_ns =
-          MIN (still_ns - search->scan->started_ns, BACKUP_STILL_NS) + 20 * MILLISECOND_NS;
+          MIN (quiet_at_ns - search->scan->started_ns, BACKUP_QUIET_NS) + 20 * MILLISECOND_NS;
       return false;
     }
   g_autoptr (Observation) copy = segment_observe (reader, &live->tree->files, &search->scan->info);
@@ -201,7 +204,7 @@ choose_copy (const Search *search, SegmentReader *reader)
       files->mark = "it is in a tier's directory but has no .tier file";
       return -1;
     }
-  if (dir != search->home && files->mark == NULL)
+  if (dir != search->expected_dir && files->mark == NULL)
     files->mark = dir < 0 ? "it has no metadata" : "it is not where its .tier file says";
   return dir;
 }
@@ -212,7 +215,7 @@ set_tier (const Search *search, int dir)
   ServerDirs *dirs = search->location->dirs;
   const SegmentInfo *last = search->files->target->last;
   Tier tier = search->tier;
-  if (dir >= 0 && (dir != search->home || search->scan->from_backup))
+  if (dir >= 0 && (dir != search->expected_dir || search->scan->from_backup))
     {
       /* A reload rewrites the .tier file before its backup goes. */
       const char *root = search->scan->table_dirs.roots[dir];
@@ -221,11 +224,11 @@ set_tier (const Search *search, int dir)
                  == (last->tier_root != NULL ? server_dirs_root (dirs, last->tier_root)
                                              : dirs->data_dir))
         tier = (Tier){ last->tier, last->tier_root };
-      else if (dir != search->home)
+      else if (dir != search->expected_dir)
         tier = server_dirs_guess_tier (dirs, root);
     }
   search->scan->info.tier = tier.name;
-  search->scan->info.tier_root = tier.spelled;
+  search->scan->info.tier_root = tier.pinot_path;
 }
 
 /* Whether the table's directory is missing or empty because the disk at @mount_point has gone. */
@@ -248,7 +251,7 @@ static void
 check_reachable (const Search *search, const SegmentInfo *last)
 {
   g_autofree char *table = name_files_table_path (search->files, 0);
-  const TopEntry *top = search->files->by_suffix[MAX (search->home, 0)][SUFFIX_NONE];
+  const TopEntry *top = search->files->by_suffix[MAX (search->expected_dir, 0)][SUFFIX_NONE];
   const char *mount_point = last->history.mount_point;
   if (top != NULL && top->tree->link_error != 0)
     add_problem (search,
@@ -332,9 +335,9 @@ find_copy (NameFiles *files, SegmentReader *reader, bool walked_all)
 {
   NameScan *scan = &files->scan;
   Search search = { files, scan, &files->target->location, files->by_suffix[0][SUFFIX_TIER],
-                    .home = 0 };
-  find_home (&search);
-  files->needed = entries_in_dir (MAX (search.home, 0));
+                    .expected_dir = 0 };
+  find_expected_dir (&search);
+  files->needed = entries_in_dir (MAX (search.expected_dir, 0));
   int dir = choose_copy (&search, reader);
   TopEntry *copy =
       dir >= 0 ? files->by_suffix[dir][scan->from_backup ? SUFFIX_BACKUP : SUFFIX_NONE] : NULL;
@@ -355,11 +358,11 @@ find_copy (NameFiles *files, SegmentReader *reader, bool walked_all)
   const SegmentInfo *last = files->target->last;
   if (last != NULL && scan->problems->len == 0 && name_files_enter (files, 0))
     check_reachable (&search, last);
-  bool has_remains = false;
+  bool has_directory = false;
   for (guint i = 0; i < scan->table_dirs.n; i++)
-    has_remains |=
+    has_directory |=
         files->by_suffix[i][SUFFIX_NONE] != NULL || files->by_suffix[i][SUFFIX_BACKUP] != NULL;
-  if (search.tier_file != NULL || scan->problems->len > 0 || (has_remains && last != NULL))
+  if (search.tier_file != NULL || scan->problems->len > 0 || (has_directory && last != NULL))
     scan->found = FOUND_NO_COPY;
   return true;
 }

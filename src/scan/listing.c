@@ -20,14 +20,14 @@ typedef struct
   Listing *listing;
   int fd;
   bool is_root;
-} Lister;
+} ListingReader;
 
 /* Returns DT_DIR, DT_LNK or something else, even on a filesystem whose listings do not say. */
 static guint8
-find_type (const Lister *lister, const char *name, guint8 type)
+find_type (const ListingReader *reader, const char *name, guint8 type)
 {
   struct stat status;
-  if (type == DT_UNKNOWN && fstatat (lister->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+  if (type == DT_UNKNOWN && fstatat (reader->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
     return IFTODT (status.st_mode);
   return type;
 }
@@ -35,26 +35,26 @@ find_type (const Lister *lister, const char *name, guint8 type)
 static void
 add_entry (const char *name, guint8 type, gpointer user_data)
 {
-  const Lister *lister = user_data;
+  const ListingReader *reader = user_data;
   char entry[1 + PATH_MAX];
   entry[0] = SUFFIX_NONE;
   gsize length = strlen (name);
-  if (lister->is_root && name_is_ours (name))
+  if (reader->is_root && name_is_ours (name))
     return;
 
   /* A link is taken for a table without being followed, because its disk may be missing or hung. */
-  if (lister->is_root && table_name_is_typed (name, NULL))
+  if (reader->is_root && table_name_is_typed (name, NULL))
     {
-      type = find_type (lister, name, type);
+      type = find_type (reader, name, type);
       entry[0] = type == DT_LNK || type == DT_DIR ? LISTED_TABLE : SUFFIX_NONE;
     }
-  else if (!lister->is_root && (entry[0] = suffix_of_entry (name, false, &length)) == SUFFIX_TIER)
-    entry[0] = suffix_of_entry (name, find_type (lister, name, type) == DT_DIR, &length);
+  else if (!reader->is_root && (entry[0] = suffix_of_entry (name, false, &length)) == SUFFIX_TIER)
+    entry[0] = suffix_of_entry (name, find_type (reader, name, type) == DT_DIR, &length);
 
   memcpy (entry + 1, name, MIN (length, PATH_MAX));
   g_ptr_array_add (
-      lister->listing->entries,
-      g_string_chunk_insert_len (lister->listing->names, entry, 1 + MIN (length, PATH_MAX)));
+      reader->listing->entries,
+      g_string_chunk_insert_len (reader->listing->names, entry, 1 + MIN (length, PATH_MAX)));
 }
 
 static int
@@ -64,16 +64,16 @@ compare_entries (gconstpointer a, gconstpointer b)
 }
 
 static bool
-list_entries (Lister *lister)
+list_entries (ListingReader *reader)
 {
-  Listing *listing = lister->listing;
+  Listing *listing = reader->listing;
   listing->entries = g_ptr_array_new ();
   listing->names = g_string_chunk_new (4096);
   for (int pass = 0; pass < MAX_PASSES; pass++)
     {
       struct stat after;
-      if (lseek (lister->fd, 0, SEEK_SET) < 0 || !directory_foreach (lister->fd, add_entry, lister)
-          || fstat (lister->fd, &after) < 0)
+      if (lseek (reader->fd, 0, SEEK_SET) < 0 || !directory_foreach (reader->fd, add_entry, reader)
+          || fstat (reader->fd, &after) < 0)
         return false;
       if (file_fingerprint (&after) == file_fingerprint (&listing->status))
         break;
@@ -118,7 +118,7 @@ listing_take (Listing *listing, ServerDirs *dirs, const char *root, const char *
   if (listing->fingerprint != 0 && listing->fingerprint == known_fingerprint)
     return;
   server_dirs_check_mount_point (dirs, listing->status.st_dev);
-  if (!list_entries (&(Lister){ listing, fd, table == NULL }))
+  if (!list_entries (&(ListingReader){ listing, fd, table == NULL }))
     {
       listing->error = errno;
       listing_clear (listing);

@@ -7,7 +7,7 @@ name_files_enter (NameFiles *files, guint dir)
 {
   const NameLocation *location = &files->target->location;
   if (!(files->blocked & entries_in_dir (dir))
-      && location->gate (files->scan.table_dirs.roots[dir], location->user_data))
+      && location->may_enter (files->scan.table_dirs.roots[dir], location->user_data))
     return true;
   files->blocked |= entries_in_dir (dir);
   return false;

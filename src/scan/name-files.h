@@ -26,7 +26,7 @@ typedef struct
   const char *mark;                                /* a sign of work in progress, or NULL */
   GPtrArray *other_problems;                       /* for StatCache.problems */
   bool has_stale_backup;
-  bool disturbed;
+  bool saw_change;
   gint64 expires_ns; /* when the passing of time alone would change the result */
 } NameFiles;
 

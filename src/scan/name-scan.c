@@ -80,7 +80,7 @@ needs_recheck (const NameFiles *files)
 
 /* A missing directory can come back, and an I/O error can pass, with no change to any file. */
 static bool
-may_mend_unseen (const NameScan *scan)
+may_recover_without_change (const NameScan *scan)
 {
   const GPtrArray *problems = scan->observation != NULL ? scan->observation->problems : NULL;
   for (guint i = 0; problems != NULL && i < problems->len; i++)
@@ -105,23 +105,23 @@ name_scan (SegmentReader *reader, const ScanTarget *target)
   name_usage_count (files);
   scan->stat_cache = stat_cache_of_files (files);
   scan->stat_cache->expires_ns =
-      may_mend_unseen (scan) ? 0 : MIN (scan->stat_cache->expires_ns, files->expires_ns);
+      may_recover_without_change (scan) ? 0 : MIN (scan->stat_cache->expires_ns, files->expires_ns);
   scan->stat_cache->problems = g_steal_pointer (&files->other_problems);
   if (needs_recheck (files))
     scan->recheck_ns = RECHECK_NS;
-  files->disturbed =
+  files->saw_change =
       scan->changed_ns >= scan->started_ns && scan->changed_ns <= g_get_real_time () * 1000;
   return scan;
 }
 
 bool
-name_scan_was_disturbed (const NameScan *scan)
+name_scan_saw_change (const NameScan *scan)
 {
   const NameFiles *files = (const NameFiles *)scan;
-  bool disturbed = files->disturbed;
+  bool saw_change = files->saw_change;
   for (guint i = 0; i < files->tops->len; i++)
-    disturbed |= ((TopEntry *)files->tops->pdata[i])->tree->changed;
-  return disturbed;
+    saw_change |= ((TopEntry *)files->tops->pdata[i])->tree->changed;
+  return saw_change;
 }
 
 int
@@ -150,8 +150,8 @@ name_scan_refresh (NameScan *scan, const Segment *memory, InspectPlan plan)
   bool complete = true;
   if (memory != NULL && memory->info.has_zeroed_entries)
     complete = inspect_markers (observation);
-  files->copy->tree->gate = plan.gate;
-  files->copy->tree->gate_data = plan.user_data;
+  files->copy->tree->before_read = plan.before_read;
+  files->copy->tree->before_read_data = plan.user_data;
   if (level == INSPECT_ALL && (memory == NULL || !memory->info.has_zeroed_entries))
     complete = inspect_markers (observation);
 
@@ -162,6 +162,6 @@ name_scan_refresh (NameScan *scan, const Segment *memory, InspectPlan plan)
     return stats;
   complete = complete && inspect_values (observation, stats, level == INSPECT_MISSING);
   stats->info.inspected = complete && level == INSPECT_ALL;
-  files->disturbed |= !complete && level == INSPECT_ALL;
+  files->saw_change |= !complete && level == INSPECT_ALL;
   return stats;
 }

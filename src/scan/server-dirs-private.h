@@ -20,8 +20,9 @@ bool server_dirs_excludes_in_tables (ServerDirs *dirs);
 
 typedef struct
 {
-  const char *name;    /* interned */
-  const char *spelled; /* interned: its directory as Pinot spells it; NULL for the default tier */
+  const char *name; /* interned */
+  const char
+      *pinot_path; /* interned: its directory as Pinot spells it; NULL for the default tier */
 } Tier;
 
 /* What the latest .tier file for @root said. It serves segments whose own file is being rewritten.

@@ -174,9 +174,9 @@ server_dirs_free (ServerDirs *dirs)
 }
 
 const char *
-server_dirs_root (const ServerDirs *dirs, const char *spelled)
+server_dirs_root (const ServerDirs *dirs, const char *pinot_path)
 {
-  g_autofree char *mapped = path_maps_apply (dirs->path_maps, spelled);
+  g_autofree char *mapped = path_maps_apply (dirs->path_maps, pinot_path);
   g_autofree char *root = path_normalize (mapped, "/");
   return intern (root);
 }

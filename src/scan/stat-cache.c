@@ -10,7 +10,6 @@
 #include "name-files.h"
 
 #include <fcntl.h>
-#include <limits.h>
 
 enum
 {
@@ -27,9 +26,9 @@ typedef struct
 } Item;
 
 static VarintCursor
-layout_cursor (const PathList *layout)
+path_list_cursor (const PathList *path_list)
 {
-  return (VarintCursor){ layout->bytes, layout->bytes + layout->length, false };
+  return (VarintCursor){ path_list->bytes, path_list->bytes + path_list->length, false };
 }
 
 static bool
@@ -43,9 +42,9 @@ take_item (VarintCursor *cursor, Item *item)
 }
 
 static bool
-check_layout (Shared *layout)
+check_path_list (Shared *path_list)
 {
-  VarintCursor cursor = layout_cursor (layout);
+  VarintCursor cursor = path_list_cursor (path_list);
   bool valid = true, first = true;
   for (Item item; take_item (&cursor, &item); first = false)
     valid &= item.flags & ITEM_TOP ? item.path[0] == '/' : !first;
@@ -53,24 +52,24 @@ check_layout (Shared *layout)
 }
 
 static void
-clear_layout (Shared *layout G_GNUC_UNUSED)
+clear_path_list (Shared *path_list G_GNUC_UNUSED)
 {
 }
 
 PathList *
 path_list_from_bytes (const guint8 *bytes, gsize length)
 {
-  static const SharedType type = { sizeof (PathList), check_layout, clear_layout };
+  static const SharedType type = { sizeof (PathList), check_path_list, clear_path_list };
   return shared_get (&type, bytes, length);
 }
 
 StatCache *
-stat_cache_new (PathList *layout, const BucketUsage *usages, guint n_usages)
+stat_cache_new (PathList *path_list, const BucketUsage *usages, guint n_usages)
 {
   /* Apart from the heap, where it would pin the gap that its segment leaves when replaced. */
   StatCache *stat_cache = g_slice_alloc (sizeof *stat_cache + n_usages * sizeof *usages);
   *stat_cache =
-      (StatCache){ .n_usages = n_usages, .layout = shared_ref (layout), .expires_ns = NEVER };
+      (StatCache){ .n_usages = n_usages, .path_list = shared_ref (path_list), .expires_ns = NEVER };
   g_atomic_ref_count_init (&stat_cache->references);
   memcpy (stat_cache->usages, usages, n_usages * sizeof *usages);
   return stat_cache;
@@ -89,7 +88,7 @@ stat_cache_unref (StatCache *stat_cache)
 {
   if (!g_atomic_ref_count_dec (&stat_cache->references))
     return;
-  shared_unref (stat_cache->layout);
+  shared_unref (stat_cache->path_list);
   g_clear_pointer (&stat_cache->problems, g_ptr_array_unref);
   g_slice_free1 (sizeof *stat_cache + stat_cache->n_usages * sizeof *stat_cache->usages,
                  stat_cache);
@@ -181,7 +180,7 @@ stat_caches_show_the_same (const StatCache *a, const StatCache *b)
 }
 
 bool
-stat_cache_holds (const StatCache *stat_cache, const NameLocation *location)
+stat_cache_is_valid (const StatCache *stat_cache, const NameLocation *location)
 {
   if (stat_cache->expires_ns <= clock_file_ns ())
     return false;
@@ -189,7 +188,7 @@ stat_cache_holds (const StatCache *stat_cache, const NameLocation *location)
   auto_fd int top_fd = -1;
   guint64 fingerprint = location->dirs->paths_digest;
   EntrySet found = 0;
-  VarintCursor cursor = layout_cursor (stat_cache->layout);
+  VarintCursor cursor = path_list_cursor (stat_cache->path_list);
   for (Item item; take_item (&cursor, &item);)
     {
       struct stat status;
@@ -198,7 +197,8 @@ stat_cache_holds (const StatCache *stat_cache, const NameLocation *location)
         {
           Suffix suffix = item.flags & ITEM_SUFFIX_MASK;
           int dir = table_dirs_find (&location->table_dirs, item.path);
-          if (dir < 0 || !location->gate (location->table_dirs.roots[dir], location->user_data))
+          if (dir < 0
+              || !location->may_enter (location->table_dirs.roots[dir], location->user_data))
             return false;
           found |= entry_bit (dir, suffix);
           g_autofree char *path = entry_path (item.path, location->table, location->name, suffix);
@@ -220,7 +220,7 @@ stat_cache_list_directories (const StatCache *stat_cache, const char *table, con
 {
   GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
   g_autofree char *top = NULL;
-  VarintCursor cursor = layout_cursor (stat_cache->layout);
+  VarintCursor cursor = path_list_cursor (stat_cache->path_list);
   for (Item item; take_item (&cursor, &item);)
     {
       if (item.flags & ITEM_TOP)

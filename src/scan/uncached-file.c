@@ -51,7 +51,7 @@ typedef struct
   char *path;
   guint64 size; /* when it was opened */
   guint64 page_size;
-  ReadGate gate;
+  BeforeReadFunc before_read;
   gpointer user_data;
 
   guint8 *window;
@@ -63,7 +63,7 @@ typedef struct
   guint8 *map; /* only the kernel touches it; MAP_FAILED if mincore() tells nothing */
   bool direct;
   bool direct_refused;
-  bool direct_vouched_for;
+  bool direct_confirmed;
   bool readahead_off;
 } UncachedFile;
 
@@ -226,7 +226,7 @@ read_span_past_cache (UncachedFile *file, Span span)
   file->readahead_off = true;
 
   guint8 resident[WINDOW_SIZE / MIN_PAGE_SIZE];
-  if (file->direct_vouched_for || !read_residency (file, span, resident))
+  if (file->direct_confirmed || !read_residency (file, span, resident))
     return read_span_directly (file, span);
 
   bool may_be_marked = memchr (resident, 1, count_pages (file, span)) != NULL;
@@ -265,7 +265,7 @@ static bool
 move_window (UncachedFile *file, Span wanted, GError **error)
 {
   Span span = choose_span (file, wanted);
-  if (file->gate != NULL && !file->gate (span.end - span.start, file->user_data))
+  if (file->before_read != NULL && !file->before_read (span.end - span.start, file->user_data))
     return fail (error, SEGSTAT_ERROR_CANCELLED, "%s: reading was cancelled", file->path);
 
   if (file->window == NULL)
@@ -323,7 +323,8 @@ close_file (ByteSource *source)
 }
 
 ByteSource *
-uncached_file_new (int fd, const char *path, ReadGate gate, gpointer user_data, GError **error)
+uncached_file_new (int fd, const char *path, BeforeReadFunc before_read, gpointer user_data,
+                   GError **error)
 {
   auto_fd int owned = fd;
   struct statx status;
@@ -346,9 +347,9 @@ uncached_file_new (int fd, const char *path, ReadGate gate, gpointer user_data, 
     .path = g_strdup (path),
     .size = status.stx_size,
     .page_size = sysconf (_SC_PAGESIZE),
-    .gate = gate,
+    .before_read = before_read,
     .user_data = user_data,
-    .direct_vouched_for =
+    .direct_confirmed =
         status.stx_dio_offset_align > 0 && status.stx_dio_offset_align <= MIN_PAGE_SIZE,
   };
   return &file->source;

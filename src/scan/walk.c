@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/directory.h"
-#include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
 #include "format/metadata-file.h"
@@ -261,7 +260,8 @@ static ByteSource *
 open_index_data (SegmentFiles *files, const FileEntry *file, GError **error)
 {
   FileTree *tree = (FileTree *)files;
-  return uncached_file_new (open_file (tree, file), file->path, tree->gate, tree->gate_data, error);
+  return uncached_file_new (open_file (tree, file), file->path, tree->before_read,
+                            tree->before_read_data, error);
 }
 
 static bool

@@ -38,8 +38,8 @@ typedef struct
   User user;         /* see guarded_open() */
 
   /* The caller may set these, to pace the reading of index data. */
-  ReadGate gate;
-  gpointer gate_data;
+  BeforeReadFunc before_read;
+  gpointer before_read_data;
 
   /* Reading its files sets these. */
   bool changed;        /* a file is no longer as the walk found it */

@@ -98,7 +98,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   if (shape == NULL)
     return 0;
   bytes = take_bytes (&cursor, &length);
-  context.layout = path_list_from_bytes (bytes, length);
+  context.path_list = path_list_from_bytes (bytes, length);
 
   g_autoptr (StatCache) stat_cache = NULL;
   g_autoptr (Segment) segment =
@@ -111,6 +111,6 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
       check_round_trip (segment, stat_cache, &context);
       tally_and_render (segment);
     }
-  g_clear_pointer (&context.layout, shared_unref);
+  g_clear_pointer (&context.path_list, shared_unref);
   return 0;
 }

@@ -259,9 +259,9 @@ typedef struct
   gint64 crc;
   gint64 rows;
   bool provisional;
-} Ignorance;
+} UninformedScan;
 
-static const Ignorance ignorances[] = {
+static const UninformedScan uninformed_scans[] = {
   { "nulls", CRC, 10, false },
   { "unreadable", CRC, UNKNOWN, false },
   { "unsettled", CRC, 10, true },
@@ -272,11 +272,11 @@ static const Ignorance ignorances[] = {
 static void
 test_a_scan_that_knew_nothing_is_corrected (gconstpointer data)
 {
-  const Ignorance *ignorance = data;
-  g_autoptr (SegmentStats) stats = make_stats ("s", UNKNOWN, ignorance->rows != UNKNOWN ? 2 : 0);
-  stats->info.crc = ignorance->crc;
-  stats->info.rows = ignorance->rows;
-  stats->info.provisional = ignorance->provisional;
+  const UninformedScan *scan = data;
+  g_autoptr (SegmentStats) stats = make_stats ("s", UNKNOWN, scan->rows != UNKNOWN ? 2 : 0);
+  stats->info.crc = scan->crc;
+  stats->info.rows = scan->rows;
+  stats->info.provisional = scan->provisional;
   g_autoptr (Segment) scanned = segment_new (stats);
   g_autoptr (Segment) known = make_segment ("s", 500);
 
@@ -420,7 +420,7 @@ test_files_of_two_ledgers_are_merged (void)
 }
 
 static void
-test_no_bad_block_costs_a_size (gconstpointer victim)
+test_no_bad_block_costs_a_size (gconstpointer damaged_file)
 {
   const guint n = 60;
   const char *const files[] = { DB, LOG, MIRROR };
@@ -431,7 +431,7 @@ test_no_bad_block_costs_a_size (gconstpointer victim)
   ledger_put_tier_directory (ledger, intern ("/cold"));
   ledger_flush_and_wait (ledger);
   /* The rows are in the log until it is closed. */
-  bool in_log = g_str_equal (victim, LOG);
+  bool in_log = g_str_equal (damaged_file, LOG);
   if (!in_log)
     close_ledger (ledger);
   for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
@@ -439,14 +439,14 @@ test_no_bad_block_costs_a_size (gconstpointer victim)
   if (in_log)
     close_ledger (ledger);
 
-  GBytes *bytes = saved[in_log ? 1 : g_str_equal (victim, DB) ? 0 : 2];
+  GBytes *bytes = saved[in_log ? 1 : g_str_equal (damaged_file, DB) ? 0 : 2];
   for (gsize offset = 0; offset < g_bytes_get_size (bytes); offset += BLOCK_SIZE)
     for (int with_noise = 0; with_noise < 2; with_noise++)
       {
         remove_files ();
         for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
           restore_file (files[i], saved[i]);
-        damage_block (victim, bytes, offset, with_noise);
+        damage_block (damaged_file, bytes, offset, with_noise);
         g_assert_cmpuint (count_lost (LEDGER_READ_ONLY, n, 1000000), ==, 0);
         if (with_noise)
           continue;
@@ -465,19 +465,19 @@ test_no_bad_block_costs_a_size (gconstpointer victim)
 }
 
 static void
-test_a_bad_block_in_the_only_file_costs_its_rows (gconstpointer victim)
+test_a_bad_block_in_the_only_file_costs_its_rows (gconstpointer damaged_file)
 {
   const guint n = 400;
   Ledger *ledger = open_ledger (LEDGER_WRITE);
   put_many (ledger, n, 1000000);
   close_ledger (ledger);
-  bool is_db = g_str_equal (victim, DB);
+  bool is_db = g_str_equal (damaged_file, DB);
   gint64 offset = !is_db ? stat_file (MIRROR).st_size / 2
                          : run_sql ("SELECT pgoffset FROM dbstat WHERE name = 'segments'"
                                     " AND pagetype = 'leaf' ORDER BY path LIMIT 1 OFFSET 3");
-  g_autoptr (GBytes) bytes = read_file (victim);
+  g_autoptr (GBytes) bytes = read_file (damaged_file);
   remove_files ();
-  damage_block (victim, bytes, offset, false);
+  damage_block (damaged_file, bytes, offset, false);
 
   /* A row takes at least 600 bytes, and a page of the database has four blocks. */
   guint lost = count_lost (LEDGER_READ_ONLY, n, 1000000);
@@ -661,11 +661,11 @@ main (int argc, char **argv)
   ADD (an_unchanged_ledger_is_not_written);
   ADD (a_dropped_table_leaves_after_a_week);
   ADD (only_the_latest_changes_are_kept);
-  for (gsize i = 0; i < G_N_ELEMENTS (ignorances); i++)
+  for (gsize i = 0; i < G_N_ELEMENTS (uninformed_scans); i++)
     {
-      g_autofree char *path =
-          g_strconcat ("/ledger/a_scan_that_knew_nothing_is_corrected/", ignorances[i].name, NULL);
-      g_test_add_data_func (path, &ignorances[i], test_a_scan_that_knew_nothing_is_corrected);
+      g_autofree char *path = g_strconcat ("/ledger/a_scan_that_knew_nothing_is_corrected/",
+                                           uninformed_scans[i].name, NULL);
+      g_test_add_data_func (path, &uninformed_scans[i], test_a_scan_that_knew_nothing_is_corrected);
     }
   return g_test_run ();
 }

@@ -274,7 +274,7 @@ test_close_reads_are_shared (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 }
 
 static void
-test_gate_is_told_every_byte (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
+test_callback_is_told_every_byte (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
   read_through (fixture, PIECE, PIECE);
   g_assert_cmpuint (fixture->kernel_bytes, ==, LARGE);
@@ -302,7 +302,7 @@ test_any_order (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 }
 
 static void
-test_gate_cancels (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
+test_callback_cancels (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
   g_autoptr (ByteSource) file = open_file (fixture);
   g_autoptr (GError) error = NULL;
@@ -388,10 +388,10 @@ main (int argc, char **argv)
       add_with_and_without_direct ("shrinking", sizes[i], test_shrinking);
     }
   add ("is-read-once", SMALL, test_small_file_is_read_once);
-  add ("gate-cancels", SMALL, test_gate_cancels);
+  add ("callback-cancels", SMALL, test_callback_cancels);
   add ("only-regular-files", SMALL, test_only_regular_files);
   add ("scattered-reads-cost-a-page-each", LARGE, test_scattered_reads_cost_a_page_each);
   add ("close-reads-are-shared", LARGE, test_close_reads_are_shared);
-  add ("gate-is-told-every-byte", LARGE, test_gate_is_told_every_byte);
+  add ("callback-is-told-every-byte", LARGE, test_callback_is_told_every_byte);
   return g_test_run ();
 }
