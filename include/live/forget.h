@@ -1,4 +1,4 @@
-/* Dropping a remembered index, because the user says that it is gone. */
+/* Drops a remembered index when the user says that it is gone. */
 #pragma once
 
 #include "live/settings.h"

@@ -1,12 +1,12 @@
-/* One look at a data directory, for a command that answers and exits. */
+/* Scans a data directory once, for a command that answers and exits. */
 #pragma once
 
 #include "live/settings.h"
 #include "model/query.h"
 #include "stats/snapshot.h"
 
-/* Called now and then on the calling thread, with the segments done and found so far. It returns
- * false to cancel the scan. */
+/* Is called regularly on the calling thread, with the numbers of segments that were scanned and
+ * found so far. It returns false to cancel the scan. */
 typedef bool (*ProgressFunc) (guint64 done, guint64 total, gpointer user_data);
 
 /* @server is the name to use if @settings has none, or NULL for the host name. @progress may be

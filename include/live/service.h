@@ -1,13 +1,6 @@
-/* The main loop of a process that runs a Daemon: generations, signals, and systemd's notifications.
- *
- *   daemon_start (daemon, tree_dir, service_publish, service);
- *   for (Generation *generation; (generation = service_next (service)) != NULL; generation_unref
- * (generation))
- *     {
- *       serve (generation);
- *       service_ready (service);
- *     }
- */
+/* The main loop of a process that runs a Daemon. It handles generations, signals and systemd's
+ * notifications. Pass service_publish() to daemon_start(). Then serve each generation from
+ * service_next(), and call service_ready(). */
 #pragma once
 
 #include "stats/generation.h"
@@ -26,18 +19,19 @@ void service_publish (Generation *generation, gpointer user_data);
 /* Waits for a new generation, and skips those that the caller was too slow for. Meanwhile it
  * notifies systemd's watchdog, but only while generations keep coming.
  *
- * Returns: (transfer full) (nullable): an generation whose access excludes whoever cannot reach the
- * data directory. NULL after a signal to stop, which is also reported to systemd. */
+ * Returns: (transfer full) (nullable): a generation whose access excludes the users who cannot
+ * reach the data directory. It is NULL after a signal to stop, which is also reported to
+ * systemd. */
 Generation *service_next (Service *service);
 
-/* Whether service_next() would return NULL. It is for long work, and any thread may call it. */
+/* Whether service_next() would return NULL. Long work checks this. Any thread may call it. */
 bool service_is_stopping (const Service *service);
 
-/* For an generation that could not be served. It waits a moment, and then makes service_next()
+/* Call this if @generation could not be served. It waits a moment, and then makes service_next()
  * return that generation again, unless a newer one has come. */
 void service_retry (Service *service, Generation *generation);
 
-/* Tells systemd that an generation is being served. Only the first call does anything. */
+/* Tells systemd that a generation is being served. Only the first call does anything. */
 void service_ready (Service *service);
 
 /* Free the Daemon first. */

@@ -1,4 +1,4 @@
-/* The options that every way of reading a data directory shares. */
+/* The options that daemons and commands share for reading a data directory. */
 #pragma once
 
 #include "model/segment-stats.h"
@@ -22,10 +22,10 @@ void settings_free (Settings *settings);
 /* Returns: (transfer full) (nullable): where the ledger of @data_dir is; NULL with no-state. */
 char *settings_state_dir (const Settings *settings, const char *data_dir);
 
-/* Whether @name is a setting, spelled as its long option is: "read-rate", for example. */
+/* Whether @name is the long option of a setting, such as "read-rate". */
 bool settings_has (const char *name);
 
-/* Sets one by name, as `-o name=value` does. @value is NULL if none was given. Fails with
+/* Changes one setting, as `-o name=value` does. @value is NULL if none was given. Fails with
  * SEGSTAT_ERROR_USAGE. */
 bool settings_set (Settings *settings, const char *name, const char *value, GError **error);
 

@@ -1,4 +1,4 @@
-/* The attributes of a directory on a disk that may hang. Any thread may call these. */
+/* Gets the attributes of a directory on a disk that may hang. Any thread may call these. */
 #pragma once
 
 #include <glib.h>

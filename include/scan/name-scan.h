@@ -1,5 +1,5 @@
-/* One scan of everything that has one name in a table: which copy is the segment, on which tier it
- * is, whether Pinot is working on it, and what the other files are. */
+/* Scans all entries that have the same name in a table. The scan finds the segment's copy and its
+ * tier, whether Pinot is working on it, and what the other files are. */
 #pragma once
 
 #include "base/clock.h"
@@ -12,7 +12,7 @@
 typedef struct
 {
   NameLocation location;
-  gint64 listed_ns;        /* since when its entries are known to be all; 0 to look for each one */
+  gint64 listed_ns;        /* when its entries were listed; 0 to try every possible entry */
   const SegmentInfo *last; /* the segment's last record, or NULL */
   CompressionMode mode;
   LoadSigns signs; /* only the events that a daemon saw */
@@ -23,7 +23,7 @@ typedef enum
   FOUND_NO_SEGMENT,
   FOUND_COPY,
   FOUND_NO_COPY, /* there is a segment, but no copy of it to read */
-  FOUND_BLOCKED, /* it needs a disk that does not answer, so nothing else is valid */
+  FOUND_BLOCKED, /* a disk that it needs does not answer; the other fields are not valid */
 } Found;
 
 typedef struct
@@ -32,7 +32,7 @@ typedef struct
   TableDirs table_dirs; /* the target's, and perhaps one more that a .tier file names */
   EntrySet entries;
   StatCache *stat_cache; /* NULL if nothing has the name */
-  const char *tier_root; /* as a .tier file spells it, if that directory is in use */
+  const char *tier_root; /* as written in the .tier file; NULL if it is not in use */
 
   Observation *observation; /* only for FOUND_COPY */
   LoadSigns signs;
@@ -43,17 +43,18 @@ typedef struct
   bool unsettled; /* Pinot is working on it, or crashed while it did */
   gint64 started_ns;
   gint64 changed_ns; /* the newest ctime of the copy and the .tier file, or NO_TIME */
-  gint64 recheck_ns; /* if above 0, a change could go unnoticed without a scan after this time */
+  gint64 recheck_ns; /* if above 0, scan again after this delay, or a change may be missed */
 } NameScan;
 
 /* The result borrows from @target, and from @reader until that reads another segment. */
 NameScan *name_scan (SegmentReader *reader, const ScanTarget *target);
 void name_scan_free (NameScan *scan);
 
-/* Whether something changed while it was read, so that the scan must be repeated. */
+/* Whether a file changed while it was read. The scan must then be repeated. */
 bool name_scan_saw_change (const NameScan *scan);
 
-/* An errno value for which errno_is_transient() holds, if the scan met one; else 0. */
+/* Returns the errno value of a transient failure during the scan, or 0. See
+ * errno_is_transient(). */
 int name_scan_transient_error (const NameScan *scan);
 
 /* How much of a copy's index data to read. */
@@ -67,7 +68,7 @@ typedef enum
 typedef struct
 {
   InspectLevel level;
-  /* May be NULL. It is called before each read, and may sleep, or return false to cancel. */
+  /* If not NULL, this is called before each read. It may sleep, or return false to cancel. */
   bool (*before_read) (gsize length, gpointer user_data);
   gpointer user_data;
 } InspectPlan;

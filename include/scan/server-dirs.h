@@ -1,4 +1,4 @@
-/* One server's directories, and how the entries of one segment name spread over them. */
+/* One server's directories, and the entries that a segment's name can have in them. */
 #pragma once
 
 #include "base/intern.h"
@@ -24,7 +24,8 @@ int table_dirs_add (TableDirs *table_dirs, const char *root);
 #define DANGLING_TABLE_DETAIL                                                                      \
   "the table's directory is a link to something that is missing: mount its disk"
 
-/* The entries of a table directory that belong to one name. The ledger stores these numbers. */
+/* The kinds of entry that one name can have in a table directory. The ledger stores these
+ * numbers. */
 typedef enum
 {
   SUFFIX_NONE,      /* NAME */
@@ -34,7 +35,7 @@ typedef enum
   N_SUFFIXES
 } Suffix;
 
-/* One bit for each suffix in each table directory. */
+/* A set of entries has one bit for each suffix in each table directory. */
 typedef guint64 EntrySet;
 
 static inline EntrySet
@@ -52,7 +53,7 @@ entries_in_dir (guint dir)
 /* Returns the suffix of an entry of a table directory, and the length of the name before it. */
 Suffix suffix_of_entry (const char *entry, bool is_directory, gsize *out_name_length);
 
-/* Whether @name, in a root, is our tree or our ledger. */
+/* Whether @name, in a root, is one that segstat itself uses. */
 bool name_is_ours (const char *name);
 
 /* Turns a path as Pinot sees it into the path under which we see the same file. */
@@ -69,24 +70,25 @@ typedef struct
   const char *server;
   const char *default_tier;
   GPtrArray *path_maps;
-  guint64 paths_digest; /* differs if the same files would be found under other paths */
+  guint64 paths_digest; /* changes with the data directory's path and with the path maps */
 } ServerDirs;
 
 ServerDirs *server_dirs_new (const char *data_dir, const char *server, const char *default_tier,
                              GPtrArray *path_maps);
 void server_dirs_free (ServerDirs *dirs);
 
-/* Returns the root for a tier directory as Pinot spells it. */
+/* Returns the root for a tier's directory, given the path that Pinot uses for it. */
 const char *server_dirs_root (const ServerDirs *dirs, const char *pinot_path);
 
-/* Keeps walks out of a directory that is ours, or that is a root and is counted by itself. */
+/* Leaves a directory out of all walks, because it is segstat's own, or is a root that is counted
+ * separately. The second function first resolves the links in the parents of @path. */
 void server_dirs_exclude (ServerDirs *dirs, const char *path);
 void server_dirs_exclude_resolved (ServerDirs *dirs, const char *path);
 
-/* Called before a root is touched. Returns false if it must not be, because its disk hangs. */
+/* Is called before a root is accessed. Returns false to forbid that, because its disk hangs. */
 typedef bool (*EnterRootFunc) (const char *root, gpointer user_data);
 
-/* Where to look for the entries of one name. */
+/* Where to search for the entries of one name. */
 typedef struct
 {
   ServerDirs *dirs;

@@ -1,4 +1,4 @@
-/* Stamping a segment directory that no process is using. */
+/* Stamps a segment directory that no process is using. */
 #pragma once
 
 #include "segment/stamp.h"
@@ -9,6 +9,6 @@ typedef struct
   bool reset; /* see stamp_metadata() */
 } StampOptions;
 
-/* The metadata is replaced whole or left as it is. The error says why a segment was refused. */
+/* The metadata file is replaced in one step, or not at all. The error says why it was refused. */
 bool stamp_directory (SegmentReader *reader, const char *segment_dir, StampOptions options,
                       KeyCounts *out_counts, GError **error);

@@ -1,5 +1,5 @@
-/* What one name takes up on disk, and how to tell by stat alone that none of it has changed.
- * Immutable and reference-counted; any thread may use it. */
+/* A stat cache holds the disk usage of one name, and lets stat() calls alone show that its files
+ * have not changed. It is immutable and reference-counted, and any thread may use it. */
 #pragma once
 
 #include "base/shared.h"
@@ -7,17 +7,17 @@
 #include "model/usage.h"
 #include "scan/server-dirs.h"
 
-/* The paths of a name's files, which are the same for most segments. The ledger stores them. */
+/* A path list holds the paths of a name's files. Most segments share one. The ledger stores it. */
 typedef Shared PathList;
 
-/* Returns: (transfer full) (nullable): the layout whose Shared.bytes these are. */
+/* Returns: (transfer full) (nullable): the path list whose Shared.bytes are @bytes. */
 PathList *path_list_from_bytes (const guint8 *bytes, gsize length);
 
 typedef struct
 {
   const char *mount_point; /* interned */
   Bucket bucket;
-  guint64 apparent; /* above G_MAXINT64 if too large to tell, as is the next */
+  guint64 apparent; /* this and the next are above G_MAXINT64 if they are too large */
   guint64 allocated;
 } BucketUsage;
 
@@ -29,13 +29,14 @@ typedef struct
   guint n_usages;
   PathList *path_list;
   guint64 fingerprint; /* of all its files */
-  gint64 expires_ns; /* when a scan would give another result though nothing changed; usually NEVER,
-                        and 0 if the fingerprint cannot be relied on */
-  GPtrArray *problems; /* those that are no segment's own; NULL if there are none */
+  /* When a scan would give another result although no file changed. It is usually NEVER, and is 0
+   * if the fingerprint is not reliable. */
+  gint64 expires_ns;
+  GPtrArray *problems; /* those that belong to no segment; NULL if there are none */
   BucketUsage usages[];
 } StatCache;
 
-/* The caller fills in the rest. */
+/* The caller fills in the other fields. */
 StatCache *stat_cache_new (PathList *path_list, const BucketUsage *usages, guint n_usages);
 
 /* @stat_cache may be NULL. */
@@ -45,8 +46,7 @@ void stat_cache_unref (StatCache *stat_cache);
 /* Whether two stat caches, either of which may be NULL, show the same in the tree. */
 bool stat_caches_show_the_same (const StatCache *a, const StatCache *b);
 
-/* Whether the name has exactly the entries in @location, and a scan would find them as they were.
- */
+/* Whether the name has exactly the entries in @location, and none of its files has changed. */
 bool stat_cache_is_valid (const StatCache *stat_cache, const NameLocation *location);
 
 /* Returns: (transfer full): the paths of at most @limit directories, in or under the entries that

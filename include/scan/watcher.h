@@ -1,5 +1,5 @@
-/* Raw inotify: GFileMonitor would hide an overflow of the queue. Any thread may add watches, which
- * touches the disk; one thread reads the events. */
+/* Uses inotify directly, because GFileMonitor would hide an overflow of the event queue. Any thread
+ * may add watches, which accesses the disk. One thread reads the events. */
 #pragma once
 
 #include <glib.h>
@@ -7,12 +7,12 @@
 
 typedef struct Watcher Watcher;
 
-/* What a directory is watched for. The first two strings are interned. */
+/* Says which directory a watch is on. The first two strings are interned. */
 typedef struct
 {
-  const char *root;  /* NULL for a directory in or under a name */
+  const char *root;  /* NULL for a directory that belongs to a name in a table */
   const char *table; /* NULL for a root, and for what is under a root's other entries */
-  const char *name;  /* NULL for a root or a place */
+  const char *name;  /* NULL for a root or a table directory */
 } Watched;
 
 /* @entry is the name in the directory, or NULL if the event is about the directory itself. A NULL
@@ -20,19 +20,19 @@ typedef struct
 typedef void (*WatchFunc) (const Watched *watched, const char *entry, guint32 mask,
                            gpointer user_data);
 
-/* Roots and places are always watched; of the directories under names, the latest @budget. It
- * works, and watches nothing, if the kernel refuses. */
+/* Roots and table directories are always watched. Of the directories that belong to names, only the
+ * latest @budget are. If the kernel refuses inotify, the watcher watches nothing. */
 Watcher *watcher_new (guint budget);
 void watcher_free (Watcher *watcher);
 
-/* To poll; may be -1. */
+/* Returns the descriptor to poll, which may be -1. */
 int watcher_fd (const Watcher *watcher);
 guint watcher_budget (const Watcher *watcher);
 
-/* true if @path was not watched before and now is. */
+/* Returns true if this call added a new watch. */
 bool watcher_add (Watcher *watcher, const char *path, const Watched *watched);
 
-/* Handles some of the waiting events, without blocking. true if there may be many more. */
+/* Handles some of the waiting events, without blocking. Returns true if many more may wait. */
 bool watcher_read (Watcher *watcher, WatchFunc func, gpointer user_data);
 
 void watcher_count (Watcher *watcher, gint64 *out_watches, gint64 *out_failures);

@@ -1,4 +1,4 @@
-/* All that a ledger holds, in memory, and the batches in which it is written. */
+/* The contents of a ledger in memory, and the batches in which they are written. */
 #pragma once
 
 #include "row-set.h"
@@ -6,21 +6,21 @@
 /* The tables other than `segments`. */
 typedef struct
 {
-  GHashTable *tier_directories; /* a set of interned paths, as Pinot spells them */
+  GHashTable *tier_directories; /* a set of the interned paths that Pinot uses */
   GHashTable *mtimes;           /* of MtimeRecord, by interned scope */
   GQueue changes;               /* oldest first */
 } History;
 
 typedef struct
 {
-  /* A random number that a ledger keeps for life. Versions compare only within one origin. It is 0
-   * for format 1, which has neither. */
+  /* The origin is a random number that identifies a ledger. Row versions can be compared only
+   * within one origin. It is 0 for format 1, which has no origins or versions. */
   guint32 origin;
   RowSet *rows;
   History history;
 } Contents;
 
-/* What is to be written together. It shares nothing mutable with the contents. */
+/* A batch is written in one transaction. It shares nothing mutable with the contents. */
 typedef struct
 {
   guint32 origin;
@@ -34,7 +34,7 @@ void contents_free (Contents *contents);
 /* Returns: (transfer full): a batch with all of @contents. */
 Batch *contents_to_batch (const Contents *contents);
 
-/* As ledger_expire(). Returns whether it dropped anything. */
+/* Works as ledger_expire() does. Returns whether it dropped anything. */
 bool contents_expire (Contents *contents, const ServerDirs *dirs, GHashTable *in_use);
 
 void history_put_mtime (History *history, const char *scope, MtimeRecord record);
@@ -42,7 +42,7 @@ void history_put_mtime (History *history, const char *scope, MtimeRecord record)
 /* Takes over @change. */
 void history_add_change (History *history, Change *change);
 
-/* Adds what only @theirs has. Of their changes, it takes those from before all of ours. */
+/* Adds what only @theirs has. It takes only those changes that are older than all of ours. */
 void history_merge (History *history, const History *theirs);
 
 Batch *batch_new (guint32 origin);

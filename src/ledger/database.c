@@ -7,7 +7,7 @@
 
 #define BUSY_TIMEOUT_MS 2000
 
-/* "SGST" */
+/* These are the letters "SGST". */
 #define APPLICATION_ID 0x53475354
 
 /* Step N turns format N - 1 into format N, and a new database takes all of the steps. Never change
@@ -71,8 +71,8 @@ open_file (const StateDir *dir, const char *name, const char *parameters, int fl
   return open_uri (uri, flags, error);
 }
 
-/* Whether the log has no frame that SQLite would read: it has only a header, as a kill can leave
- * it, or a bad one. The lowest bit of its magic number gives the byte order of its checksums. */
+/* Whether the log has no frame that SQLite would read. That is so if its header is bad, or if a
+ * kill left only the header. The lowest bit of the magic number gives the checksums' byte order. */
 static bool
 is_log_empty (const StateDir *dir)
 {
@@ -88,7 +88,8 @@ is_log_empty (const StateDir *dir)
          || (page_size & (page_size - 1)) != 0;
 }
 
-/* Asked through SQLite, since closing the log's index ourselves would drop our locks on it. */
+/* This asks through SQLite, because closing the log's index ourselves would drop our locks on
+ * it. */
 static bool
 has_writer (sqlite3 *db)
 {
@@ -107,12 +108,12 @@ open_read_only (const StateDir *dir, GError **error)
   /* A writer keeps its log beside the database, so without one there is no writer. */
   if (state_dir_file_size (dir, LOG_FILE) >= 0)
     {
-      /* A log that was restored without its index can be read only by making that again. */
+      /* If a log was restored without its index, SQLite must be allowed to rebuild the index. */
       if (state_dir_file_size (dir, LOG_INDEX_FILE) < 0)
         return open_file (dir, LEDGER_FILE, "", SQLITE_OPEN_READONLY, error);
 
-      /* With no writer, a connection that may not write the index takes a blank log for one that
-       * keeps changing, and fails after ten seconds (walBeginShmUnreliable). */
+      /* If the log is empty and there is no writer, a connection that may not write the index
+       * assumes that the log keeps changing. It fails after ten seconds (walBeginShmUnreliable). */
       sqlite3 *db = open_file (dir, LEDGER_FILE, "?readonly_shm=1", SQLITE_OPEN_READONLY, error);
       if (db == NULL || !is_log_empty (dir) || has_writer (db))
         return db;
@@ -131,7 +132,7 @@ read_number (sqlite3 *db, const char *sql, int *out, GError **error)
   return true;
 }
 
-/* Begins the transaction in which all is read. */
+/* Also begins the transaction in which all tables are read. */
 static bool
 read_format (sqlite3 *db, int *out_format, GError **error)
 {
@@ -230,8 +231,8 @@ database_open_to_write (const StateDir *dir, GError **error)
   g_autoptr (sqlite3) db = open_file (dir, LEDGER_FILE, "", SQLITE_OPEN_READWRITE, error);
   if (db == NULL)
     return NULL;
-  /* By the time that it is closed, the files may hold a restored copy. The log and its index then
-   * also stay, for readers who may not make them. */
+  /* The files may hold a restored copy when this is closed, so closing must not write. The log and
+   * its index then also remain, which helps readers who may not create them. */
   sqlite3_db_config (db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
   return sql_execute (db,
                       "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"

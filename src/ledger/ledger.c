@@ -1,5 +1,5 @@
-/* The ledger's interface, and the thread that keeps its files in step with its memory. That thread
- * never holds the lock while it waits on the disk. */
+/* The ledger's interface, and the thread that writes its contents to its files. That thread never
+ * holds the lock while it waits for the disk. */
 #include "base/clock.h"
 #include "base/error.h"
 #include "requests.h"
@@ -9,19 +9,19 @@
 #include <pthread.h>
 #include <unistd.h>
 
-/* How often the thread writes what nobody waits for, and looks at the files. */
+/* At this interval, the thread checks the files and writes what nobody has flushed. */
 #define ROUND_NS SECOND_NS
 
-/* How long the files must have been still, after a failure, before they are tried again. Making
- * them again at once would trip whoever is removing or restoring them. */
+/* After a failure, the files must be unchanged for this long before the next try. Creating them
+ * again at once would disturb someone who is removing or restoring them. */
 #define RETRY_NS (2 * SECOND_NS)
 
-/* Tries that keep failing take at most this share of a processor. */
+/* The pause after a failed try is at least this many times the processor time that it used. */
 #define PAUSE_PER_TRY 20
 
 #define HUNG_SECONDS 5
 
-/* So many rows make a transaction worth its while. */
+/* The thread writes without waiting for a flush when this many rows are waiting. */
 #define ROWS_PER_BATCH 500
 
 struct Ledger
@@ -50,7 +50,7 @@ struct Ledger
 
   bool has_read;    /* the thread has tried to read the files */
   bool is_open;     /* ledger_open() has stopped waiting for that */
-  bool was_flushed; /* until then, a sync would hold up the first scan */
+  bool was_flushed; /* no sync happens before this, as it would delay the first scan */
   bool is_closing;
   bool has_ended;
 
@@ -58,7 +58,8 @@ struct Ledger
   char *request_name; /* NULL if there is no request */
   bool is_request_finished;
 
-  /* The thread uses the processor at least once a round, unless it waits on the disk. */
+  /* These detect a hung disk. The thread uses some processor time in every round, unless it
+   * hangs. */
   clockid_t thread_clock;
   gint64 thread_time_ns;
   gint64 checked_ns;
@@ -80,7 +81,7 @@ new_origin (void)
   return g_random_int () | 1;
 }
 
-/* The ledger's thread. */
+/* These functions run on the ledger's thread. */
 
 /* Takes over @theirs if nobody has used the ledger yet, and returns whether it did. */
 static bool
@@ -99,7 +100,7 @@ adopt (Ledger *ledger, Contents **theirs)
 static void
 merge (Ledger *ledger, const Contents *theirs)
 {
-  /* The lock is taken for each row, so that a large merge holds nobody up. */
+  /* The lock is taken for each row, so that a large merge does not block other threads. */
   const GPtrArray *rows = row_set_list (theirs->rows);
   for (guint i = 0; i < rows->len; i++)
     {
@@ -111,7 +112,7 @@ merge (Ledger *ledger, const Contents *theirs)
   history_merge (&ledger->contents->history, &theirs->history);
 }
 
-/* Locks the files and takes in what they hold. Returns whether they may now be written. */
+/* Locks the files, and adds what they hold to the contents. Returns whether they may be written. */
 static bool
 lock_and_read (Ledger *ledger, Store *store, bool is_first, GError **error)
 {
@@ -183,7 +184,7 @@ update_request (Ledger *ledger, Store *store, const char *finished_name)
   ledger->is_request_finished = false;
 }
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static bool
 has_work (const Ledger *ledger)
 {
@@ -214,8 +215,8 @@ write_and_sync (Ledger *ledger, Store *store, bool may_sync, GError **error)
   return !may_sync || store_sync_if_due (store, error);
 }
 
-/* Whether it is time to try the files again after a failure. The last try does not wait for them to
- * be still, but it leaves a ledger that was removed alone. */
+/* Whether to try the files again after a failure. The last try, on closing, does not wait until
+ * they stop changing. But it does not create a ledger that was removed. */
 static bool
 may_retry (Ledger *ledger, Store *store, bool is_due, bool is_last)
 {
@@ -275,7 +276,7 @@ run (gpointer user_data)
     report_failure (ledger, store, error);
 
   g_mutex_lock (&ledger->lock);
-  /* A daemon that went on without the ledger's memory would serve nulls. */
+  /* A daemon that started without the remembered sizes would serve nulls. */
   if (error != NULL && ledger->status.is_writer && !ledger->is_open)
     {
       if (error->code == STORE_ERROR_CANNOT_OPEN)
@@ -301,16 +302,16 @@ run (gpointer user_data)
   return NULL;
 }
 
-/* The other threads. */
+/* These functions run on the other threads. */
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static bool
 is_hung (Ledger *ledger)
 {
   struct timespec used;
   if (ledger->has_ended || clock_gettime (ledger->thread_clock, &used) < 0)
     return false;
-  /* Time in which this process did not run at all is not the disk's fault. */
+  /* Time in which the whole process was stopped does not count as waiting for the disk. */
   gint64 now_ns = clock_steady_ns (), elapsed_ns = MIN (now_ns - ledger->checked_ns, SECOND_NS);
   ledger->stalled_ns =
       timespec_ns (used) == ledger->thread_time_ns ? ledger->stalled_ns + elapsed_ns : 0;
@@ -319,7 +320,8 @@ is_hung (Ledger *ledger)
   return ledger->stalled_ns >= HUNG_SECONDS * SECOND_NS;
 }
 
-/* With the lock held: waits a moment for the thread. Returns false if its disk hangs. */
+/* Call it with the lock held. Waits a moment for the thread, and returns false if its disk
+ * hangs. */
 static bool
 wait_for_thread (Ledger *ledger)
 {
@@ -415,7 +417,7 @@ ledger_flush (Ledger *ledger)
     g_cond_broadcast (&ledger->change);
 }
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static bool
 is_writing_wanted_batch (const Ledger *ledger)
 {
@@ -466,7 +468,7 @@ put_row (Ledger *ledger, Segment *segment, StatCache *stat_cache, bool is_gone)
   HOLD_LOCK (ledger);
   RowSet *rows = ledger->contents->rows;
   const SegmentInfo *info = &segment->info;
-  /* What will never be written is needed only to be recalled. */
+  /* A reader never writes, so it needs only the rows that ledger_recall() may return. */
   if (!ledger->status.is_writer && !is_gone
       && row_set_find (rows, info->table, info->name, info->crc) == NULL)
     return;
@@ -485,7 +487,8 @@ put_row (Ledger *ledger, Segment *segment, StatCache *stat_cache, bool is_gone)
 void
 ledger_put (Ledger *ledger, Segment *segment, StatCache *stat_cache)
 {
-  /* A record has no room for the rest, and such names are few enough to read again. */
+  /* A record cannot store an expiry time or these problems. Few names have them, so those names are
+   * simply scanned again. */
   bool is_storable =
       stat_cache != NULL && stat_cache->expires_ns == NEVER && stat_cache->problems == NULL;
   put_row (ledger, segment, is_storable ? stat_cache : NULL, false);

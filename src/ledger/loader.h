@@ -1,5 +1,5 @@
-/* Puts together the contents of a ledger from the rows of its two files. Either file may be
- * damaged, older than the other, or even from another ledger. */
+/* Builds the contents of a ledger from the rows of its two files. Either file may be damaged, older
+ * than the other, or even from another ledger. */
 #pragma once
 
 #include "contents.h"

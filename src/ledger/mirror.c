@@ -26,7 +26,7 @@ enum
   ENTRY_TIER_DIRECTORY,
 };
 
-/* Where the file has the bytes of a shape. */
+/* The position of a shape's bytes in the file. */
 typedef struct
 {
   guint64 hash;
@@ -41,7 +41,7 @@ mirror_reset (Mirror *mirror)
   *mirror = (Mirror){ .shapes = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL) };
 }
 
-/* A buffer over part of a file. The file is not mapped, since a restore may cut it short. */
+/* A buffer for part of a file. The file is not mapped, because a restore may truncate it. */
 typedef struct
 {
   int fd;
@@ -51,7 +51,7 @@ typedef struct
   int error;
 } Window;
 
-/* NULL if the file does not have those bytes. */
+/* Returns NULL if the file does not have those bytes. */
 static const guint8 *
 window_get (Window *window, gint64 offset, gint64 length)
 {
@@ -61,7 +61,7 @@ window_get (Window *window, gint64 offset, gint64 length)
     {
       g_byte_array_set_size (window->bytes, MAX (length, BUFFER_SIZE));
       gssize count = pread (window->fd, window->bytes->data, window->bytes->len, offset);
-      /* A read that ends early at a bad block gives the error only when it is tried again. */
+      /* A read stops early at a bad block. Only a second read from there gives the error. */
       if (count >= 0 && count < length && pread (window->fd, &(char){ 0 }, 1, offset + count) != 0)
         count = -1, errno = EIO;
       window->error = count < 0 ? errno : window->error;
@@ -124,7 +124,7 @@ read_row (Mirror *mirror, int fd, VarintCursor *cursor, Loader *loader)
   return loader_add_row (loader, &stored, shape, NULL);
 }
 
-/* The entry ends at the mirror's size. Returns false if it is damaged. */
+/* The entry must end at Mirror.size. Returns false if it is damaged. */
 static bool
 read_entry (Mirror *mirror, int fd, VarintCursor *cursor, Loader *loader)
 {

@@ -1,7 +1,6 @@
-/* The mirror is a second copy of the database's segments and tier directories. It is only ever
- * appended to, so any copy of it is consistent, however slowly that was made. Each entry has its
- * own checksum and can be found without the others, so damage costs only the entries that it hit.
- */
+/* The mirror is a second copy of the database's segments and tier directories. It is only appended
+ * to, so even a slow copy of it is consistent. Each entry has its own checksum and can be found
+ * without the others, so only the damaged entries are lost. */
 #pragma once
 
 #include "loader.h"

@@ -11,7 +11,7 @@ enum
   PROVISIONAL = 2,
   INSPECTED = 4,
   HAS_INDEX_STATS = 8,
-  HAS_HISTORY = 16, /* since format version 2, as is the next */
+  HAS_HISTORY = 16, /* this and the next are new in format 2 */
   HAS_ZEROED_ENTRIES = 32,
 };
 
@@ -70,7 +70,7 @@ encode_info (GString *out, const SegmentInfo *info)
   varint_append (out, info->version);
   varint_append (out, info->mode);
   varint_append (out, info->data_fingerprint);
-  /* The default tier's name is an option, and may be another next time. */
+  /* The default tier's name is not stored, because it is an option that may change. */
   varint_append_string (out, info->tier_root);
   varint_append_string (out, info->tier_root != NULL ? info->tier : NULL);
 
@@ -217,7 +217,7 @@ record_is_intact (const guint8 *bytes, gsize length)
   return memcmp (bytes, &sum, sizeof sum) == 0;
 }
 
-/* The sums in a segment's info follow the compression mode. */
+/* The sums in a segment's info depend on the compression mode, which may have changed. */
 static Segment *
 in_mode (Segment *stored, CompressionMode mode)
 {
@@ -248,7 +248,7 @@ record_decode (const guint8 *bytes, gsize length, const RecordContext *context,
 
   g_autoptr (Segment) stored = segment_restore (&info, context->shape, packed, packed_length,
                                                 decode_problems (&cursor, &info));
-  /* Without its stat cache, a segment of format version 1 is read once more and gets a history. */
+  /* A record in format 1 has no history. Its stat cache is left out, so that a scan adds one. */
   if (context->path_list != NULL && !cursor.failed && info.history.directory_id != 0)
     *out_stat_cache = decode_stat_cache (&cursor, context->path_list);
   if (cursor.failed)

@@ -1,10 +1,10 @@
-/* A segment and its stat cache as the bytes of one row of the ledger, in format version 1. */
+/* Encodes a segment and its stat cache as the bytes that one row of the ledger stores. */
 #pragma once
 
 #include "model/segment.h"
 #include "scan/stat-cache.h"
 
-/* Replaces @out by the record. @stat_cache may be NULL. Shapes and layouts are stored apart. */
+/* Replaces @out by the record. @stat_cache may be NULL. Shapes and path lists are not included. */
 void record_encode (GString *out, const Segment *segment, const StatCache *stat_cache);
 
 /* Whether the bytes are as record_encode() wrote them. */

@@ -27,7 +27,8 @@ requests_send (const char *directory, const ForgetRequest *request, GError **err
   auto_fd int fd = state_dir_open (dir, error) ? state_dir_create (dir, name, error) : -1;
   if (fd < 0)
     return false;
-  /* Only the ledger's owner and root can give the file that owner, which the daemon asks for. */
+  /* The daemon accepts only a request that has the same owner as the ledger. Only that user and
+   * root can create one. */
   struct stat ledger;
   if (fstatat (dir->fd, LEDGER_FILE, &ledger, AT_SYMLINK_NOFOLLOW) < 0
       || fchown (fd, ledger.st_uid, -1) < 0 || !fd_write_all (fd, bytes->str, bytes->len))

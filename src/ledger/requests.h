@@ -1,11 +1,11 @@
-/* How `segstat forget` reaches a daemon. Each request is a file in the ledger's directory, so that
- * only the daemon ever writes the ledger. */
+/* Passes requests from `segstat forget` to a daemon. Each request is a file in the ledger's
+ * directory, so that the daemon stays the only writer of the ledger. */
 #pragma once
 
 #include "state-dir.h"
 
-/* As ledger_send_request(). */
+/* Works as ledger_send_request() does. */
 bool requests_send (const char *directory, const ForgetRequest *request, GError **error);
 
-/* Returns: (transfer full) (nullable): the file name of the oldest request, which @out then is. */
+/* Reads the oldest request into @out. Returns: (transfer full) (nullable): its file name. */
 char *requests_find (const StateDir *dir, ForgetRequest *out);

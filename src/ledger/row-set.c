@@ -3,7 +3,7 @@
 #include "model/table-name.h"
 #include "segment/refresh.h"
 
-/* Dropping rows costs a rewrite of the files, so it waits until one row is this much overdue. */
+/* Dropping rows needs a rewrite of the files, so it waits until one row expired this long ago. */
 #define EXPIRY_DELAY_SECONDS (20 * 3600)
 
 struct RowSet
@@ -12,7 +12,7 @@ struct RowSet
   GHashTable *by_name; /* the first row of each name */
   GHashTable *merged;  /* the rows that row_set_list_merged() must consider */
   gint64 version;
-  gint64 started_at; /* as a version: those from here on are this process's */
+  gint64 started_at; /* this process made the versions from this one on */
 };
 
 static guint
@@ -88,7 +88,7 @@ find_crc (Row *row, gint64 crc)
   return row;
 }
 
-/* Of the rows from @row on that are gone, or of those that are not. */
+/* Returns the latest of the rows from @row on that are gone, or of those that are not gone. */
 static Row *
 find_latest (Row *row, bool is_gone)
 {
@@ -119,7 +119,7 @@ link_row (RowSet *rows, Row *row, Row *first)
     g_hash_table_add (rows->by_name, row);
 }
 
-/* The row for @segment's table, name and CRC. A new one holds @segment, and has @version. */
+/* Returns the row for @segment's table, name and CRC. A new row gets @segment and @version. */
 static Row *
 find_or_add (RowSet *rows, Segment *segment, gint64 version)
 {
@@ -194,7 +194,7 @@ row_set_recall (RowSet *rows, const char *table, const char *name, gint64 crc)
   return segment_ref (row->segment);
 }
 
-/* A segment that was read while it changed, or could not be read at all, is no memory. */
+/* A segment is not reliable if it was read while it changed, or could not be read at all. */
 static bool
 is_reliable (const Segment *segment)
 {
@@ -215,7 +215,8 @@ join (Segment *ours, Segment *theirs)
   return joined;
 }
 
-/* A copy without creation.meta keeps its last CRC, whose row the scan may not have been given. */
+/* A copy without creation.meta keeps its last CRC. The scan may not have seen the row of that
+ * CRC. */
 static void
 compare_with_last_crc (RowSet *rows, Segment *segment)
 {
@@ -244,7 +245,7 @@ row_set_put (RowSet *rows, Segment *segment, StatCache *stat_cache, bool is_gone
   return row;
 }
 
-/* Whether this process has held @version of @row, so that the row follows from it. */
+/* Whether this process has had @version of @row. The row was then derived from that version. */
 static bool
 was_held (const RowSet *rows, const Row *row, gint64 version)
 {
@@ -263,7 +264,7 @@ row_set_merge (RowSet *rows, const Row *theirs, bool same_origin)
     row->gone_at = theirs->gone_at ?: now;
   else
     {
-      /* What ours has dropped since then, it has dropped for a reason. */
+      /* If our row was derived from theirs, whatever it lacks was dropped on purpose. */
       if (same_origin && was_held (rows, row, theirs->version))
         return;
       if (row->gone_at != 0)
@@ -277,7 +278,8 @@ row_set_merge (RowSet *rows, const Row *theirs, bool same_origin)
   g_hash_table_add (rows->merged, row);
 }
 
-/* Returns: (transfer full) (nullable): what the segment on disk becomes with @row's knowledge. */
+/* Returns: (transfer full) (nullable): the segment that is on disk now, with what @row adds to
+ * it. */
 static Segment *
 improve_present (const RowSet *rows, Row *row)
 {

@@ -13,11 +13,11 @@ typedef struct Row
 {
   Segment *segment;
   StatCache *stat_cache; /* or NULL */
-  gint64 version;        /* grows with each change; it is the time in microseconds, as a rule */
+  gint64 version;        /* grows with each change; usually the time in microseconds */
   guint32 gone_at;       /* in seconds; 0 if the segment is not gone */
 
   /* Only row-set.c uses the rest. */
-  bool is_unseen;       /* the next put may come from a scan that was not given this segment */
+  bool is_unseen;       /* the scan that makes the next put may not have seen this row */
   gint64 first_version; /* the one that it was read or added with */
   struct Row *next;     /* another CRC under the same name */
 } Row;
@@ -37,14 +37,14 @@ const Row *row_set_find (const RowSet *rows, const char *table, const char *name
 /* Sets a row to what a file holds. */
 void row_set_restore (RowSet *rows, const Row *stored);
 
-/* These are as their namesakes in ledger.h. */
+/* These work like the functions with the same names in ledger.h. */
 void row_set_load_segments (RowSet *rows, const Query *query, LedgerFunc func, gpointer user_data);
 Segment *row_set_recall (RowSet *rows, const char *table, const char *name, gint64 crc);
 const Row *row_set_put (RowSet *rows, Segment *segment, StatCache *stat_cache, bool is_gone);
 GPtrArray *row_set_list_merged (RowSet *rows);
 
-/* Fills in what only @theirs knows, which is an earlier row of another ledger, or with
- * @same_origin of a copy of this one. A segment that has no row here is taken to be gone. */
+/* Fills in what only @theirs knows. It is an earlier row from another ledger, or from a copy of
+ * this one if @same_origin is set. A segment that has no row here is added as gone. */
 void row_set_merge (RowSet *rows, const Row *theirs, bool same_origin);
 
 /* Drops the rows that have been gone for too long, and returns whether it dropped any. */

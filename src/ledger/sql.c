@@ -2,10 +2,11 @@
 
 #include <errno.h>
 
-/* No table comes near this row id, so the search for rows behind damage ends there. */
+/* No table reaches this row id, so the search for rows after damage ends here. */
 #define MAX_ROW_ID ((gint64)1 << 40)
 
-/* SQLite reports a read that fails in one of these ways as a malformed database. */
+/* SQLite reports some failed reads as a malformed database. Returns the errno of such a read, or
+ * 0. */
 static int
 failed_read (sqlite3 *db)
 {

@@ -1,4 +1,4 @@
-/* SQLite's calls, with errors in STORE_ERROR. */
+/* Wraps SQLite's calls, and reports their errors in STORE_ERROR. */
 #pragma once
 
 #include "loader.h"
@@ -12,21 +12,21 @@ bool sql_fail (sqlite3 *db, GError **error);
 bool sql_execute (sqlite3 *db, const char *sql, GError **error);
 sqlite3_stmt *sql_prepare (sqlite3 *db, const char *sql, GError **error);
 
-/* Resets @statement and binds the arguments, one for each letter of @types: s is a string or NULL,
- * i a gint64, and b a pointer and a gsize. They must last until the statement has run. */
+/* Resets @statement and binds one argument for each letter of @types: s is a string or NULL, i is a
+ * gint64, and b is a pointer and a gsize. They must stay valid until the statement has run. */
 void sql_bind (sqlite3_stmt *statement, const char *types, ...);
 
 /* Runs a statement that gives no rows. */
 bool sql_run (sqlite3_stmt *statement, GError **error);
 
-/* True for each row. At the end it is false, with @error set if that was a failure. */
+/* Steps to the next row. Returns false at the end, or with @error set after a failure. */
 bool sql_next_row (sqlite3_stmt *statement, GError **error);
 
 /* Returns false if the row is damaged. */
 typedef bool (*SqlRowFunc) (sqlite3_stmt *row, gpointer user_data);
 
-/* Calls @func with @columns of each row of @table that can be reached. Damage is no error: it is
- * noted in @loader, and the reading goes on behind it. */
+/* Calls @func with @columns of each readable row of @table. Damage is not an error. It is noted in
+ * @loader, and reading continues after it. */
 bool sql_read_table (sqlite3 *db, const char *table, const char *columns, Loader *loader,
                      SqlRowFunc func, gpointer user_data, GError **error);
 

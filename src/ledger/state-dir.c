@@ -17,7 +17,7 @@
 #define LOCK_FILE "lock"
 #define LOCK_TIMEOUT_MS 1000
 
-/* The first three hold rows. */
+/* The files that hold rows come first. */
 static const char *const files[] = {
   LEDGER_FILE, LOG_FILE, MIRROR_FILE, LOG_INDEX_FILE, LEDGER_FILE NEW_SUFFIX, MIRROR_FILE NEW_SUFFIX
 };
@@ -79,7 +79,8 @@ state_dir_fail (const StateDir *dir, const char *name, GError **error)
                      path, g_strerror (cause));
 }
 
-/* Whoever owns the data directory could point a link at anything that root may write. */
+/* Links are refused. The owner of the data directory could point one at any file that root may
+ * write. */
 bool
 state_dir_open (StateDir *dir, GError **error)
 {
@@ -101,7 +102,7 @@ state_dir_open (StateDir *dir, GError **error)
 char *
 state_dir_path (const StateDir *dir, const char *name)
 {
-  /* The links above the directory are the user's, and are followed. */
+  /* The user chose the links above the directory, so they are followed. */
   g_autofree char *parent = g_path_get_dirname (dir->path);
   g_autofree char *base = g_path_get_basename (dir->path);
   g_autofree char *real_parent = realpath (parent, NULL);
@@ -115,8 +116,8 @@ state_dir_file_size (const StateDir *dir, const char *name)
   return fstatat (dir->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 ? status.st_size : -1;
 }
 
-/* The device counts, since a disk that is mounted later may use the same inode numbers. The ctime
- * does not, since chmod changes it. It is 0 for a file that is not there. */
+/* The device is included, because a disk that is mounted later may use the same inode numbers. The
+ * ctime is left out, because chmod changes it. Returns 0 for a missing file. */
 static guint64
 fingerprint (int directory_fd, const char *path)
 {
@@ -148,14 +149,14 @@ state_dir_lock (StateDir *dir, bool may_wait, GError **error)
     return state_dir_open (dir, error);
 
   fd_clear (&dir->lock_fd);
-  /* A data directory that has gone is not ours to make again. */
+  /* If the data directory has gone, we must not create it again. */
   if ((is_in_data_dir (dir) ? mkdir (dir->path, 0755) : g_mkdir_with_parents (dir->path, 0755)) < 0
       && errno != EEXIST)
     return state_dir_fail (dir, NULL, error);
   if (!state_dir_open (dir, error))
     return false;
 
-  /* Only its owner can open it, and so hold it against a daemon. */
+  /* Only its owner can open the lock file, so no other user can lock a daemon out. */
   auto_fd int fd =
       openat (dir->fd, LOCK_FILE, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
   if (fd < 0)
@@ -175,7 +176,7 @@ state_dir_lock (StateDir *dir, bool may_wait, GError **error)
   return true;
 }
 
-/* The mark is the time at which it was written to the lock file. A copy has a later ctime. */
+/* The mark is the current time, written to the lock file. A copy of that file has a later ctime. */
 void
 state_dir_mark_in_use (StateDir *dir, bool in_use)
 {
@@ -225,8 +226,9 @@ state_dir_is_quiet (StateDir *dir)
 bool
 state_dir_is_being_written (const StateDir *dir, const char *name)
 {
-  /* A read lease is refused while the file has a writer, but NFS and SMB also refuse it for other
-   * reasons. Should someone open the file in this instant, the signal must not end us. */
+  /* The kernel refuses a read lease while the file has a writer, but NFS and SMB also refuse it for
+   * other reasons. If someone opens the file during the lease, we get SIGURG, which does not end
+   * us. */
   struct statfs filesystem;
   auto_fd int fd = fd_open_foreign (dir->fd, name, O_NOFOLLOW);
   return fstatfs (fd, &filesystem) == 0 && filesystem.f_type != NFS_SUPER_MAGIC
@@ -249,7 +251,7 @@ state_dir_set_aside (const StateDir *dir, GError **error)
 {
   g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
   g_autofree char *stem = g_date_time_format (now, LEDGER_FILE ".corrupt-%Y%m%dT%H%M%S.%fZ");
-  /* The mirror gets a second name, so that there is no moment without one. */
+  /* The mirror is linked and not renamed, so that there is always a mirror. */
   g_autofree char *mirror = g_strconcat (stem, &MIRROR_FILE[strlen (LEDGER_FILE)], NULL);
   if (linkat (dir->fd, MIRROR_FILE, dir->fd, mirror, 0) < 0)
     g_debug ("cannot keep %s: %s", mirror, g_strerror (errno));
@@ -270,7 +272,7 @@ state_dir_set_aside (const StateDir *dir, GError **error)
 static void
 share_file (const StateDir *dir, const char *name, const Access *access, mode_t mode)
 {
-  /* O_PATH, since closing any other descriptor would drop SQLite's locks. */
+  /* This uses O_PATH, because closing any other kind of descriptor would drop SQLite's locks. */
   struct stat status;
   auto_fd int fd = openat (dir->fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
   if (fd < 0 || fstat (fd, &status) < 0 || !S_ISREG (status.st_mode) || status.st_nlink != 1)
@@ -291,8 +293,8 @@ state_dir_share (const StateDir *dir, const Access *access)
     share_file (dir, files[i], access, 0600 | access_file_mode (access));
   share_file (dir, LOCK_FILE, access, 0600);
 
-  /* So that the owner can remove it, or run the next daemon. A directory that the user chose may
-   * hold more than ours. */
+  /* The data's owner also gets the directory, to be able to remove it or to run the next daemon. A
+   * directory that the user chose keeps its owner, because it may hold other files. */
   struct stat status;
   if (geteuid () == 0 && is_in_data_dir (dir) && fstat (dir->fd, &status) == 0
       && status.st_uid != access->uid && fchown (dir->fd, access->uid, access->gid) < 0)

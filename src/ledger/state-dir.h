@@ -1,4 +1,4 @@
-/* The ledger's directory: its files by name, its lock, and who may read it. */
+/* The ledger's directory, with its files, its lock and its permissions. */
 #pragma once
 
 #include "ledger/ledger.h"
@@ -9,7 +9,7 @@ typedef enum
 {
   STORE_ERROR_ABSENT,
   STORE_ERROR_LOCKED,
-  STORE_ERROR_LINK, /* a symbolic link is in the place of the directory or a file */
+  STORE_ERROR_LINK, /* the directory or a file is a symbolic link */
   STORE_ERROR_CORRUPT,
   STORE_ERROR_NEWER,
   STORE_ERROR_CANNOT_OPEN, /* a file is there, and might be readable another time */
@@ -49,7 +49,7 @@ typedef struct
 StateDir *state_dir_new (const char *path);
 void state_dir_free (StateDir *dir);
 
-/* Opens the directory that is at the path now. The next two are true until the next call. */
+/* Opens the directory that is at the path now. */
 bool state_dir_open (StateDir *dir, GError **error);
 
 /* Returns: (transfer full): the path of the file @name, with no symbolic link in it. */
@@ -61,36 +61,37 @@ bool state_dir_fail (const StateDir *dir, const char *name, GError **error);
 /* The size of the file @name, or -1 if there is none. */
 gint64 state_dir_file_size (const StateDir *dir, const char *name);
 
-/* Makes and opens the directory, and takes the lock that only one writer can have. If @may_wait, it
- * waits a moment for a daemon that is on its way out. */
+/* Creates and opens the directory, and takes the lock that only one writer can have. With
+ * @may_wait, it waits a moment for a daemon that is exiting. */
 bool state_dir_lock (StateDir *dir, bool may_wait, GError **error);
 
-/* Leaves or removes a mark that says that the files are being written. */
+/* Sets or removes the mark which says that a writer has the files open. */
 void state_dir_mark_in_use (StateDir *dir, bool in_use);
 
 /* Whether the files are a copy that was made while they had that mark. */
 bool state_dir_is_live_copy (const StateDir *dir);
 
-/* Notes the file @name as it is now, or with NULL all of the files that hold rows. */
+/* Saves the fingerprint of the file @name. If @name is NULL, it saves those of all files with
+ * rows. */
 void state_dir_note (StateDir *dir, const char *name);
 
-/* Whether the path still leads to that file as it was noted, or with NULL to all of them and to the
- * lock, if that is held. */
+/* Whether the file that is now at the path of @name has the saved fingerprint. If @name is NULL, it
+ * checks all files with rows, and also the lock if that is held. */
 bool state_dir_is_unchanged (const StateDir *dir, const char *name);
 
-/* Whether the files at the path are as they were at the last call. */
+/* Whether the files at the path have not changed since the last call. */
 bool state_dir_is_quiet (StateDir *dir);
 
-/* Whether some process has the file open for writing. False if that cannot be told. */
+/* Whether a process has the file open for writing. Returns false if that is not known. */
 bool state_dir_is_being_written (const StateDir *dir, const char *name);
 
-/* Makes an empty file in place of any other. Returns a descriptor to append with, or -1. */
+/* Creates an empty file, which replaces any old one. Returns a descriptor for appending, or -1. */
 int state_dir_create (const StateDir *dir, const char *name, GError **error);
 
-/* Keeps the files under other names. Returns: (transfer full) (nullable): the database's path. */
+/* Renames damaged files. Returns: (transfer full) (nullable): the database's new path. */
 char *state_dir_set_aside (const StateDir *dir, GError **error);
 
-/* Lets those read the files who have @access. Root also gives the files to its owner. */
+/* Makes the files readable as @access says. Root also gives them the owner in @access. */
 void state_dir_share (const StateDir *dir, const Access *access);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (StateDir, state_dir_free)

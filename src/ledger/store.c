@@ -17,7 +17,7 @@
 #define MAX_LOG_SIZE (3 << 20)
 #define READER_TIMEOUT_MS 500
 
-/* The mirror may hold half as many dead rows as live ones, and this many more. */
+/* The mirror may hold half as many replaced rows as current ones, plus this many. */
 #define SPARE_REPLACED_ROWS 256
 
 #define MAX_READS 3
@@ -30,23 +30,23 @@ struct Store
   Access access; /* its mode is 0 until the files are shared */
   const char *note;
 
-  /* Of the last read. */
+  /* These describe the last read. */
   bool is_read;       /* the files, as they were noted, have been read without a failure */
   bool is_in_step;    /* both are in the current format, and hold the same rows */
   const char *damage; /* interned, or NULL */
-  bool is_torn;       /* the damage comes from a copy that was made while they were in use */
+  bool is_torn;       /* the files are a copy that was made while they were in use */
   Mirror mirror;
 
-  /* While it is open. */
+  /* These are valid while the store is open. */
   sqlite3 *db;
   int mirror_fd;
   gint64 sync_ns; /* when the next sync is due, or NEVER */
   bool is_log_blocked;
 };
 
-/* SQLite maps the log's index into memory. A restore by `cp` first cuts that file short, and to
- * touch the map at that moment raises SIGBUS. So a store's thread then gets a page of zeros in its
- * place, and treats the files as replaced. */
+/* SQLite maps the log's index into memory. A restore with `cp` first truncates that file, and an
+ * access to the map then raises SIGBUS. On a store's thread, the handler maps a page of zeros at
+ * that address, and the store treats the files as replaced. */
 static _Thread_local volatile sig_atomic_t is_store_thread, has_lost_map;
 static struct sigaction usual_bus_action;
 
@@ -94,7 +94,7 @@ store_note (const Store *store)
   return store->note;
 }
 
-/* Returns false, for a caller that has failed. */
+/* Always returns false, so that a caller that has failed can return its result. */
 static bool
 close_files (Store *store)
 {
@@ -135,7 +135,7 @@ read_files (Store *store, const Query *query, GError **error)
       mirror_read (&store->mirror, store->dir, &loader, store->is_read ? error : NULL);
 
   Contents *contents = loader_finish (&loader);
-  /* What a failed read left out may have looked like damage. */
+  /* After a failed read, missing data may look like damage. */
   if (store->is_read && loader.damage != NULL)
     store->damage = loader.damage;
   store->is_torn = store->mirror.is_intact && state_dir_is_live_copy (store->dir);
@@ -155,7 +155,8 @@ read_to_write (Store *store, Contents **out, GError **error)
   *out = read_files (store, &(Query){ .changes = true }, error);
   if (!store->is_read)
     return false;
-  /* A restore that has paused would go on to fill a file that a rewrite has taken away. */
+  /* If we rewrote the files during a pause in a restore, it would go on writing to a deleted
+   * file. */
   store->is_read =
       !state_dir_is_being_written (store->dir, MIRROR_FILE)
       && (store->damage == NULL || !state_dir_is_being_written (store->dir, LEDGER_FILE));
@@ -203,7 +204,7 @@ share_files (Store *store)
       access_narrow_by_parents (&access, store->dirs->data_dir, path);
       state_dir_share (store->dir, &access);
     }
-  /* After the lock has its owner, since that changes its ctime. */
+  /* This comes last, because giving the lock file its owner changes its ctime. */
   state_dir_mark_in_use (store->dir, true);
 }
 
@@ -228,7 +229,7 @@ static bool
 open_files (Store *store, GError **error)
 {
   store->is_read = false;
-  /* A kill may have left some. */
+  /* A kill during a rewrite may have left these files. */
   remove_new_files (store);
   store->mirror_fd = openat (store->dir->fd, MIRROR_FILE,
                              O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
@@ -255,7 +256,7 @@ store_needs_rewrite (const Store *store, guint n_rows)
   return store->is_log_blocked || store->mirror.n_rows > n_rows + n_rows / 2 + SPARE_REPLACED_ROWS;
 }
 
-/* Closes the store. Some damage, as to an index, is found only by writing. */
+/* Closes the store. Some damage, such as a damaged index, is found only by writing. */
 static bool
 fail_to_write (Store *store, const GError *cause, GError **error)
 {
@@ -278,7 +279,8 @@ store_append (Store *store, const Batch *batch, GError **error)
       state_dir_fail (store->dir, MIRROR_FILE, error);
       return close_files (store);
     }
-  /* With another size, a restore has begun since the last check, and must not pass for our work. */
+  /* If the size is not as expected, a restore has begun since the last check. That change must not
+   * be saved as our own. */
   if (state_dir_file_size (store->dir, MIRROR_FILE) == store->mirror.size)
     state_dir_note (store->dir, MIRROR_FILE);
   if (!store_check (store, error))
@@ -291,7 +293,7 @@ store_append (Store *store, const Batch *batch, GError **error)
   return is_written || fail_to_write (store, cause, error);
 }
 
-/* A rewrite that cannot fit must not take the last of Pinot's disk before it fails. */
+/* A rewrite that cannot fit must not fill Pinot's disk before it fails. */
 static bool
 check_room (const Store *store, const Batch *batch, GError **error)
 {
@@ -333,8 +335,8 @@ note_damage (Store *store, GError **error)
   return true;
 }
 
-/* The mirror goes first, so every size is in one of the files at every moment. The old log goes
- * before the new database comes, since the two must never meet. */
+/* The mirror is replaced first, so that one of the files always has every size. The old log is
+ * removed before the database is replaced, because it would corrupt the new database. */
 static bool
 install_new_files (Store *store, GError **error)
 {

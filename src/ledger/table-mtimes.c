@@ -1,4 +1,4 @@
-/* Each row is an MtimeRecord. */
+/* Each row of the table `dates` is an MtimeRecord. */
 #include "tables.h"
 
 static bool

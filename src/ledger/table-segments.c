@@ -1,4 +1,6 @@
-/* A row with a gone_at is kept in case the segment comes back. record.c describes its record. */
+/* Reads and writes the table `segments`. A row with a gone_at is kept in case the segment comes
+ * back. record.c encodes the column `record`. The columns `shape` and `layout` hold the hashes of a
+ * shape and a path list, whose bytes are in the table `shared`. */
 #include "base/digest.h"
 #include "model/table-name.h"
 #include "record.h"
@@ -81,7 +83,7 @@ read_row (sqlite3_stmt *row, gpointer user_data)
                             read_shared (reader, row, PATH_LIST));
 }
 
-/* Reads one table's rows through the index. Returns false if anything is wrong with them. */
+/* Reads the rows of one Pinot table by using the index. Returns false if anything is wrong. */
 static bool
 read_by_index (sqlite3 *db, Reader *reader)
 {

@@ -1,5 +1,6 @@
-/* The tables of the database. Each has a file, table-NAME.c, that reads and writes it. Their
- * columns are in the migrations in database.c. */
+/* Each table of the database has a file, table-NAME.c, that reads and writes it. The migrations in
+ * database.c define the columns. An older database is migrated in memory before it is read, so
+ * every table and column always exists. */
 #pragma once
 
 #include "sql.h"

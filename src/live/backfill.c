@@ -2,7 +2,8 @@
 
 #include "scan-job.h"
 
-/* This many small segments keep the thread busy between two steps. A new segment waits for them. */
+/* This many small segments keep the thread busy between two steps. More would delay a new
+ * segment. */
 #define MAX_IN_FLIGHT 16
 
 /* The delay before a segment that changed while it was read is tried again. */
@@ -103,7 +104,7 @@ deliver (Catalog *catalog, SegmentState *state, const Segment *inspected)
   g_autoptr (SegmentStats) stats = segment_to_stats (state->segment);
   g_autoptr (SegmentStats) values = segment_to_stats (inspected);
   refresh_adopt_values (stats, values);
-  /* Entries that turned out to be punched out are not local. A scan works out what follows. */
+  /* Entries that were punched out are not local, so a scan must work out the sizes again. */
   bool rescan = found->has_zeroed_entries && !info->has_zeroed_entries;
   stats->info.has_zeroed_entries |= rescan;
   g_autoptr (Segment) segment = segment_new (stats);

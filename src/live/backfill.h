@@ -1,5 +1,5 @@
-/* A daemon's reading of index data for value sizes. It takes the newest segments first, on the idle
- * thread. Only the tracker's thread uses it. */
+/* Reads index data for a daemon, to find value sizes. It reads the newest segments first, on the
+ * idle thread. Only the tracker's thread calls these functions. */
 #pragma once
 
 #include "tracker.h"
@@ -10,9 +10,8 @@ typedef struct Backfill Backfill;
 Backfill *backfill_new (const TrackerParts *parts);
 void backfill_free (Backfill *backfill);
 
-/* Keeps the idle thread at work. */
+/* Gives the idle thread more jobs if it has few left. */
 void backfill_step (Backfill *backfill);
 
-/* Gives what was found to the catalog. Each call makes new versions of tables, so call it seldom.
- */
+/* Passes the results to the catalog. Each call makes new versions of tables, so call it rarely. */
 void backfill_deliver (Backfill *backfill);

@@ -3,7 +3,8 @@
 #include "base/fd.h"
 #include "scan/listing.h"
 
-/* Downloads and consuming segments change all the time, and only diskUsage.json shows them. */
+/* Downloads and consuming segments change all the time, and only diskUsage.json shows them. So
+ * their scans can wait this long. */
 #define WORK_AREA_DELAY_NS SECOND_NS
 
 typedef struct
@@ -275,7 +276,7 @@ segment_state_is_uninspected (const Catalog *catalog, const SegmentState *state)
          && state->record != RECORD_KEPT;
 }
 
-/* Returns: (transfer full): @found with the right mtime, or @before if it holds just the same. */
+/* Returns: (transfer full): @found with the right mtime, or @before if the two are equal. */
 static Segment *
 choose_version (Segment *found, Segment *before)
 {
@@ -434,7 +435,7 @@ catalog_describe_table (const Catalog *catalog, const TableState *table, GArray 
 
   for (guint dir = 0; dir < table->dirs.n; dir++)
     {
-      /* The directory of a tier or a table may go, but the data directory must not. */
+      /* A missing tier or table directory is normal, but a missing data directory is a problem. */
       int error = table->dir_states[dir].error;
       if (error == 0 || (errno_is_absence (error) && table != catalog->tables->pdata[0]))
         continue;

@@ -1,5 +1,5 @@
-/* What is known of each table and segment, with its sums. Every change to a segment passes through
- * here, on its way to the ledger. Only the tracker's thread uses it. */
+/* The catalog holds the state of each table and segment, and their totals. It passes every change
+ * of a segment to the ledger. Only the tracker's thread uses it. */
 #pragma once
 
 #include "context.h"
@@ -22,28 +22,28 @@ typedef struct
 {
   ListingState listing;
   int error;
-  guint failures; /* transient ones, in a row */
+  guint failures; /* transient ones, which only a command counts */
   guint64 fingerprint;
-  gint64 listed_ns;   /* 0 unless its last listing showed what it holds */
+  gint64 listed_ns;   /* when it was last listed; 0 if its entries are not known */
   struct stat status; /* its mode is 0 if it is not known */
 } DirState;
 
-/* One table, or all the other entries of one root. */
+/* The state of one table, or of those entries of one root that are not tables. */
 typedef struct
 {
   const char *name; /* interned; NULL for a root */
   TableDirs dirs;
   DirState *dir_states;
-  bool is_alias; /* it is an earlier root under another path, so its entries count there */
+  bool is_alias; /* it is another path to an earlier root, which counts its entries */
   Table *latest; /* NULL until table_state_rebuild() */
 } TableState;
 
 typedef enum
 {
-  RECORD_NEW,     /* the name was never scanned, so it is not in the sums yet */
-  RECORD_CURRENT, /* the segment is what its stat cache describes */
-  RECORD_KEPT, /* the copy on disk cannot be trusted now, so the segment is the one from before */
-  RECORD_OUTDATED, /* the name must be read again, even if its stat cache still holds */
+  RECORD_NEW,      /* the name was never scanned, so it is not in the totals yet */
+  RECORD_CURRENT,  /* the segment was read from the files that its stat cache describes */
+  RECORD_KEPT,     /* the copy cannot be trusted now, so the last segment was kept */
+  RECORD_OUTDATED, /* the name must be read again, even if its stat cache is valid */
 } RecordState;
 
 /* What one scan of a changing name passes on to the next. */
@@ -53,7 +53,7 @@ typedef struct
   QuietPeriod quiet;
 } ScanNotes;
 
-/* Everything that has one name in a table or a root. Most such names are segments. */
+/* The state of one name in a table or a root. Most names are segments. */
 typedef struct
 {
   TableState *table;
@@ -67,7 +67,7 @@ typedef struct
   char name[];
 } SegmentState;
 
-/* Called whenever a segment is found to lack its value sizes. */
+/* Is called whenever a segment is found to lack its value sizes. */
 typedef void (*UninspectedFunc) (SegmentState *state, gpointer user_data);
 
 Catalog *catalog_new (const Context *context, Scheduler *scheduler);
@@ -77,7 +77,7 @@ void catalog_on_uninspected (Catalog *catalog, UninspectedFunc func, gpointer us
 /* Sets whether changes go into changes.jsonl. Returns the setting from before. */
 bool catalog_log_changes (Catalog *catalog, bool enabled);
 
-/* Of TableState. The first is the data directory's. */
+/* Returns an array of TableState. The first one is the data directory's. */
 const GPtrArray *catalog_tables (const Catalog *catalog);
 
 /* @key is a table's name or a root. Returns NULL if there is none. */
@@ -96,16 +96,16 @@ GPtrArray *catalog_list_segments (const Catalog *catalog, const TableState *tabl
 SegmentState *table_state_find (const TableState *table, const char *name);
 SegmentState *catalog_find_segment (const Catalog *catalog, const SegmentInfo *info);
 
-/* Finds a name, or adds it and has it scanned. */
+/* Finds a name. A new name is added, and a scan of it is scheduled. */
 SegmentState *catalog_ensure_segment (Catalog *catalog, TableState *table, const char *name);
 
-/* Has a name that is known to have changed scanned after @delay_ns. */
+/* Schedules a scan after @delay_ns, for a name that is known to have changed. */
 void catalog_rescan (Catalog *catalog, SegmentState *state, gint64 delay_ns);
 
-/* Has a name checked whose events may have been lost. */
+/* Schedules a check of a name whose events may have been lost. */
 void catalog_check (Catalog *catalog, SegmentState *state);
 
-/* Tells the scheduler that a scan has ended. That frees @state if nothing has its name any more. */
+/* Tells the scheduler that a scan has ended. Frees @state if no file has its name any more. */
 void catalog_finish_scan (Catalog *catalog, SegmentState *state, Outcome outcome);
 
 /* Whether a segment may get a new version now. It gets at most one each second. */
@@ -115,8 +115,8 @@ bool catalog_may_change (const Catalog *catalog, const SegmentState *state);
 void catalog_update (Catalog *catalog, SegmentState *state, Segment *segment, StatCache *stat_cache,
                      RecordState record);
 
-/* Gives a name a segment that did not come from a scan. With @rescan, it is then checked against
- * the disk. Returns false, and does nothing, if the name cannot change now. */
+/* Gives a name a segment that did not come from a scan. With @rescan, the name is then scanned
+ * again. Returns false, and does nothing, if the name cannot change now. */
 bool catalog_replace (Catalog *catalog, SegmentState *state, Segment *segment, bool rescan);
 
 /* Notes that something which the tree shows has changed. */
@@ -146,6 +146,6 @@ bool table_state_is_shown (const TableState *table);
 /* Brings TableState.latest up to date. Returns whether it is new, and so still needs its mtime. */
 bool table_state_rebuild (TableState *table);
 
-/* Appends its disk usage, and the problems that are no segment's own. */
+/* Appends the table's disk usage, and its problems that belong to no segment. */
 void catalog_describe_table (const Catalog *catalog, const TableState *table, GArray *usage,
                              GPtrArray *problems);

@@ -7,12 +7,12 @@
 
 typedef enum
 {
-  PHASE_COMMAND,    /* a command takes what is there, and exits */
+  PHASE_COMMAND,    /* a command reads the files as they are, and exits */
   PHASE_FIRST_SCAN, /* a daemon does the same, before it serves anything */
   PHASE_FOLLOWING,  /* a daemon waits for each change to settle */
 } Phase;
 
-/* Only the phase changes once the work has begun, and only the tracker's thread reads that. */
+/* After the work has begun, only the phase changes. Only the tracker's thread reads the phase. */
 typedef struct
 {
   ServerDirs *dirs;
@@ -25,8 +25,8 @@ typedef struct
   Phase phase;
 } Context;
 
-/* What stands for the disk of a table directory in pool_enter(). A table in the data directory may
- * be a mount of its own. A tier is usually one disk for many tables. */
+/* Returns the key that identifies the disk of a table directory in pool_enter(). A table in the
+ * data directory may be a separate mount. A tier is usually one disk for many tables. */
 static inline const void *
 context_disk (const Context *context, const char *root, const char *table)
 {

@@ -14,24 +14,27 @@
 #define HEARTBEAT_SECONDS 15
 #define EXPIRY_SECONDS 3600
 
-/* Memory is given back after this many updates, and during a long burst only every few seconds. */
+/* Free memory is returned to the kernel after this many updates. During a long burst of work, that
+ * happens only every few seconds. */
 #define TRIM_UPDATES 1000
 #define TRIM_SECONDS 5
 
-/* After this many seconds with nothing left to forget, the tree shows all of it. */
+/* A forget request is finished when no segment has had the index for this many seconds. By then the
+ * tree shows the result. */
 #define FORGET_SECONDS 2
 
 /* How long the first generation waits for segments that are changing as the daemon starts. */
 #define START_WAIT_NS (2 * SECOND_NS)
 #define STOP_WAIT_NS (2 * SECOND_NS)
 
-/* This pause lets events gather, so that a burst costs one wake-up. */
+/* Events collect during this pause, so that a burst of them wakes the thread only once. */
 #define EVENT_PAUSE_NS (2 * MILLISECOND_NS)
 
-/* Making generations takes at most a quarter of the time, however large the tables are. */
+/* The pause after a generation is this many times as long as it took to make. So generations take
+ * about a quarter of the time, even for large tables. */
 #define PAUSE_PER_GENERATION 3
 
-/* How often a generation that waits for the ledger asks again. */
+/* A generation that waits for the ledger checks it at this interval. */
 #define LEDGER_POLL_NS MILLISECOND_NS
 
 struct Daemon
@@ -52,14 +55,14 @@ struct Daemon
   bool ended;
 
   Status status;      /* as last published */
-  bool awaits_ledger; /* the publisher has snapshots that the ledger has yet to write */
+  bool awaits_ledger; /* the ledger has not yet written the publisher's snapshots */
   gint64 ticked_at;
   guint ticks;
   gint64 published_ns; /* 0 until the first generation is out */
   gint64 next_generation_ns;
   gint64 next_events_ns;
   guint forget_seconds;
-  guint64 trimmed_at; /* the catalog's updates when memory was last given back */
+  guint64 trimmed_at; /* the catalog's count of updates at the last trim */
 };
 
 Daemon *
@@ -120,7 +123,7 @@ describe (const Daemon *daemon, Status *status)
   status->ledger_detail = ledger.error ?: ledger.note;
 }
 
-/* Returns whether the status has a new version. Like any file, it gets one a second at most. */
+/* Returns whether the status has a new version. Like any file, it gets at most one each second. */
 static bool
 update_status (Daemon *daemon)
 {
@@ -221,7 +224,7 @@ scan_first (Daemon *daemon)
   monitor_watch_newest (daemon->monitor);
 }
 
-/* The allocator would keep what a burst of work once needed. */
+/* Without this, the allocator would keep the memory that a burst of work needed. */
 static void
 trim_memory (Daemon *daemon)
 {

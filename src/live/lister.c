@@ -69,7 +69,8 @@ free_listing (Job *job)
   g_free (job);
 }
 
-/* Has every name of @table counted again, since what belongs to it has changed. */
+/* Schedules a scan of every name of @table, because the set of files that count for it has
+ * changed. */
 static void
 recount (Lister *lister, const TableState *table)
 {
@@ -155,7 +156,8 @@ take_entries (Lister *lister, TableState *table, guint dir, const GPtrArray *ent
     }
 }
 
-/* Another directory has taken this one's path, or it has begun or ceased to fail. */
+/* Is called when another directory is now at this path, or when its listing has begun or stopped
+ * failing. */
 static void
 review_replaced (Lister *lister, const TableState *table, guint dir)
 {
@@ -232,7 +234,7 @@ finish_listing (Job *job, bool given_up)
 void
 lister_queue (Lister *lister, TableState *table, guint dir)
 {
-  /* One segment's entries are quicker to try than a large table is to list. */
+  /* Trying the possible entries of one segment is faster than listing a large table. */
   if (lister->context->query.segment != NULL && table->name != NULL)
     {
       catalog_ensure_segment (lister->catalog, table, lister->context->query.segment);
@@ -295,7 +297,7 @@ lister_root (Lister *lister, const char *root)
   if (table != NULL)
     return table;
 
-  /* The new root may lie inside something that has been counted, and now counts by itself. */
+  /* The new root may lie inside a directory that was already counted. It now counts separately. */
   server_dirs_exclude (lister->context->dirs, root);
   const GPtrArray *tables = catalog_tables (lister->catalog);
   for (guint i = 0; i < tables->len; i++)

@@ -10,8 +10,8 @@ typedef struct Lister Lister;
 Lister *lister_new (const Context *context, Pool *pool, Scheduler *scheduler, Catalog *catalog);
 void lister_free (Lister *lister);
 
-/* These find a table or a root, or add it and have it listed. A table is NULL if the query leaves
- * it out. */
+/* These find a table or a root. A new one is added, and its listing is queued. The result is NULL
+ * for a table that the query leaves out. */
 TableState *lister_table (Lister *lister, const char *name);
 TableState *lister_root (Lister *lister, const char *root);
 
@@ -19,7 +19,7 @@ TableState *lister_root (Lister *lister, const char *root);
  * directory is listed. */
 int lister_table_dir (Lister *lister, TableState *table, const char *root);
 
-/* Has a directory listed soon. That costs little if nothing in it has changed. */
+/* Queues a listing of a directory. It costs little if nothing in the directory has changed. */
 void lister_queue (Lister *lister, TableState *table, guint dir);
 
 /* Hands the queued listings to the pool, once they are due. */
@@ -30,7 +30,7 @@ typedef struct
   guint unfinished;
   gint64 due_in_ns;    /* until the queued listings start; NEVER if there are none */
   gint64 answered_at;  /* when the data directory last answered, in seconds */
-  int transient_error; /* one that had not passed when a command stopped waiting; or 0 */
+  int transient_error; /* one that remained when a command stopped retrying; or 0 */
 } ListerStatus;
 
 ListerStatus lister_status (const Lister *lister);

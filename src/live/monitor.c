@@ -5,7 +5,7 @@
 /* The delay from an event to the scan, so that one scan serves a burst of events. */
 #define EVENT_DELAY_NS (25 * MILLISECOND_NS)
 
-/* A segment's directory, and its v3. */
+/* A segment needs a watch on its directory, and one on its v3 directory. */
 #define WATCHES_PER_SEGMENT 2
 
 #define MAX_READS 16
@@ -150,7 +150,8 @@ monitor_sweep (Monitor *monitor)
 {
   const TrackerParts *parts = monitor->parts;
   scheduler_sweep (parts->scheduler);
-  /* The data directory's listing is the heartbeat, so it never waits for its turn. */
+  /* The listing of the data directory is the daemon's heartbeat, so it runs every few seconds
+   * however many tables there are. */
   if (scheduler_sweep_share (parts->scheduler, 1) > 0)
     list_table (parts, 0);
   guint n_tables = catalog_tables (parts->catalog)->len;

@@ -1,5 +1,5 @@
-/* How a daemon learns of changes: from inotify's events, and from a slow sweep for what they miss.
- * Only the tracker's thread uses it. */
+/* The monitor finds changes for a daemon. It reads inotify's events, and runs a slow sweep for the
+ * changes that they miss. Only the tracker's thread uses it. */
 #pragma once
 
 #include "tracker.h"
@@ -9,7 +9,7 @@ typedef struct Monitor Monitor;
 /* Free the result with g_free(). */
 Monitor *monitor_new (const TrackerParts *parts);
 
-/* Has the newest segments watched, as far as the budget for watches goes. */
+/* Schedules watches for as many of the newest segments as the limit on watches allows. */
 void monitor_watch_newest (Monitor *monitor);
 
 void monitor_read_events (Monitor *monitor);

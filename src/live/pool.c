@@ -9,12 +9,12 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-/* More would only wait for the owner, which sums what they find. */
+/* More threads would only wait for the owner, which adds up their results. */
 #define MAX_BUSY_THREADS 4
-/* Enough requests in flight to keep a cold disk busy. */
+/* This many parallel requests keep a disk busy when nothing is cached. */
 #define MAX_WAITING_THREADS 32
 
-/* A look at cached files is quicker than this. */
+/* A scan of cached files takes less time than this. */
 #define WAITING_NS (MILLISECOND_NS / 5)
 #define SLOW_NS SECOND_NS
 #define EXIT_AFTER_NS (5 * SECOND_NS)
@@ -32,7 +32,7 @@ typedef struct
   const _Atomic unsigned *progress; /* its thread_progress */
   _Atomic (const void *) disk;
 
-  /* The owner's. */
+  /* The owner's thread updates these. */
   guint seen_progress;
   gint64 progress_ns;
   DiskState state;
@@ -66,7 +66,7 @@ struct Pool
 
 static _Thread_local Worker *self;
 
-/* With the lock held: what the other workers have found of @disk. */
+/* Call it with the lock held. Returns the worst state that another worker has on @disk. */
 static DiskState
 state_of_disk (const Worker *asking, const void *disk)
 {
@@ -75,7 +75,7 @@ state_of_disk (const Worker *asking, const void *disk)
   for (guint i = 0; i < workers->len; i++)
     {
       const Worker *other = workers->pdata[i];
-      /* The idle thread also stalls on a disk that is merely busy. */
+      /* The idle thread does not count, because it also stalls on a disk that is only busy. */
       if (other != asking && !other->idle && other->disk == disk)
         state = MAX (state, other->state);
     }
@@ -113,7 +113,7 @@ pool_sleep (gint64 duration_ns)
   return !pool->stopping;
 }
 
-/* With the lock held. NULL if the thread should end. */
+/* Call it with the lock held. Returns NULL if the thread should end. */
 static Job *
 take_job (Worker *worker)
 {
@@ -149,8 +149,8 @@ return_job (Worker *worker)
     eventfd_write (pool->event_fd, 1);
 }
 
-/* Whether this thread has waited on something several times since the last call. Being put off the
- * processor does not count: more threads would not help that. */
+/* Whether this thread has slept several times since the last call. Preemption does not count,
+ * because more threads would not help with that. */
 static bool
 has_slept (long *switches)
 {
@@ -202,14 +202,14 @@ Pool *
 pool_new (void)
 {
   Pool *pool = g_new0 (Pool, 1);
-  /* Should this fail, poll() ignores it, and callers still collect every few milliseconds. */
+  /* If this fails, poll() ignores the descriptor, and the owner still collects regularly. */
   pool->event_fd = eventfd (0, EFD_CLOEXEC | EFD_NONBLOCK);
   g_mutex_init (&pool->lock);
   g_cond_init (&pool->change);
   for (int idle = 0; idle < 2; idle++)
     g_cond_init (&pool->queues[idle].arrival);
   pool->workers = g_ptr_array_new_with_free_func (g_free);
-  /* With one to spare, no core idles while a thread that met a lock is being woken. */
+  /* One extra thread keeps the cores busy while a thread that waited for a lock is being woken. */
   pool->wanted_threads = pool->base_threads = MIN (g_get_num_processors () + 1, MAX_BUSY_THREADS);
   return pool;
 }
@@ -221,7 +221,7 @@ free_jobs (GQueue *jobs)
     ((Job *)link->data)->free (link->data);
 }
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static void
 forget_exited (Pool *pool)
 {
@@ -273,7 +273,7 @@ pool_count (const Pool *pool, bool idle)
   return pool->queues[idle].unfinished;
 }
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static void
 add_threads (Pool *pool, bool idle)
 {
@@ -300,7 +300,7 @@ add_threads (Pool *pool, bool idle)
           g_free (worker);
           return;
         }
-      /* Never joined: on a busy host, a thread with idle priority may take any time to end. */
+      /* It is never joined, because an idle thread may take very long to end on a busy host. */
       g_thread_unref (thread);
       g_ptr_array_add (pool->workers, worker);
     }
@@ -320,7 +320,7 @@ pool_submit (Pool *pool, Job *job)
   g_cond_signal (&queue->arrival);
 }
 
-/* With the lock held. Returns the job if it is now given up. */
+/* Call it with the lock held. Returns the worker's job if that is given up now. */
 static Job *
 review_worker (Pool *pool, Worker *worker, gint64 now_ns)
 {
@@ -331,7 +331,7 @@ review_worker (Pool *pool, Worker *worker, gint64 now_ns)
   if (worker->job == NULL)
     return NULL;
 
-  /* The idle thread waits for the rate limit, and for everyone else's use of the disk. */
+  /* The idle thread gets more time, because it waits for the rate limit and for all other I/O. */
   bool may_be_slow = worker->idle && state_of_disk (worker, worker->disk) != DISK_HUNG;
   gint64 hung_ns = POOL_HUNG_SECONDS * SECOND_NS * (may_be_slow ? 60 : 1);
   gint64 waited_ns = now_ns - worker->progress_ns;
@@ -344,7 +344,8 @@ review_worker (Pool *pool, Worker *worker, gint64 now_ns)
   return worker->job;
 }
 
-/* Threads also sleep on each other, as when they all ask for memory. The cores are then in use. */
+/* Threads also sleep when they wait for each other, for example in malloc(). The cores are busy
+ * then, so more threads would not help. */
 static bool
 left_cores_idle (Pool *pool, gint64 elapsed_ns)
 {
@@ -355,7 +356,7 @@ left_cores_idle (Pool *pool, gint64 elapsed_ns)
   return (pool->processor_ns - before_ns) * 4 / 3 / (pool->base_threads - 1) < elapsed_ns;
 }
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static void
 review_threads (Pool *pool, gint64 elapsed_ns)
 {
@@ -383,7 +384,7 @@ pool_collect (Pool *pool)
   gint64 now_ns = clock_steady_ns ();
   if (now_ns - pool->reviewed_ns >= REVIEW_NS)
     {
-      /* Time in which this process did not run at all is not the disk's fault. */
+      /* Time in which the whole process was stopped does not count as waiting for the disk. */
       bool was_stopped = now_ns - pool->reviewed_ns > 3 * SECOND_NS;
       for (guint i = 0; i < pool->workers->len; i++)
         {

@@ -1,5 +1,5 @@
-/* The threads that touch Pinot's disks, so that the thread which owns the pool never does, and a
- * disk that hangs costs only what is on it. */
+/* The pool's threads make all accesses to Pinot's disks. So the thread that owns the pool never
+ * waits for a disk, and a hung disk affects only the segments on it. */
 #pragma once
 
 #include "base/clock.h"
@@ -22,7 +22,7 @@ typedef enum
 struct Job
 {
   void (*run) (Job *job);
-  /* On the owner's thread. After @given_up, the job's results must not be read. */
+  /* This runs on the owner's thread. If @given_up is set, it must not read the job's results. */
   void (*finish) (Job *job, bool given_up);
   void (*free) (Job *job);
   JobClass class;
@@ -32,22 +32,23 @@ struct Job
 
 Pool *pool_new (void);
 
-/* false if a thread is stuck on a disk: it may still use its job, and whatever that points to. */
+/* Returns false if a thread is stuck on a disk. That thread may still use its job, and whatever the
+ * job points to. */
 bool pool_free (Pool *pool);
 
-/* Becomes readable when there are jobs to finish. */
+/* The descriptor becomes readable when there are jobs to finish. */
 int pool_fd (const Pool *pool);
 
 void pool_submit (Pool *pool, Job *job);
 
-/* Finishes the jobs that are done or given up, and adds threads where they wait on the disk. The
+/* Finishes the jobs that are done or given up, and adds threads if the others wait for a disk. The
  * owner calls it every few milliseconds while there are jobs. */
 void pool_collect (Pool *pool);
 
-/* The jobs of the idle thread, or of the others, that are not finished. */
+/* Returns the number of unfinished jobs of the idle thread, or of the other threads. */
 guint pool_count (const Pool *pool, bool idle);
 
-/* The rest is for jobs as they run. */
+/* Only running jobs call the functions below. */
 
 typedef enum
 {
@@ -56,9 +57,9 @@ typedef enum
   DISK_HUNG,
 } DiskState;
 
-/* Says that the job is about to touch @disk, any pointer that stands for one. It must not unless
- * that is DISK_OPEN. */
+/* A job calls this before it accesses a disk, and may go on only if the result is DISK_OPEN. @disk
+ * is any pointer that identifies the disk. */
 DiskState pool_enter (const void *disk);
 
-/* Waits, unless the pool is being freed; false if it is. */
+/* Sleeps for @duration_ns. Returns false at once if the pool is being freed. */
 bool pool_sleep (gint64 duration_ns);

@@ -23,7 +23,7 @@ struct Publisher
   const Context *context;
   Catalog *catalog;
   GHashTable *served;     /* of Served, by table name */
-  MtimeRecord top_record; /* of @top, or at first of the last run's */
+  MtimeRecord top_record; /* of @top; at first, the one from the last run */
   Snapshot *top;          /* these three are NULL at first */
   Snapshot *tables;
   Snapshot *segments;
@@ -67,7 +67,8 @@ find_served (Publisher *publisher, const char *table)
   return served;
 }
 
-/* The mtime of the version after one dated @last. If the clock was set back, so are the files. */
+/* Returns the mtime for the version that follows one with the mtime @last. If the clock was set
+ * back, the mtimes go back too. */
 static gint64
 next_mtime (const Publisher *publisher, gint64 last, gint64 now)
 {
@@ -75,7 +76,7 @@ next_mtime (const Publisher *publisher, gint64 last, gint64 now)
   return taken && publisher->context->phase != PHASE_COMMAND ? now + 1 : now;
 }
 
-/* A raw name shows both halves of a hybrid table under the later of their mtimes. */
+/* The files under a hybrid table's raw name have the later mtime of its two halves. */
 static gint64
 last_mtime_of_halves (Publisher *publisher, const char *table, gint64 now)
 {
@@ -220,7 +221,7 @@ update_top (Publisher *publisher, gint64 now)
     ledger_put_mtime (publisher->context->ledger, TOP_SCOPE, record);
 }
 
-/* A record from this second stays, since the table's files must not get that mtime again. */
+/* A record from this second is kept, because the table's files must not get that mtime again. */
 static gboolean
 is_dropped (gpointer name, gpointer value, gpointer user_data)
 {

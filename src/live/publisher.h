@@ -1,5 +1,5 @@
-/* Makes generations from the catalog. A file's mtime moves to a later second with each version,
- * never runs ahead of the clock, and survives a restart. Only the tracker's thread uses it. */
+/* Makes generations from the catalog. Each version of a file gets an mtime in a later second. An
+ * mtime is never in the future, and survives a restart. Only the tracker's thread uses it. */
 #pragma once
 
 #include "catalog.h"
@@ -17,8 +17,8 @@ void publisher_free (Publisher *publisher);
 /* Whether the catalog has changed since the last update. */
 bool publisher_has_changes (const Publisher *publisher);
 
-/* Brings the snapshots as far up to date as the clock allows. Returns whether there are new ones.
- * They must not be served before the ledger is flushed. */
+/* Updates the snapshots, except for files that already got a version in this second. Returns
+ * whether there are new snapshots. They must not be served before the ledger is flushed. */
 bool publisher_update (Publisher *publisher);
 
 /* Returns: (transfer full): the snapshots of the last update that returned true. */

@@ -1,13 +1,14 @@
 #include "scan-job.h"
 
-/* After this, a whole copy is believed though it keeps changing. */
+/* After this time, a whole copy is accepted even if it keeps changing. */
 #define MAX_WAIT_WHOLE_NS (500 * MILLISECOND_NS)
 
 #define RETRY_NS (15 * MILLISECOND_NS)
 #define RETRY_SLOWLY_NS (250 * MILLISECOND_NS)
 #define COMMAND_RETRIES_NS (2 * SECOND_NS)
 
-/* A daemon's scan may read this much index data, so that a small reload shows with its ratios. */
+/* A daemon's scan may read this much index data, so that a small reloaded segment has its
+ * compression ratios at once. */
 #define MAX_SCAN_INDEX_BYTES (1 << 20)
 
 #define MAX_WATCHES_PER_NAME 16
@@ -40,7 +41,7 @@ add_watches (ScanJob *job, const StatCache *stat_cache)
                       location->table, location->name };
   g_autoptr (GPtrArray) paths = stat_cache_list_directories (stat_cache, location->table,
                                                              location->name, MAX_WATCHES_PER_NAME);
-  /* What changed before a new watch was in place raised no event. */
+  /* A change just before the watch was added raised no event, so check again. */
   for (guint i = 0; i < paths->len; i++)
     if (watcher_add (job->context->watcher, paths->pdata[i], &watched)
         && job->outcome.recheck_ns == 0)
@@ -92,7 +93,7 @@ may_retry (const ScanJob *job)
   return job->phase != PHASE_COMMAND || job->assignment.waited_ns < COMMAND_RETRIES_NS;
 }
 
-/* Returns how long to wait before the result can be believed, or 0. */
+/* Returns how long to wait before the result can be accepted, or 0. */
 static gint64
 find_result (ScanJob *job, NameScan *scan)
 {
@@ -116,7 +117,7 @@ find_result (ScanJob *job, NameScan *scan)
   if (job->phase != PHASE_COMMAND)
     return job->result.being_saved ? RECHECK_NS : 0;
 
-  /* A move between tiers can slip past a walk of its directories, and no event tells a command. */
+  /* A walk can miss a segment that moves between tiers, and a command gets no event about that. */
   bool may_have_missed =
       found == NULL && (job->previous != NULL || job->target.location.entries != scan->entries);
   return may_have_missed && quiet_ns < RETRY_NS && may_retry (job) ? RETRY_NS : 0;
@@ -241,7 +242,7 @@ job_new (const Context *context, SegmentState *state, Job base, gpointer owner)
   return job;
 }
 
-/* Since when the listings show all the entries that a name has; 0 if they do not. */
+/* Returns the time of the oldest listing of the table's directories, or 0 if one is not listed. */
 static gint64
 listed_since (const TableState *table)
 {
@@ -269,7 +270,7 @@ scan_job_new (const Context *context, Assignment assignment, void (*finish) (Job
 
   bool must_read = assignment.reason == REASON_CHANGE || state->record == RECORD_OUTDATED
                    || (state->record == RECORD_KEPT && state->segment->info.data_fingerprint == 0);
-  /* Only a listing shows that no entry has come since the ledger's stat cache was taken. */
+  /* Only a listing can show that no entry was added since the ledger's stat cache was made. */
   if (state->record == RECORD_NEW && !must_read)
     must_read = (job->target.listed_ns = listed_since (state->table)) == 0;
   must_read |=

@@ -1,5 +1,5 @@
-/* One scan of one name, on a thread of the pool. It goes from what is on disk and what was known to
- * what the tree should show, or else to how long to wait before that can be told. */
+/* A scan job scans one name on a thread of the pool. It combines the files with the last record,
+ * and returns what the tree should show. If it is too early to know that, it returns a delay. */
 #pragma once
 
 #include "catalog.h"
@@ -11,7 +11,7 @@ typedef struct
   gpointer owner;
   SegmentState *state; /* only the tracker's thread may follow this pointer */
 
-  /* What the scan starts from. */
+  /* The input of the scan. */
   const Context *context;
   Phase phase;
   Assignment assignment;
@@ -20,23 +20,23 @@ typedef struct
   StatCache *previous_cache; /* NULL if it is not worth checking */
   QuietPeriod quiet;         /* the scan updates this */
 
-  /* What it found. */
+  /* The results of the scan. */
   bool is_unchanged; /* the previous stat cache is still valid, so nothing was read */
   Outcome outcome;
   Settled result;
-  bool saw_entries; /* then the next four are valid */
+  bool saw_entries; /* the next four are valid only if this is set */
   StatCache *stat_cache;
   TableDirs table_dirs;
   EntrySet entries;
   const char *tier_root;
   bool read_metadata;
   int transient_error;
-  DiskState disk; /* the worst that it met */
+  DiskState disk; /* the worst state of the disks that it needed */
 
   char name[];
 } ScanJob;
 
-/* The job has references of its own to all that it needs. */
+/* The job holds its own references to everything that it needs. */
 ScanJob *scan_job_new (const Context *context, Assignment assignment, void (*finish) (Job *, bool),
                        gpointer owner);
 

@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-/* Nothing in a table's own files shows that segments may be missing from them. */
+/* A table's own files do not show that segments may be missing, so a command prints a warning. */
 static void
 warn_of_unlisted (const GPtrArray *tables)
 {

@@ -1,6 +1,6 @@
 #include "scheduler.h"
 
-/* Beyond this number, changes come in bulk and need not be handled one by one. */
+/* If more names than this are pending, their results are collected in batches. */
 #define MAX_URGENT 64
 
 /* A name that changed while it was scanned waits at least this long for the next scan. */
@@ -32,7 +32,7 @@ struct Task
     struct
     {
       GSequenceIter *timer; /* while it is delayed */
-      gint64 due_ns;        /* the same, and while it runs if it has changed meanwhile */
+      gint64 due_ns;        /* while it is delayed, or is running and has changed */
     };
   };
   gint64 changed_ns; /* when it was first known to have changed, or 0 */
@@ -112,7 +112,7 @@ compare_timers (gconstpointer a, gconstpointer b, gpointer user_data G_GNUC_UNUS
   return (x > y) - (x < y);
 }
 
-/* A delay only ever gets shorter, so that constant change cannot put a scan off. */
+/* A delay never gets longer, so that constant changes cannot postpone a scan. */
 static void
 delay (Scheduler *scheduler, Task *task, gint64 delay_ns)
 {

@@ -1,5 +1,5 @@
-/* Decides when each name is scanned. It touches no disk and starts no thread, and it reads the time
- * only from the clock that it is given. One thread uses it. */
+/* Decides when each name is scanned. It accesses no disk and starts no thread, and it reads the
+ * time only from the clock that it is given. One thread uses it. */
 #pragma once
 
 #include "base/clock.h"
@@ -8,15 +8,15 @@
 
 typedef struct Scheduler Scheduler;
 
-/* One name's place in the schedule. */
+/* A task is one name's entry in the schedule. */
 typedef struct Task Task;
 
 typedef gint64 (*ClockFunc) (void);
 
-/* Why a name is scanned. Each reason asks for more than the one before it. */
+/* Why a name is scanned. If there are several reasons, the one that is last in this list wins. */
 typedef enum
 {
-  REASON_SWEEP,  /* it is its turn, and the sweep's budget pays for it */
+  REASON_SWEEP,  /* the sweep has reached it, and the scan counts against its budget */
   REASON_CHECK,  /* it may have changed */
   REASON_WATCH,  /* the same, and it should get watches */
   REASON_CHANGE, /* it is known to have changed */
@@ -27,17 +27,17 @@ Scheduler *scheduler_new (ClockFunc clock, gint64 sweep_rate);
 /* Remove every task first. */
 void scheduler_free (Scheduler *scheduler);
 
-/* Queues a new name. One that goes @last waits until scheduler_take() allows such names. */
+/* Queues a new name. With @last, it waits until scheduler_take() is called with TAKE_LAST. */
 Task *scheduler_add (Scheduler *scheduler, gpointer item, Reason reason, bool last);
 void scheduler_remove (Scheduler *scheduler, Task *task);
 
-/* Has a name that is known to have changed scanned after @delay_ns, or sooner if it was due. */
+/* Schedules a scan after @delay_ns, for a name that has changed. An earlier scan keeps its time. */
 void scheduler_note_change (Scheduler *scheduler, Task *task, gint64 delay_ns);
 
 /* Queues a name, unless a scan of it is coming or running already. */
 void scheduler_check (Scheduler *scheduler, Task *task, Reason reason);
 
-/* Counts a name as pending, until a scan of it reaches a result. */
+/* Sets whether a name counts as pending. A scan that reaches a result clears that. */
 void scheduler_set_pending (Scheduler *scheduler, Task *task, bool pending);
 
 bool task_is_running (const Task *task);
@@ -65,7 +65,7 @@ typedef struct
 {
   gint64 retry_ns;   /* above 0 if there was no result, and the name must be scanned again then */
   gint64 recheck_ns; /* above 0 if the result should be checked again then */
-  gint64 cost_ns;    /* the processor time that went into finding no change */
+  gint64 cost_ns;    /* the processor time of a scan that found no change */
 } Outcome;
 
 /* Ends a running scan. Returns whether the name is now idle. */
@@ -75,8 +75,8 @@ bool scheduler_finish (Scheduler *scheduler, Task *task, Outcome outcome);
  */
 void scheduler_sweep (Scheduler *scheduler);
 
-/* How many of @total things to visit in this second, so that each is visited every few seconds but
- * the sweep's rate is kept. */
+/* Returns how many of @total items to visit in this second. Each item is then visited every few
+ * seconds, unless that would exceed the sweep's rate. */
 guint scheduler_sweep_share (const Scheduler *scheduler, guint total);
 
 typedef struct

@@ -11,7 +11,7 @@
 #include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
 
-/* A daemon publishes at least every half minute, so this much silence means that it is stuck. */
+/* A daemon publishes at least every half minute, so it is stuck if it takes this long. */
 #define MAX_PUBLISH_INTERVAL (60 * G_TIME_SPAN_SECOND)
 #define RETRY_AFTER_MS 1000
 

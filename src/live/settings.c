@@ -5,7 +5,8 @@
 #include "scan/data-dir.h"
 #include "scan/server-dirs.h"
 
-/* A hard disk can spare this. The string columns of a 100 GB server still take under an hour. */
+/* This rate is low even for a hard disk. The string columns of a 100 GB server still take less than
+ * an hour. */
 #define DEFAULT_READ_RATE (16 << 20)
 /* Each watch holds about a kilobyte of kernel memory. */
 #define DEFAULT_MAX_WATCHES 8192

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/size.h"
 
-/* What a rest may save up. */
+/* After a pause, this much unused time may be spent at once. */
 #define BURST_NS (250 * MILLISECOND_NS)
 
 struct Throttle

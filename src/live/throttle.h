@@ -1,4 +1,4 @@
-/* A limit on the bytes of index data read each second. Any thread may use it. */
+/* Limits the bytes of index data that are read each second. Any thread may use it. */
 #pragma once
 
 #include <glib.h>
@@ -6,7 +6,7 @@
 
 typedef struct Throttle Throttle;
 
-/* A @rate of 0 is no limit. */
+/* A @rate of 0 means no limit. */
 Throttle *throttle_new (gint64 rate);
 void throttle_free (Throttle *throttle);
 

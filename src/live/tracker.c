@@ -6,7 +6,7 @@
 #include "scan-job.h"
 #include "scan/data-dir.h"
 
-/* This many keep the threads busy between two steps. */
+/* This many scans keep the threads busy between two steps. */
 #define MAX_SCANS_IN_FLIGHT 1024
 
 #define STEP_NS (5 * MILLISECOND_NS)
@@ -143,8 +143,7 @@ tracker_begin_following (Tracker *tracker)
   catalog_log_changes (tracker->parts.catalog, ledger_status (tracker->context.ledger).is_writer);
 }
 
-/* The scan may have found a table directory, and numbered it otherwise than the catalog now does.
- */
+/* The scan may have found a new table directory, whose position in the catalog may be different. */
 static void
 take_entries (Tracker *tracker, const ScanJob *job)
 {
@@ -187,7 +186,7 @@ take_result (Tracker *tracker, const ScanJob *job)
   RecordState record = job->result.kept   ? RECORD_KEPT
                        : job->saw_entries ? RECORD_CURRENT
                                           : RECORD_OUTDATED;
-  /* The disk usage is taken at once, even while the segment itself has to wait. */
+  /* The disk usage is updated at once, even if the segment itself has to wait. */
   bool must_wait = outcome.retry_ns > 0;
   catalog_update (catalog, state, must_wait ? state->segment : job->result.segment,
                   job->saw_entries ? job->stat_cache : state->stat_cache,
@@ -225,7 +224,7 @@ tracker_step (Tracker *tracker)
   pool_collect (parts->pool);
   lister_step (parts->lister);
 
-  /* Names that are known to have changed get room of their own, beyond what the queue may take. */
+  /* Names that are known to have changed have a higher limit, so queued names cannot delay them. */
   TakeLimit limit = find_take_limit (tracker);
   Assignment next;
   for (guint n = pool_count (parts->pool, false);
@@ -272,7 +271,7 @@ tracker_take_merged (Tracker *tracker)
   Catalog *catalog = tracker->parts.catalog;
   add_tier_directories (tracker);
 
-  /* Learning a size is no change to the segment. */
+  /* A size that comes from a merge is not a change of the segment. */
   bool logs_changes = catalog_log_changes (catalog, false);
   g_autoptr (GPtrArray) segments = ledger_list_merged (tracker->context.ledger);
   for (guint i = 0; i < segments->len; i++)

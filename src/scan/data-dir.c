@@ -9,19 +9,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* How far to look for the directory that was meant. */
+/* These limit the search for the directory that the user meant. */
 #define LEVELS_ABOVE 3
 #define LEVELS_BELOW 2
 #define DIRECTORIES_BELOW 200
 
-/* A dead mount in `tables` hangs whoever looks at it, and the rest say nothing of the directory. */
+/* A dead mount on `tables` would block any access to it. The other names do not show whether this
+ * is a data directory. */
 static bool
 is_ignored (const char *name)
 {
   return name[0] == '.' || g_str_equal (name, TREE_DIR_NAME) || g_str_equal (name, "lost+found");
 }
 
-/* Returns: (transfer full) (nullable): the names in @path that count. */
+/* Returns: (transfer full) (nullable): the names in @path that are not ignored. */
 static GPtrArray *
 list_names (const char *path)
 {
@@ -55,8 +56,8 @@ find_below (const char *path, const GPtrArray *names, int levels, int *budget, G
     }
 }
 
-/* Tier directories hold tables too, but only a data directory's have a download area or .tier
- * files. */
+/* Tier directories hold tables too, but only the tables in a data directory have a `tmp` directory
+ * or .tier files. */
 static bool
 looks_like_default_tier (const char *path)
 {
@@ -72,7 +73,7 @@ looks_like_default_tier (const char *path)
   return false;
 }
 
-/* Returns: (transfer full) (nullable): "A or B". */
+/* Returns: (transfer full) (nullable): the likely data directories, joined by " or ". */
 static char *
 suggest_below (const char *path, const GPtrArray *names)
 {

@@ -1,4 +1,4 @@
-/* Which of a name's directories is the segment's copy, and on which tier it is. */
+/* Finds which of a name's directories is the segment's copy, and on which tier it is. */
 #include "base/clock.h"
 #include "base/directory.h"
 #include "base/error.h"
@@ -20,9 +20,8 @@ typedef struct
   NameScan *scan;
   const NameLocation *location;
   const TopEntry *tier_file; /* or NULL */
-  int expected_dir; /* the table directory where Pinot keeps the segment, or -1 if that is not known
-                     */
-  Tier tier;        /* of that directory */
+  int expected_dir;          /* where Pinot keeps the segment; -1 if that is not known */
+  Tier tier;                 /* of that directory */
 } Search;
 
 #define add_problem(search, kind, path, ...)                                                       \
@@ -35,7 +34,8 @@ check_tier_directory (Search *search)
   TopEntry *const *tops = search->files->by_suffix[search->expected_dir];
   if (tops[SUFFIX_NONE] == NULL && tops[SUFFIX_BACKUP] == NULL)
     {
-      /* An unmounted disk leaves its mount point behind, but Pinot never removes a table. */
+      /* An unmounted disk leaves its mount point behind, so check the table's directory. Pinot
+       * never removes that. */
       g_autofree char *path = name_files_table_path (search->files, search->expected_dir);
       search->files->mark = "its .tier file names a directory that is missing";
       if (!g_file_test (path, G_FILE_TEST_IS_DIR))
@@ -52,8 +52,8 @@ check_tier_directory (Search *search)
                          search->scan->table_dirs.roots[search->expected_dir], search->tier);
 }
 
-/* A .tier file is like a link: root follows it only to where its owner may go. The part of the path
- * that a path map gave is root's own choice. */
+/* A .tier file is like a link, so root follows it only to a directory that its owner may read. The
+ * part of the path that comes from a path map is not checked, because root chose it. */
 static bool
 check_owner_may_enter (const Search *search, const char *root, GError **error)
 {
@@ -124,7 +124,7 @@ find_expected_dir (Search *search)
   search->files->mark = "its .tier file cannot be followed";
 }
 
-/* A directory that cannot be entered is taken for a segment, so that the failure is not hidden. */
+/* A directory that cannot be entered counts as a copy, so that the failure is reported. */
 static bool
 is_copy (const Search *search, const TopEntry *top)
 {
@@ -140,7 +140,8 @@ is_copy (const Search *search, const TopEntry *top)
          && !g_str_equal (search->location->name, "lost+found");
 }
 
-/* Returns the first table directory that has a copy with @suffix, trying home first; or -1. */
+/* Returns the first table directory that has a copy with @suffix, or -1. It tries the expected
+ * directory first. */
 static int
 find_dir_with_copy (const Search *search, Suffix suffix)
 {
@@ -153,8 +154,8 @@ find_dir_with_copy (const Search *search, Suffix suffix)
   return -1;
 }
 
-/* A forced download on a tier never removes its backup. The load has ended all the same once it has
- * written the .tier file. */
+/* A forced download on a tier never removes its backup. Its load has ended when it has written the
+ * .tier file, and the backup is then stale. */
 static bool
 is_stale_backup (const Search *search, SegmentReader *reader, const TopEntry *backup)
 {
@@ -200,7 +201,7 @@ choose_copy (const Search *search, SegmentReader *reader)
   dir = find_dir_with_copy (search, SUFFIX_NONE);
   if (dir > 0 && search->tier_file == NULL)
     {
-      /* Either a move has yet to write the .tier file, or Pinot has forgotten this copy. */
+      /* Either a move has not written the .tier file yet, or Pinot no longer uses this copy. */
       files->mark = "it is in a tier's directory but has no .tier file";
       return -1;
     }
@@ -217,7 +218,7 @@ set_tier (const Search *search, int dir)
   Tier tier = search->tier;
   if (dir >= 0 && (dir != search->expected_dir || search->scan->from_backup))
     {
-      /* A reload rewrites the .tier file before its backup goes. */
+      /* A reload rewrites the .tier file before it removes its backup. */
       const char *root = search->scan->table_dirs.roots[dir];
       if (last != NULL
           && root
@@ -246,7 +247,8 @@ is_unmounted (const char *mount_point, const char *table_path)
   return path_is_within (real ?: table_path, mount_point) && (names == NULL || names->len == 0);
 }
 
-/* A known segment has no copy. It was not deleted if only the way to it is broken. */
+/* Is called when a known segment has no copy. If a link is broken or a disk is not mounted, the
+ * segment was not deleted, and gets a problem instead. */
 static void
 check_reachable (const Search *search, const SegmentInfo *last)
 {
@@ -265,8 +267,8 @@ check_reachable (const Search *search, const SegmentInfo *last)
     add_problem (search, PROBLEM_TIER_UNREACHABLE, mount_point, "its disk is not mounted");
 }
 
-/* Pinot makes TABLE/tmp anew at each start, and each download then moves its mtime. A copy of the
- * directory has a later birth time, but keeps the mtime. So the earlier of the two is taken. */
+/* Pinot creates TABLE/tmp again at each start. Each later download changes its mtime, and copying
+ * the directory changes its birth time. So the earlier of the two times is used. */
 static gint64
 find_restart_time (const Search *search)
 {
@@ -291,7 +293,7 @@ gather_load_signs (const Search *search)
   if (search->tier_file != NULL)
     signs->tier_written_ns = MAX (top_entry (search->tier_file)->modified_ns, 1);
 
-  /* The rest matters only beside an earlier record, so a first scan saves these system calls. */
+  /* The other signs are only compared with an earlier record, so a first scan skips them. */
   if (files->target->last == NULL || !name_files_enter (files, 0))
     return;
   signs->restarted_ns = find_restart_time (search);

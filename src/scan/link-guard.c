@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-/* The kernel's own limit. */
+/* The kernel follows at most this many links in one path. */
 #define MAX_LINKS 40
 #define MAX_GROUPS 256
 #define NO_GROUP 65534
@@ -39,8 +39,8 @@ user_needs_guard (uid_t uid)
   return uid != 0 && is_root ();
 }
 
-/* A user in a container has no entry in this host's user database. The group of the user's file
- * stands in, unless it is root's, which `chown USER` leaves behind. */
+/* A user in a container has no entry in this host's user database, so the group of the user's file
+ * is used too. Root's group is left out, because a file keeps it after `chown USER`. */
 static const Groups *
 find_groups (User user)
 {
@@ -78,7 +78,7 @@ user_begin (User user)
     {
       setfsgid (groups->ids[0]);
       setfsuid (user.uid);
-      /* These calls report no errors. An invalid id only asks for the present one. */
+      /* These calls report no errors. A call with an invalid id only returns the current id. */
       if ((uid_t)setfsuid (-1) == user.uid)
         return true;
     }
@@ -109,7 +109,8 @@ open_as (User user, int directory_fd, const char *path, int flags)
   return fd;
 }
 
-/* Takes one name at a time, and expands root's own links, until it meets another user's link. */
+/* Opens the path one name at a time. It follows root's own links, and opens the rest of the path as
+ * the owner of the first other link. */
 static int
 open_by_steps (int directory_fd, const char *path, int flags, User *user, int links)
 {

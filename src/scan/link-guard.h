@@ -1,12 +1,12 @@
-/* Root must not follow another user's symbolic link to a place that this user may not reach. So
- * from the first such link on, root opens a path with the rights of the link's owner. For any other
- * process, these functions add nothing. Any thread may call them. */
+/* Root must not follow another user's symbolic link to a file that this user may not reach. So from
+ * the first such link in a path, root uses the rights of the link's owner. In a process that is not
+ * root, these functions restrict nothing. Any thread may call them. */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Whose rights apply. All zero means the process's own. */
+/* The user whose rights apply. If both ids are zero, the process's own rights apply. */
 typedef struct
 {
   uid_t uid;

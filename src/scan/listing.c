@@ -12,7 +12,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* A listing can miss an entry that is renamed while it is taken. */
+/* A pass can miss an entry that is renamed meanwhile, so a change causes one more pass. */
 #define MAX_PASSES 2
 
 typedef struct
@@ -42,7 +42,7 @@ add_entry (const char *name, guint8 type, gpointer user_data)
   if (reader->is_root && name_is_ours (name))
     return;
 
-  /* A link is taken for a table without being followed, because its disk may be missing or hung. */
+  /* A link counts as a table without being followed, because its disk may be missing or hung. */
   if (reader->is_root && table_name_is_typed (name, NULL))
     {
       type = find_type (reader, name, type);
@@ -78,7 +78,8 @@ list_entries (ListingReader *reader)
       if (file_fingerprint (&after) == file_fingerprint (&listing->status))
         break;
     }
-  /* Sorted names mostly follow the order of their inodes, and of the ledger's index. */
+  /* Sorted names are mostly in the order of their inodes and of the ledger's index, which is
+   * faster. */
   g_ptr_array_sort (listing->entries, compare_entries);
   return true;
 }
@@ -96,7 +97,7 @@ listing_take (Listing *listing, ServerDirs *dirs, const char *root, const char *
   auto_fd int fd = guarded_open (AT_FDCWD, path, O_DIRECTORY, &(User){ 0 });
   if (fd >= 0 && watcher != NULL)
     {
-      /* The descriptor names the directory that was checked, even if a link has changed since. */
+      /* The descriptor refers to the directory that was checked, even if a link has changed. */
       g_autofree char *opened = g_strdup_printf ("/proc/self/fd/%d", fd);
       watcher_add (watcher, opened, &(Watched){ root, table, NULL });
     }

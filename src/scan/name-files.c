@@ -19,7 +19,7 @@ name_files_table_path (const NameFiles *files, guint dir)
   return g_build_filename (files->scan.table_dirs.roots[dir], files->target->location.table, NULL);
 }
 
-/* Whether a listing of its directory would give @tree to this name and suffix. */
+/* Whether a listing of its directory would assign @tree to this name and suffix. */
 static bool
 belongs_to_name (const FileTree *tree, bool in_table, Suffix suffix)
 {
@@ -28,7 +28,7 @@ belongs_to_name (const FileTree *tree, bool in_table, Suffix suffix)
   gsize length;
   if (!in_table)
     return !table_name_is_typed (name, NULL) || !(top->directory || tree->is_link);
-  /* In a directory that cannot be searched, only the plain name is taken to be there. */
+  /* In a directory that cannot be searched, assume that only the plain name exists. */
   if (tree->inode == 0 && top->error != 0)
     return suffix == SUFFIX_NONE;
   return suffix_of_entry (name, top->directory && !top->followed, &length) == suffix;

@@ -19,7 +19,7 @@ typedef struct
   NameScan scan;
   const ScanTarget *target;
   GPtrArray *tops;
-  TopEntry *by_suffix[MAX_TABLE_DIRS][N_SUFFIXES]; /* an alias stands for its original here */
+  TopEntry *by_suffix[MAX_TABLE_DIRS][N_SUFFIXES]; /* for an alias, this has the original */
   TopEntry *copy;                                  /* the one that was read, or NULL */
   EntrySet blocked;                                /* the directories whose disks do not answer */
   EntrySet needed;                                 /* the directory where Pinot keeps the segment */
@@ -39,17 +39,17 @@ top_entry (const TopEntry *top)
 /* Walks those of @wanted that are in the table directory @dir. */
 void name_files_walk (NameFiles *files, guint dir, EntrySet wanted);
 
-/* Says that the table directory @dir is about to be touched. Returns false if it must not be. */
+/* Call this before accessing the table directory @dir. Returns false if its disk hangs. */
 bool name_files_enter (NameFiles *files, guint dir);
 
 /* Returns: (transfer full): the path of the table directory @dir. */
 char *name_files_table_path (const NameFiles *files, guint dir);
 
-/* Finds the copy to read, and reads it. Returns false if the entries that were walked turn out not
- * to be all. */
+/* Finds the segment's copy, and reads it. Returns false if the name may have more entries than
+ * those that were walked. */
 bool find_copy (NameFiles *files, SegmentReader *reader, bool walked_all);
 
-/* Puts every byte in a bucket. Also finds leftovers and other such problems. */
+/* Counts every byte in a bucket, and finds the problems that belong to no segment. */
 void name_usage_count (NameFiles *files);
 
 /* Returns: (transfer full): the stat cache for entries whose bytes have been counted. */

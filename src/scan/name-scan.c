@@ -70,7 +70,7 @@ needs_recheck (const NameFiles *files)
     {
       gint64 changed_ns = top_entry (files->tops->pdata[i])->changed_ns;
       gint64 age_ns = scan->started_ns - MAX (changed_ns, 0);
-      /* The end of work inside a segment that has no watch raises no event. */
+      /* If the segment has no watch, no event will say that Pinot's work in it has ended. */
       if (!fingerprint_is_reliable (changed_ns, scan->started_ns)
           || (scan->unsettled && age_ns >= 0 && age_ns < RECHECK_UNSETTLED_FOR_NS))
         return true;
@@ -156,7 +156,7 @@ name_scan_refresh (NameScan *scan, const Segment *memory, InspectPlan plan)
     complete = inspect_markers (observation);
 
   SegmentStats *stats = refresh_stats (observation, &scan->signs, memory);
-  /* The rule may have answered from memory alone, and then the files hold nothing to add. */
+  /* If the rule used only remembered stats, the files have nothing to add. */
   if (level == INSPECT_NOTHING
       || stats->info.data_fingerprint != observation->info.data_fingerprint)
     return stats;

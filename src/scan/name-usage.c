@@ -1,4 +1,4 @@
-/* What each byte under a name is for, and which of those bytes are left over. The work areas are
+/* Finds what each byte under a name is used for, and which files are leftovers. The work areas are
  * those of Pinot's BaseTableDataManager and RealtimeTableDataManager. */
 #include "name-files.h"
 
@@ -46,7 +46,8 @@ name_is_work_area (const char *name)
   return area != NULL && !area->segment_name;
 }
 
-/* Adds a problem that is no segment's own, if the time @due_ns has come. */
+/* Adds a problem to the stat cache. If @due_ns is in the future, it only makes the stat cache
+ * expire at that time. */
 static void
 report (NameFiles *files, ProblemKind kind, const TopEntry *top, const FileEntry *entry,
         gint64 due_ns, const char *detail)
@@ -89,7 +90,7 @@ has_segment_files (const FileEntry *directory)
   return false;
 }
 
-/* For an entry that is no copy of a served segment. */
+/* Classifies an entry that is not a copy of a segment that Pinot serves. */
 static Bucket
 classify_other (NameFiles *files, const TopEntry *top)
 {
@@ -150,7 +151,7 @@ count_copy (NameFiles *files, TopEntry *copy)
     }
 }
 
-/* A rename leaves no mtime on what was renamed, but it does on the directory. */
+/* A rename does not change the mtime of the renamed entry, but it changes that of its parent. */
 static gint64
 time_of_rename (const NameFiles *files, const TopEntry *top)
 {

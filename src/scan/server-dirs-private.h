@@ -20,13 +20,12 @@ bool server_dirs_excludes_in_tables (ServerDirs *dirs);
 
 typedef struct
 {
-  const char *name; /* interned */
-  const char
-      *pinot_path; /* interned: its directory as Pinot spells it; NULL for the default tier */
+  const char *name;       /* interned */
+  const char *pinot_path; /* interned: Pinot's path for it; NULL for the default tier */
 } Tier;
 
-/* What the latest .tier file for @root said. It serves segments whose own file is being rewritten.
- */
+/* These remember what the latest .tier file said about @root. That gives the tier of a segment
+ * whose own .tier file is being rewritten. */
 void server_dirs_note_tier (ServerDirs *dirs, const char *root, Tier tier);
 Tier server_dirs_guess_tier (ServerDirs *dirs, const char *root);
 

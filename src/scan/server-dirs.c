@@ -204,7 +204,7 @@ server_dirs_exclude (ServerDirs *dirs, const char *path)
 void
 server_dirs_exclude_resolved (ServerDirs *dirs, const char *path)
 {
-  /* The last name is left alone: it may not exist yet, or be a mount that does not answer. */
+  /* The last name is not resolved, because it may not exist yet, or may be a hung mount. */
   g_autofree char *absolute = path_normalize (path, NULL);
   g_autofree char *parent = g_path_get_dirname (absolute);
   g_autofree char *real_parent = realpath (parent, NULL);

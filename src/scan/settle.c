@@ -10,7 +10,8 @@
 #define QUIET_UNREADABLE_NS (1000 * MILLISECOND_NS)
 #define QUIET_DROPPED_NS (1500 * MILLISECOND_NS)
 
-/* Without this, a mark that a crash left would freeze a whole copy's stats for good. */
+/* A crash can leave a mark of work in progress. After this time, such a mark is ignored if the copy
+ * is whole. Otherwise the segment's stats would never change again. */
 #define QUIET_MARKED_NS (600 * SECOND_NS)
 
 gint64
@@ -21,7 +22,7 @@ settle_measure_quiet (QuietPeriod *period, const NameScan *scan)
       digest_numbers (scan->entries, scan->stat_cache != NULL ? scan->stat_cache->fingerprint : 0);
   if (digest != period->digest)
     *period = (QuietPeriod){ digest, now_ns };
-  /* The times of a copy's files may show that it was still before we first saw it. */
+  /* The ctimes of a copy may show that it was already unchanged before we first saw it. */
   gint64 quiet_ns = now_ns - period->since_ns;
   return scan->found == FOUND_COPY ? MAX (quiet_ns, scan->started_ns - MAX (scan->changed_ns, 0))
                                    : quiet_ns;
@@ -64,7 +65,7 @@ settle_copy (NameScan *scan, Segment *memory, gint64 quiet_ns, InspectPlan plan)
     return (Settled){ segment_new (stats), .quiet_ns = QUIET_UNREADABLE_NS };
   stats->info.provisional = unsettled;
   Settled result = { segment_new (stats), .quiet_ns = scan->from_backup ? 0 : QUIET_WHOLE_NS };
-  /* An index whose fate is open may be the first file of an eviction, so that gets time to show. */
+  /* An index has just gone, which may be the start of an eviction. Wait to see if more files go. */
   if (memory != NULL && stats->info.history.lost_ns > memory->info.history.lost_ns)
     result.quiet_ns = QUIET_DROPPED_NS;
   else if (stats->info.partial && !unsettled)

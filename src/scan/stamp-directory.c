@@ -11,10 +11,10 @@
 #include <stdlib.h>
 #include <sys/statfs.h>
 
-/* A name that is no mark of Pinot's, so that one left by a kill unsettles nothing. */
+/* Pinot does not use this suffix, so a file that a kill leaves behind is not taken for its work. */
 #define NEW_SUFFIX ".stamped"
 
-/* A passing reader, such as our own daemon, is no reason to refuse. */
+/* A short read by another process, such as our own daemon, is not a reason to refuse. */
 #define LEASE_TRIES 10
 
 static bool
@@ -24,13 +24,13 @@ fail_in_use (GError **error, const char *what)
                "a process has %s open or mapped; stamp segments before they are served", what);
 }
 
-/* The kernel grants a write lease only on a file that nobody else has open or mapped. Unlike /proc,
- * that sees other users' processes and other containers. */
+/* The kernel grants a write lease only on a file that nobody else has open or mapped. Unlike a
+ * search of /proc, this also finds the processes of other users and other containers. */
 static bool
 check_unused (FileTree *tree, const char *path, GError **error)
 {
   auto_fd int fd = guarded_open (tree->fd, path, 0, &tree->user);
-  /* Should someone open it in this instant, the signal must not end us. */
+  /* If someone opens the file during the lease, we get a signal. SIGURG does not end us. */
   if (fd < 0 || fcntl (fd, F_SETSIG, SIGURG) < 0)
     return fail_errno (error, "cannot open %s", path);
   for (int tries = 1; fcntl (fd, F_SETLEASE, F_WRLCK) < 0; tries++)
@@ -45,7 +45,7 @@ check_unused (FileTree *tree, const char *path, GError **error)
   return true;
 }
 
-/* A mapping holds the file beneath an overlay, so a lease on the overlay's file is granted. */
+/* On overlayfs, a mapping refers to the underlying file, so the kernel still grants the lease. */
 static bool
 is_mapped_through_overlay (int directory_fd)
 {
@@ -85,8 +85,8 @@ fill (int fd, const GString *text, const struct stat *like)
          && fchmod (fd, like->st_mode & 07777) == 0 && fsync (fd) == 0;
 }
 
-/* The file has no name until it is whole, since whatever is in a segment gets pushed with it. Some
- * filesystems cannot do that, such as a container's overlay before Linux 6.10. */
+/* The file gets its name only when it is complete, because every file in a segment is pushed with
+ * it. Some filesystems cannot make a file without a name, such as overlayfs before Linux 6.10. */
 static bool
 write_new (int directory_fd, const char *name, const GString *text, const struct stat *like)
 {
@@ -101,8 +101,8 @@ write_new (int directory_fd, const char *name, const GString *text, const struct
          && (named || linkat (AT_FDCWD, unnamed, directory_fd, name, AT_SYMLINK_FOLLOW) == 0);
 }
 
-/* Replaces @entry in one step, with the same owner and mode, unless it has changed since the walk.
- */
+/* Replaces @entry in one step, and keeps its owner and mode. Fails if it has changed since the
+ * walk. */
 static bool
 replace_file (const FileTree *tree, const FileEntry *entry, const GString *text, GError **error)
 {
@@ -139,8 +139,8 @@ walk_segment (const char *segment_dir, GError **error)
       return NULL;
     }
 
-  /* Its v3 directory also stands for a segment, but the marks of work on it are above that. The
-   * walk takes the path as it was given, so that it sees whose links are in it. */
+  /* The user may name the v3 directory, but the marks of work in progress are in its parent. The
+   * walk uses the path as it was given, so that it can check the owners of the links in it. */
   bool is_v3 = g_str_has_suffix (real, "/" V3_DIRECTORY);
   if (is_v3)
     *strrchr (real, '/') = '\0';

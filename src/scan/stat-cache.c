@@ -1,6 +1,6 @@
-/* A path list is a list of items, each with flags and a path. For an entry of a table directory,
- * the path is its root. The other paths are relative to the entry before them. A directory's names
- * cannot change while its ctime stays the same, so checking a stat cache needs no listing. */
+/* Each item of a path list has flags and a path. For an entry of a table directory, the path is its
+ * root. The paths after such an item are relative to that entry. The names in a directory cannot
+ * change unless its ctime does, so checking a stat cache needs no listing. */
 #include "scan/stat-cache.h"
 
 #include "base/clock.h"
@@ -66,7 +66,8 @@ path_list_from_bytes (const guint8 *bytes, gsize length)
 StatCache *
 stat_cache_new (PathList *path_list, const BucketUsage *usages, guint n_usages)
 {
-  /* Apart from the heap, where it would pin the gap that its segment leaves when replaced. */
+  /* With malloc(), this small block would lie between segments, and would keep their memory from
+   * being joined and reused after they are freed. */
   StatCache *stat_cache = g_slice_alloc (sizeof *stat_cache + n_usages * sizeof *usages);
   *stat_cache =
       (StatCache){ .n_usages = n_usages, .path_list = shared_ref (path_list), .expires_ns = NEVER };

@@ -1,16 +1,16 @@
-/* A read goes through the page cache only if it cannot add to it; any other uses O_DIRECT.
+/* A read goes through the page cache only if it cannot add pages to it. All others use O_DIRECT.
  *
- * That the wanted pages are cached is not enough. Linux marks a page of each batch that it reads
- * ahead, and whoever reads that page starts the next batch, in spite of POSIX_FADV_RANDOM and
- * RWF_NOWAIT. So the pages that follow must be cached too.
+ * It is not enough that the wanted pages are cached. Linux marks one page of each batch that it
+ * reads ahead. Reading that page starts the next batch, even with POSIX_FADV_RANDOM or RWF_NOWAIT.
+ * So the pages that follow must be cached too.
  *
- * Only a file's owner, or someone who may write it, is told what is cached. For anyone else, every
- * read is direct.
+ * Linux tells only a file's owner, or someone who may write it, which pages are cached. For anyone
+ * else, every read is direct.
  *
- * Some filesystems refuse O_DIRECT, and some accept it and use the cache anyway (ext4 with
- * data=journal, compressed btrfs). So unless statx() vouches for direct reads, the pages that were
- * absent before a read are dropped after it. A reader who is not told what was absent has to leave
- * them. */
+ * Some filesystems refuse O_DIRECT, and some accept it but still use the cache (ext4 with
+ * data=journal, compressed btrfs). So unless statx() confirms that direct reads work, the pages
+ * that were absent before a read are dropped after it. A reader who cannot know which pages were
+ * absent must leave them in the cache. */
 #include "uncached-file.h"
 
 #include "base/error.h"
@@ -33,10 +33,10 @@
 /* A file up to this size is read whole, at once. */
 #define SMALL_FILE_SIZE (128 << 10)
 
-/* Reads at most this far apart make a run, for which the window doubles. */
+/* Reads that are at most this far apart count as sequential, and the window then doubles. */
 #define RUN_GAP (16 << 10)
 
-/* More than any usual read_ahead_kb. */
+/* This is more than any usual read_ahead_kb. */
 #define READAHEAD_REACH (32 << 20)
 
 typedef struct
@@ -58,9 +58,9 @@ typedef struct
   Span held;         /* what the window holds */
   guint64 run_size;  /* of the last read from the kernel */
   guint64 last_end;  /* of the caller's last read */
-  Span cached_ahead; /* seen to be cached, for earlier reads */
+  Span cached_ahead; /* what earlier reads found to be cached */
 
-  guint8 *map; /* only the kernel touches it; MAP_FAILED if mincore() tells nothing */
+  guint8 *map; /* only the kernel reads it; MAP_FAILED if mincore() is of no use */
   bool direct;
   bool direct_refused;
   bool direct_confirmed;
@@ -93,7 +93,7 @@ map_for_mincore (UncachedFile *file)
   if (file->map == MAP_FAILED)
     return;
 
-  /* To those who may not know, mincore() says that everything is cached. */
+  /* For a caller who is not allowed to know, mincore() says that every page is cached. */
   guint8 impossible = 1;
   mincore (file->map + map_size (file) - file->page_size, file->page_size, &impossible);
   if (impossible & 1)
@@ -103,7 +103,8 @@ map_for_mincore (UncachedFile *file)
     }
 }
 
-/* 1 or 0 for each page of @span, which fits the window. False if there is no telling. */
+/* Sets @resident to 1 or 0 for each page of @span, which must fit the window. Returns false if the
+ * kernel does not say which pages are cached. */
 static bool
 read_residency (UncachedFile *file, Span span, guint8 *resident)
 {
@@ -123,7 +124,7 @@ is_cached (UncachedFile *file, Span span)
   if (span.start >= span.end)
     return true;
 
-  /* cachestat() needs no map, but its "no" is not final: it sees nothing through overlayfs. */
+  /* cachestat() needs no map. But on overlayfs it finds no pages, so only its "yes" is trusted. */
   guint64 range[] = { span.start, span.end - span.start };
   guint64 counts[5];
   if (syscall (SYS_cachestat, file->fd, range, counts, 0) == 0
@@ -188,8 +189,8 @@ drop_absent_pages (UncachedFile *file, Span span, const guint8 *resident)
     }
 }
 
-/* Without O_DIRECT, only a map with MADV_RANDOM reads a marked page and starts no readahead. The
- * kernel does the copying, so a file that has shrunk gives an error and no SIGBUS. */
+/* Without O_DIRECT, only a map with MADV_RANDOM can read a marked page without starting readahead.
+ * The kernel does the copying, so a file that has shrunk gives an error instead of SIGBUS. */
 static gssize
 copy_span_from_map (UncachedFile *file, Span span)
 {
@@ -238,7 +239,7 @@ read_span_past_cache (UncachedFile *file, Span span)
   return length;
 }
 
-/* What to ask of the kernel for a caller who wants @wanted. */
+/* Returns the span to read from the kernel when the caller needs @wanted. */
 static Span
 choose_span (UncachedFile *file, Span wanted)
 {

@@ -1,11 +1,11 @@
-/* Reads index data beside a busy server. Nothing is added to the page cache, nothing in it is
- * evicted, and a file may shrink at any time. */
+/* Reads index data without disturbing a busy server. It adds nothing to the page cache, and evicts
+ * nothing from it. A file may shrink at any time. */
 #pragma once
 
 #include "format/byte-source.h"
 
-/* Called before each read from the kernel, with the number of bytes. It may sleep to keep a rate,
- * or return false to fail the read with SEGSTAT_ERROR_CANCELLED. */
+/* Is called before each read from the kernel, with the number of bytes. It may sleep to limit the
+ * rate, or return false to fail the read with SEGSTAT_ERROR_CANCELLED. */
 typedef bool (*BeforeReadFunc) (gsize length, gpointer user_data);
 
 /* Takes over @fd, which must be a regular file. If it is -1, the error comes from errno. @path is

@@ -27,7 +27,7 @@ typedef struct
 guint64
 file_fingerprint (const struct stat *status)
 {
-  /* Copies keep their mtimes, so it is the inode and ctime that tell. */
+  /* A copy of a file may keep its mtime, so the inode and the ctime are used instead. */
   return digest_numbers (0, status->st_ino, status->st_size, status->st_blocks,
                          timespec_ns (status->st_ctim));
 }
@@ -77,7 +77,8 @@ descend (const Level *above, int fd, FileEntry *entry)
 static int
 open_entry (FileTree *tree, int directory_fd, const char *path, const FileEntry *entry, int flags)
 {
-  /* A whole path passes through its links again, and what lies before them is ours to enter. */
+  /* An absolute path is followed from its start again, and the part before its first link must be
+   * opened with our own rights. */
   if (directory_fd < 0)
     tree->user = (User){ 0 };
   return guarded_open (directory_fd, path, flags | (entry->followed ? 0 : O_NOFOLLOW), &tree->user);
@@ -180,7 +181,7 @@ has_metadata_file (int directory_fd, User user)
   return v3 >= 0 || v1 >= 0;
 }
 
-/* For a top that is no plain directory. Returns false if it does not exist. */
+/* Describes a top entry that could not be opened as a directory. Returns false if it is absent. */
 static bool
 stat_top (FileTree *tree, WalkKind kind, FileEntry *entry)
 {

@@ -9,14 +9,14 @@
 
 #include <sys/stat.h>
 
-/* Differs once a file or directory has changed, or another has taken its name. */
+/* The fingerprint changes when the file changes, or when another file takes its name. */
 guint64 file_fingerprint (const struct stat *status);
 
-/* Whether a later change is sure to give a later ctime than @changed_ns, which was seen after
- * @since_ns. */
+/* Whether any further change will get a later ctime than @changed_ns, which was read after
+ * @since_ns. File times are coarse, so a second change soon after the first may get the same. */
 bool fingerprint_is_reliable (gint64 changed_ns, gint64 since_ns);
 
-/* What is expected at the path. Symbolic links are followed only where they stand for that. */
+/* What is expected at the path. A symbolic link is followed only if its target is of that kind. */
 typedef enum
 {
   WALK_ANYTHING,
@@ -37,7 +37,7 @@ typedef struct
   bool has_unlisted; /* some entries count only in the totals */
   User user;         /* see guarded_open() */
 
-  /* The caller may set these, to pace the reading of index data. */
+  /* The caller may set these, to limit the rate at which index data is read. */
   BeforeReadFunc before_read;
   gpointer before_read_data;
 
@@ -49,7 +49,8 @@ typedef struct
   GStringChunk *names;
 } FileTree;
 
-/* Returns NULL if nothing is at @path. What @excluding excludes is left out. It may be NULL. */
+/* Returns NULL if nothing is at @path. If @excluding is not NULL, the walk leaves out the
+ * directories that it excludes. */
 FileTree *file_tree_walk (const char *path, WalkKind kind, ServerDirs *excluding);
 void file_tree_free (FileTree *tree);
 

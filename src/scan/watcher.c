@@ -14,7 +14,7 @@ typedef struct
 {
   int descriptor;
   Watched watched;
-  GList link; /* in Watcher.by_age, if under a name */
+  GList link; /* in Watcher.by_age, if it belongs to a name */
 } Watch;
 
 struct Watcher
@@ -85,8 +85,8 @@ watcher_add (Watcher *watcher, const char *path, const Watched *watched)
   if (watched->name != NULL && watcher->budget == 0)
     return false;
 
-  /* Without the lock, since the disk may hang. Unless told to add to the mask of a watch that
-   * exists, the kernel empties it for an instant, and drops that instant's events. */
+  /* The lock is not held here, because the disk may hang. Without IN_MASK_ADD, the kernel clears
+   * the mask of an existing watch for an instant, and drops the events of that instant. */
   int descriptor =
       inotify_add_watch (watcher->fd, path, EVENTS | IN_ONLYDIR | IN_EXCL_UNLINK | IN_MASK_ADD);
   bool refused = descriptor < 0 && !errno_is_absence (errno);

@@ -139,7 +139,7 @@ put_many (Ledger *ledger, guint n, gint64 base)
     put (ledger, numbered (i), base + i, i == 0 ? 3000 : 100);
 }
 
-/* How many of put_many()'s segments have no size. None may have a wrong one. */
+/* Returns how many of put_many()'s segments have no size. None may have a wrong size. */
 static guint
 count_lost (LedgerUse use, guint n, gint64 base)
 {
@@ -280,7 +280,7 @@ test_a_scan_that_knew_nothing_is_corrected (gconstpointer data)
   g_autoptr (Segment) scanned = segment_new (stats);
   g_autoptr (Segment) known = make_segment ("s", 500);
 
-  /* Its result comes before the merge, after it, or both. */
+  /* The scan's result is put before the merge, after it, or both. */
   for (int when = 1; when <= 3; when++)
     {
       g_autoptr (RowSet) rows = row_set_new ();
@@ -302,7 +302,7 @@ test_a_scan_that_knew_nothing_is_corrected (gconstpointer data)
         row_set_put (rows, scanned, NULL, true);
       row_set_put (rows, taken, NULL, false);
 
-      /* The next scan has been told all, so what it drops stays dropped. */
+      /* The next scan has seen the merged row, so what it drops stays dropped. */
       g_autoptr (SegmentStats) next = make_stats ("s", UNKNOWN, 2);
       next->info.crc = taken->info.crc;
       g_autoptr (Segment) less = segment_new (next);
@@ -451,7 +451,7 @@ test_no_bad_block_costs_a_size (gconstpointer damaged_file)
         if (with_noise)
           continue;
 
-        /* A writer can go on from there, and leaves files that are each enough. */
+        /* A writer repairs the ledger, and then each file alone has every size. */
         store_size ("new", 5);
         g_unlink (path_of (offset / BLOCK_SIZE % 2 ? MIRROR : DB));
         g_assert_cmpuint (count_lost (LEDGER_READ_ONLY, n, 1000000), ==, 0);

@@ -101,7 +101,7 @@ open_file (Fixture *fixture)
   return file;
 }
 
-/* What is read must be right. */
+/* If the read succeeds, its bytes must be right. */
 static void
 try_read (const Fixture *fixture, ByteSource *file, guint64 offset, gsize length, GError **error)
 {
@@ -123,7 +123,7 @@ read_through (Fixture *fixture, gsize length, gsize step)
     }
 }
 
-/* A '1' for each cached page, and a '0' for each other. */
+/* Returns a '1' for each cached page, and a '0' for each other page. */
 static char *
 cached_pages (const Fixture *fixture)
 {
@@ -147,7 +147,7 @@ skip_if_always_cached (const Fixture *fixture)
   return cached;
 }
 
-/* An ordinary read, which leaves Linux's readahead marks behind. */
+/* Reads the file in the ordinary way, which leaves Linux's readahead marks on some pages. */
 static void
 warm (const Fixture *fixture, gsize length)
 {
@@ -224,7 +224,7 @@ test_half_warm_stays_half_warm (Fixture *fixture, G_GNUC_UNUSED gconstpointer si
   assert_reading_leaves_cache_alone (fixture);
 }
 
-/* mincore() tells such a reader that every page is cached. */
+/* For another user, mincore() says that every page is cached. */
 static void
 test_cold_stays_cold_for_another_user (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
