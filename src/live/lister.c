@@ -319,7 +319,7 @@ lister_table_dir (Lister *lister, TableState *table, const char *root)
   if (table->dirs.n == known)
     return dir;
   table->dir_states = g_renew (DirState, table->dir_states, table->dirs.n);
-  table->dir_states[dir] = (DirState){ LISTING_IDLE };
+  table->dir_states[dir] = (DirState){ .listing = LISTING_IDLE };
   lister_queue (lister, table, dir);
   return dir;
 }

@@ -162,7 +162,7 @@ is_stale_backup (const Search *search, SegmentReader *reader, const TopEntry *ba
   NameFiles *files = search->files;
   const TopEntry *live =
       search->expected_dir >= 0 ? files->by_suffix[search->expected_dir][SUFFIX_NONE] : NULL;
-  if (search->tier_file == NULL || !is_copy (search, live))
+  if (search->tier_file == NULL || live == NULL || !is_copy (search, live))
     return false;
   const SegmentInfo *last = files->target->last;
   if (last != NULL && last->history.directory_id == live->tree->id)

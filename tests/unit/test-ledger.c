@@ -14,10 +14,8 @@
 #define BLOCK_SIZE 4096
 #define DAY (24 * 3600)
 
-/* GLib makes this path new for each test, and removes the directory afterwards. */
-#define DIRECTORY g_get_user_state_dir ()
-
 static ServerDirs *dirs;
+static char *directory; /* of the ledger, new for each test */
 
 /* Segments. Each is a partial copy, and each of its columns has one index. */
 
@@ -72,7 +70,7 @@ open_ledger (LedgerUse use)
 {
   g_autoptr (GError) error = NULL;
   Ledger *ledger =
-      ledger_open (DIRECTORY, use, dirs, COMPRESSION_FULL, &(Query){ .changes = true }, &error);
+      ledger_open (directory, use, dirs, COMPRESSION_FULL, &(Query){ .changes = true }, &error);
   g_assert_no_error (error);
   return ledger;
 }
@@ -160,7 +158,7 @@ count_lost (LedgerUse use, guint n, gint64 base)
 static const char *
 path_of (const char *name)
 {
-  g_autofree char *path = g_build_filename (DIRECTORY, name, NULL);
+  g_autofree char *path = g_build_filename (directory, name, NULL);
   return intern (path);
 }
 
@@ -211,7 +209,7 @@ static guint
 remove_files (void)
 {
   guint set_aside = 0;
-  g_autoptr (GPtrArray) names = directory_list (AT_FDCWD, DIRECTORY);
+  g_autoptr (GPtrArray) names = directory_list (AT_FDCWD, directory);
   for (guint i = 0; i < names->len; i++)
     {
       set_aside += strstr (names->pdata[i], "corrupt") != NULL;
@@ -633,34 +631,74 @@ test_only_the_latest_changes_are_kept (void)
                      i < 4000 ? CHANGE_SEGMENT_ADDED : CHANGE_SEGMENT_REMOVED);
 }
 
-#define ADD(name) g_test_add_func ("/ledger/" #name, test_##name)
-#define ADD_WITH(name, file) g_test_add_data_func ("/ledger/" #name "/" file, file, test_##name)
+static void
+set_up (gpointer fixture G_GNUC_UNUSED, gconstpointer data G_GNUC_UNUSED)
+{
+  directory = g_dir_make_tmp ("segstat-ledger-XXXXXX", NULL);
+}
+
+static void
+tear_down (gpointer fixture G_GNUC_UNUSED, gconstpointer data G_GNUC_UNUSED)
+{
+  remove_files ();
+  g_rmdir (directory);
+  g_free (directory);
+}
+
+typedef struct
+{
+  const char *path;
+  void (*run) (void);
+  void (*run_with) (gconstpointer data);
+  gconstpointer data;
+} Case;
+
+static void
+run_case (gpointer fixture G_GNUC_UNUSED, gconstpointer data)
+{
+  const Case *test = data;
+  test->run != NULL ? test->run () : test->run_with (test->data);
+}
+
+#define CASE(name)                                                                                 \
+  {                                                                                                \
+    "/ledger/" #name, .run = test_##name                                                           \
+  }
+#define CASE_WITH(name, file)                                                                      \
+  {                                                                                                \
+    "/ledger/" #name "/" file, NULL, test_##name, file                                             \
+  }
 
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  static const Case cases[] = {
+    CASE (a_merged_segment_that_is_not_on_disk_is_gone),
+    CASE (a_new_crc_takes_nothing_from_a_merge),
+    CASE (a_scan_that_knew_the_row_replaces_it),
+    CASE (our_own_backup_undoes_no_forget),
+    CASE (a_later_backup_than_we_started_from_is_merged),
+    CASE (the_newer_file_wins),
+    CASE (files_of_two_ledgers_are_merged),
+    CASE_WITH (no_bad_block_costs_a_size, DB),
+    CASE_WITH (no_bad_block_costs_a_size, LOG),
+    CASE_WITH (no_bad_block_costs_a_size, MIRROR),
+    CASE_WITH (a_bad_block_in_the_only_file_costs_its_rows, DB),
+    CASE_WITH (a_bad_block_in_the_only_file_costs_its_rows, MIRROR),
+    CASE (a_mirror_that_is_cut_anywhere_is_no_damage),
+    CASE (other_errors_set_nothing_aside),
+    CASE (the_mirror_is_compacted),
+    CASE (no_reader_makes_the_log_grow),
+    CASE (an_unchanged_ledger_is_not_written),
+    CASE (a_dropped_table_leaves_after_a_week),
+    CASE (only_the_latest_changes_are_kept),
+  };
+
+  g_test_init (&argc, &argv, NULL);
   g_autoptr (GPtrArray) path_maps = g_ptr_array_new ();
   dirs = server_dirs_new ("/data", "server", "default", path_maps);
-  ADD (a_merged_segment_that_is_not_on_disk_is_gone);
-  ADD (a_new_crc_takes_nothing_from_a_merge);
-  ADD (a_scan_that_knew_the_row_replaces_it);
-  ADD (our_own_backup_undoes_no_forget);
-  ADD (a_later_backup_than_we_started_from_is_merged);
-  ADD (the_newer_file_wins);
-  ADD (files_of_two_ledgers_are_merged);
-  ADD_WITH (no_bad_block_costs_a_size, DB);
-  ADD_WITH (no_bad_block_costs_a_size, LOG);
-  ADD_WITH (no_bad_block_costs_a_size, MIRROR);
-  ADD_WITH (a_bad_block_in_the_only_file_costs_its_rows, DB);
-  ADD_WITH (a_bad_block_in_the_only_file_costs_its_rows, MIRROR);
-  ADD (a_mirror_that_is_cut_anywhere_is_no_damage);
-  ADD (other_errors_set_nothing_aside);
-  ADD (the_mirror_is_compacted);
-  ADD (no_reader_makes_the_log_grow);
-  ADD (an_unchanged_ledger_is_not_written);
-  ADD (a_dropped_table_leaves_after_a_week);
-  ADD (only_the_latest_changes_are_kept);
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    g_test_add_vtable (cases[i].path, 0, &cases[i], set_up, run_case, tear_down);
   for (gsize i = 0; i < G_N_ELEMENTS (uninformed_scans); i++)
     {
       g_autofree char *path = g_strconcat ("/ledger/a_scan_that_knew_nothing_is_corrected/",
