@@ -368,7 +368,8 @@ ledger_open (const char *directory, LedgerUse use, const ServerDirs *dirs, Compr
     return ledger;
 
   g_propagate_error (error, cause);
-  ledger_free (ledger);
+  if (!ledger->has_thread || ledger_close (ledger))
+    ledger_free (ledger);
   return NULL;
 }
 
@@ -380,14 +381,14 @@ ledger_close (Ledger *ledger)
   g_cond_broadcast (&ledger->change);
   while (!ledger->has_ended && wait_for_thread (ledger))
     continue;
+  if (ledger->has_ended && ledger->has_thread)
+    pthread_join (ledger->thread, NULL);
   return ledger->has_ended;
 }
 
 void
 ledger_free (Ledger *ledger)
 {
-  if (ledger->has_thread)
-    pthread_join (ledger->thread, NULL);
   drop_unwritten (ledger);
   contents_free (ledger->contents);
   g_free (ledger->request_name);
