@@ -1,8 +1,7 @@
-/* One server's directories, and how the entries of one segment name spread over them. */
+/* One server's directories, and the entries that a segment's name can have in them. */
 #pragma once
 
 #include "base/intern.h"
-#include "scan/path-map.h"
 
 #include <stdbool.h>
 
@@ -25,7 +24,8 @@ int table_dirs_add (TableDirs *table_dirs, const char *root);
 #define DANGLING_TABLE_DETAIL                                                                      \
   "the table's directory is a link to something that is missing: mount its disk"
 
-/* The entries of a table directory that belong to one name. The ledger stores these numbers. */
+/* The kinds of entry that one name can have in a table directory. The ledger stores these
+ * numbers. */
 typedef enum
 {
   SUFFIX_NONE,      /* NAME */
@@ -35,7 +35,7 @@ typedef enum
   N_SUFFIXES
 } Suffix;
 
-/* One bit for each suffix in each table directory. */
+/* A set of entries has one bit for each suffix in each table directory. */
 typedef guint64 EntrySet;
 
 static inline EntrySet
@@ -53,12 +53,15 @@ entries_in_dir (guint dir)
 /* Returns the suffix of an entry of a table directory, and the length of the name before it. */
 Suffix suffix_of_entry (const char *entry, bool is_directory, gsize *out_name_length);
 
-/* Returns: (transfer full): ROOT/TABLE/NAME.SUFFIX. @table is NULL for an entry of the root itself.
- */
-char *entry_path (const char *root, const char *table, const char *name, Suffix suffix);
-
-/* Whether @name, in a root, is our tree or our ledger. */
+/* Whether @name, in a root, is one that segstat itself uses. */
 bool name_is_ours (const char *name);
+
+/* Turns a path as Pinot sees it into the path under which we see the same file. */
+typedef struct PathMap PathMap;
+
+/* Parses FROM=TO. A relative TO starts at the working directory. */
+PathMap *path_map_parse (const char *text, GError **error);
+void path_map_free (PathMap *map);
 
 /* Any thread may use it. */
 typedef struct
@@ -67,42 +70,25 @@ typedef struct
   const char *server;
   const char *default_tier;
   GPtrArray *path_maps;
-  guint64 paths_digest; /* differs if the same files would be found under other paths */
+  guint64 paths_digest; /* changes with the data directory's path and with the path maps */
 } ServerDirs;
 
 ServerDirs *server_dirs_new (const char *data_dir, const char *server, const char *default_tier,
                              GPtrArray *path_maps);
 void server_dirs_free (ServerDirs *dirs);
 
-/* Returns the root for a tier directory as Pinot spells it. */
-const char *server_dirs_root (const ServerDirs *dirs, const char *spelled);
+/* Returns the root for a tier's directory, given the path that Pinot uses for it. */
+const char *server_dirs_root (const ServerDirs *dirs, const char *pinot_path);
 
-/* Keeps walks out of a directory that is ours, or that is a root and is counted by itself. */
+/* Leaves a directory out of all walks, because it is segstat's own, or is a root that is counted
+ * separately. The second function first resolves the links in the parents of @path. */
 void server_dirs_exclude (ServerDirs *dirs, const char *path);
 void server_dirs_exclude_resolved (ServerDirs *dirs, const char *path);
-bool server_dirs_excludes (ServerDirs *dirs, const char *path);
 
-/* Whether any excluded directory is inside a table directory, which is rare. */
-bool server_dirs_excludes_in_tables (ServerDirs *dirs);
+/* Is called before a root is accessed. Returns false to forbid that, because its disk hangs. */
+typedef bool (*EnterRootFunc) (const char *root, gpointer user_data);
 
-typedef struct
-{
-  const char *name;    /* interned */
-  const char *spelled; /* interned: its directory as Pinot spells it; NULL for the default tier */
-} Tier;
-
-/* What the latest .tier file for @root said. It serves segments whose own file is being rewritten.
- */
-void server_dirs_note_tier (ServerDirs *dirs, const char *root, Tier tier);
-Tier server_dirs_guess_tier (ServerDirs *dirs, const char *root);
-
-/* Returns the interned mount point of the filesystem @device, which holds @path. */
-const char *server_dirs_mount_point (ServerDirs *dirs, dev_t device, const char *path);
-
-/* Called before a root is touched. Returns false if it must not be, because its disk hangs. */
-typedef bool (*RootGate) (const char *root, gpointer user_data);
-
-/* Where to look for the entries of one name. */
+/* Where to search for the entries of one name. */
 typedef struct
 {
   ServerDirs *dirs;
@@ -110,7 +96,7 @@ typedef struct
   const char *name;
   TableDirs table_dirs;
   EntrySet entries; /* as last seen */
-  RootGate gate;
+  EnterRootFunc may_enter;
   gpointer user_data;
 } NameLocation;
 

@@ -1,5 +1,5 @@
-/* The ledger's interface, and the thread that keeps its files in step with its memory. That thread
- * never holds the lock while it waits on the disk. */
+/* The ledger's interface, and the thread that writes its contents to its files. That thread never
+ * holds the lock while it waits for the disk. */
 #include "base/clock.h"
 #include "base/error.h"
 #include "requests.h"
@@ -9,19 +9,19 @@
 #include <pthread.h>
 #include <unistd.h>
 
-/* How often the thread writes what nobody waits for, and looks at the files. */
+/* At this interval, the thread checks the files and writes what nobody has flushed. */
 #define ROUND_NS SECOND_NS
 
-/* How long the files must have been still, after a failure, before they are tried again. Making
- * them again at once would trip whoever is removing or restoring them. */
+/* After a failure, the files must be unchanged for this long before the next try. Creating them
+ * again at once would disturb someone who is removing or restoring them. */
 #define RETRY_NS (2 * SECOND_NS)
 
-/* Tries that keep failing take at most this share of a processor. */
-#define REST_PER_TRY 20
+/* The pause after a failed try is at least this many times the processor time that it used. */
+#define PAUSE_PER_TRY 20
 
 #define HUNG_SECONDS 5
 
-/* So many rows make a transaction worth its while. */
+/* The thread writes without waiting for a flush when this many rows are waiting. */
 #define ROWS_PER_BATCH 500
 
 struct Ledger
@@ -50,7 +50,7 @@ struct Ledger
 
   bool has_read;    /* the thread has tried to read the files */
   bool is_open;     /* ledger_open() has stopped waiting for that */
-  bool was_flushed; /* until then, a sync would hold up the first scan */
+  bool was_flushed; /* no sync happens before this, as it would delay the first scan */
   bool is_closing;
   bool has_ended;
 
@@ -58,7 +58,8 @@ struct Ledger
   char *request_name; /* NULL if there is no request */
   bool is_request_finished;
 
-  /* The thread uses the processor at least once a round, unless it waits on the disk. */
+  /* These detect a hung disk. The thread uses some processor time in every round, unless it
+   * hangs. */
   clockid_t thread_clock;
   gint64 thread_time_ns;
   gint64 checked_ns;
@@ -80,7 +81,7 @@ new_origin (void)
   return g_random_int () | 1;
 }
 
-/* The ledger's thread. */
+/* These functions run on the ledger's thread. */
 
 /* Takes over @theirs if nobody has used the ledger yet, and returns whether it did. */
 static bool
@@ -99,7 +100,7 @@ adopt (Ledger *ledger, Contents **theirs)
 static void
 merge (Ledger *ledger, const Contents *theirs)
 {
-  /* The lock is taken for each row, so that a large merge holds nobody up. */
+  /* The lock is taken for each row, so that a large merge does not block other threads. */
   const GPtrArray *rows = row_set_list (theirs->rows);
   for (guint i = 0; i < rows->len; i++)
     {
@@ -111,9 +112,9 @@ merge (Ledger *ledger, const Contents *theirs)
   history_merge (&ledger->contents->history, &theirs->history);
 }
 
-/* Locks the files and takes in what they hold. Returns whether they may now be written. */
+/* Locks the files, and adds what they hold to the contents. Returns whether they may be written. */
 static bool
-take_files (Ledger *ledger, Store *store, bool is_first, GError **error)
+lock_and_read (Ledger *ledger, Store *store, bool is_first, GError **error)
 {
   g_autoptr (GError) cause = NULL;
   bool is_writer = ledger->use != LEDGER_READ_ONLY;
@@ -143,9 +144,9 @@ write_batch (Ledger *ledger, Store *store, GError **error)
 {
   g_mutex_lock (&ledger->lock);
   if (!store_is_open (store)
-      || store_is_wasteful (store, row_set_list (ledger->contents->rows)->len))
+      || store_needs_rewrite (store, row_set_list (ledger->contents->rows)->len))
     drop_unwritten (ledger);
-  bool is_whole = ledger->unwritten == NULL;
+  bool is_rewrite = ledger->unwritten == NULL;
   g_autoptr (Batch) batch = ledger->unwritten ?: contents_to_batch (ledger->contents);
   ledger->unwritten = batch_new (ledger->contents->origin);
   ledger->last_begun++;
@@ -153,7 +154,7 @@ write_batch (Ledger *ledger, Store *store, GError **error)
   g_mutex_unlock (&ledger->lock);
 
   store_share (store, &access);
-  if (!(is_whole ? store_rewrite : store_append) (store, batch, error))
+  if (!(is_rewrite ? store_rewrite : store_append) (store, batch, error))
     return false;
 
   HOLD_LOCK (ledger);
@@ -169,7 +170,7 @@ static void
 update_request (Ledger *ledger, Store *store, const char *finished_name)
 {
   if (finished_name != NULL)
-    unlinkat (state_dir_fd (store_dir (store)), finished_name, 0);
+    unlinkat (store_dir (store)->fd, finished_name, 0);
   ForgetRequest request;
   g_autofree char *name = requests_find (store_dir (store), &request);
 
@@ -183,7 +184,7 @@ update_request (Ledger *ledger, Store *store, const char *finished_name)
   ledger->is_request_finished = false;
 }
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static bool
 has_work (const Ledger *ledger)
 {
@@ -196,7 +197,7 @@ has_work (const Ledger *ledger)
 static void
 report_failure (Ledger *ledger, Store *store, const GError *error)
 {
-  state_dir_is_still (store_dir (store));
+  state_dir_is_quiet (store_dir (store));
   HOLD_LOCK (ledger);
   ledger->status.error = intern (error->message);
   drop_unwritten (ledger);
@@ -214,14 +215,14 @@ write_and_sync (Ledger *ledger, Store *store, bool may_sync, GError **error)
   return !may_sync || store_sync_if_due (store, error);
 }
 
-/* Whether it is time to try the files again after a failure. The last try does not wait for them to
- * be still, but it leaves a ledger that was removed alone. */
+/* Whether to try the files again after a failure. The last try, on closing, does not wait until
+ * they stop changing. But it does not create a ledger that was removed. */
 static bool
 may_retry (Ledger *ledger, Store *store, bool is_due, bool is_last)
 {
   if (is_last)
     return g_file_test (ledger->status.path, G_FILE_TEST_EXISTS);
-  return is_due && state_dir_is_still (store_dir (store));
+  return is_due && state_dir_is_quiet (store_dir (store));
 }
 
 static void
@@ -248,7 +249,7 @@ write_until_closed (Ledger *ledger, Store *store, bool may_write)
       if (!may_write && may_retry (ledger, store, is_due && error == NULL, is_last))
         {
           g_clear_error (&error);
-          may_write = take_files (ledger, store, false, &error);
+          may_write = lock_and_read (ledger, store, false, &error);
         }
       may_write = may_write && write_and_sync (ledger, store, may_sync, &error);
 
@@ -259,7 +260,7 @@ write_until_closed (Ledger *ledger, Store *store, bool may_write)
       if (is_due || error != NULL)
         due_ns = clock_steady_ns ()
                  + (may_write ? ROUND_NS
-                              : MAX (RETRY_NS, REST_PER_TRY * (clock_thread_ns () - used_ns)));
+                              : MAX (RETRY_NS, PAUSE_PER_TRY * (clock_thread_ns () - used_ns)));
     }
 }
 
@@ -270,12 +271,12 @@ run (gpointer user_data)
   pthread_setname_np (pthread_self (), "ledger");
   Store *store = store_new (ledger->directory, ledger->dirs, ledger->mode);
   g_autoptr (GError) error = NULL;
-  bool may_write = take_files (ledger, store, true, &error);
+  bool may_write = lock_and_read (ledger, store, true, &error);
   if (error != NULL)
     report_failure (ledger, store, error);
 
   g_mutex_lock (&ledger->lock);
-  /* A daemon that went on without the ledger's memory would serve nulls. */
+  /* A daemon that started without the remembered sizes would serve nulls. */
   if (error != NULL && ledger->status.is_writer && !ledger->is_open)
     {
       if (error->code == STORE_ERROR_CANNOT_OPEN)
@@ -301,16 +302,16 @@ run (gpointer user_data)
   return NULL;
 }
 
-/* The other threads. */
+/* These functions run on the other threads. */
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static bool
 is_hung (Ledger *ledger)
 {
   struct timespec used;
   if (ledger->has_ended || clock_gettime (ledger->thread_clock, &used) < 0)
     return false;
-  /* Time in which this process did not run at all is not the disk's fault. */
+  /* Time in which the whole process was stopped does not count as waiting for the disk. */
   gint64 now_ns = clock_steady_ns (), elapsed_ns = MIN (now_ns - ledger->checked_ns, SECOND_NS);
   ledger->stalled_ns =
       timespec_ns (used) == ledger->thread_time_ns ? ledger->stalled_ns + elapsed_ns : 0;
@@ -319,7 +320,8 @@ is_hung (Ledger *ledger)
   return ledger->stalled_ns >= HUNG_SECONDS * SECOND_NS;
 }
 
-/* With the lock held: waits a moment for the thread. Returns false if its disk hangs. */
+/* Call it with the lock held. Waits a moment for the thread, and returns false if its disk
+ * hangs. */
 static bool
 wait_for_thread (Ledger *ledger)
 {
@@ -366,7 +368,8 @@ ledger_open (const char *directory, LedgerUse use, const ServerDirs *dirs, Compr
     return ledger;
 
   g_propagate_error (error, cause);
-  ledger_free (ledger);
+  if (!ledger->has_thread || ledger_close (ledger))
+    ledger_free (ledger);
   return NULL;
 }
 
@@ -378,14 +381,14 @@ ledger_close (Ledger *ledger)
   g_cond_broadcast (&ledger->change);
   while (!ledger->has_ended && wait_for_thread (ledger))
     continue;
+  if (ledger->has_ended && ledger->has_thread)
+    pthread_join (ledger->thread, NULL);
   return ledger->has_ended;
 }
 
 void
 ledger_free (Ledger *ledger)
 {
-  if (ledger->has_thread)
-    pthread_join (ledger->thread, NULL);
   drop_unwritten (ledger);
   contents_free (ledger->contents);
   g_free (ledger->request_name);
@@ -415,7 +418,7 @@ ledger_flush (Ledger *ledger)
     g_cond_broadcast (&ledger->change);
 }
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static bool
 is_writing_wanted_batch (const Ledger *ledger)
 {
@@ -466,7 +469,7 @@ put_row (Ledger *ledger, Segment *segment, StatCache *stat_cache, bool is_gone)
   HOLD_LOCK (ledger);
   RowSet *rows = ledger->contents->rows;
   const SegmentInfo *info = &segment->info;
-  /* What will never be written is needed only to be recalled. */
+  /* A reader never writes, so it needs only the rows that ledger_recall() may return. */
   if (!ledger->status.is_writer && !is_gone
       && row_set_find (rows, info->table, info->name, info->crc) == NULL)
     return;
@@ -485,10 +488,11 @@ put_row (Ledger *ledger, Segment *segment, StatCache *stat_cache, bool is_gone)
 void
 ledger_put (Ledger *ledger, Segment *segment, StatCache *stat_cache)
 {
-  /* A record has no room for the rest, and such names are few enough to read again. */
-  bool lasting =
+  /* A record cannot store an expiry time or these problems. Few names have them, so those names are
+   * simply scanned again. */
+  bool is_storable =
       stat_cache != NULL && stat_cache->expires_ns == NEVER && stat_cache->problems == NULL;
-  put_row (ledger, segment, lasting ? stat_cache : NULL, false);
+  put_row (ledger, segment, is_storable ? stat_cache : NULL, false);
 }
 
 void
@@ -505,25 +509,21 @@ ledger_list_merged (Ledger *ledger)
 }
 
 bool
-ledger_put_tier_directory (Ledger *ledger, const char *spelled)
+ledger_put_tier_directory (Ledger *ledger, const char *pinot_path)
 {
   HOLD_LOCK (ledger);
-  bool is_new = g_hash_table_add (ledger->contents->history.tier_directories, (gpointer)spelled);
+  bool is_new = g_hash_table_add (ledger->contents->history.tier_directories, (gpointer)pinot_path);
   if (is_new && ledger->unwritten != NULL)
-    g_hash_table_add (ledger->unwritten->history.tier_directories, (gpointer)spelled);
+    g_hash_table_add (ledger->unwritten->history.tier_directories, (gpointer)pinot_path);
   return is_new;
 }
 
-GPtrArray *
+const char **
 ledger_list_tier_directories (Ledger *ledger)
 {
   HOLD_LOCK (ledger);
-  GPtrArray *directories = g_ptr_array_new ();
-  GHashTableIter iterator;
-  g_hash_table_iter_init (&iterator, ledger->contents->history.tier_directories);
-  for (gpointer spelled; g_hash_table_iter_next (&iterator, &spelled, NULL);)
-    g_ptr_array_add (directories, spelled);
-  return directories;
+  return (const char **)g_hash_table_get_keys_as_array (ledger->contents->history.tier_directories,
+                                                        NULL);
 }
 
 MtimeRecord

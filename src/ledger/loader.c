@@ -10,13 +10,6 @@ loader_new (const ServerDirs *dirs, CompressionMode mode, const Query *query)
   return (Loader){ dirs, mode, *query, .contents = contents_new (), .other_rows = row_set_new () };
 }
 
-void
-loader_clear (Loader *loader)
-{
-  g_clear_pointer (&loader->contents, contents_free);
-  g_clear_pointer (&loader->other_rows, row_set_free);
-}
-
 static RowSet *
 rows_of_origin (Loader *loader, guint32 origin)
 {
@@ -44,14 +37,14 @@ loader_wants_row (Loader *loader, const StoredRow *stored)
 }
 
 bool
-loader_add_row (Loader *loader, const StoredRow *stored, Shape *shape, PathList *layout)
+loader_add_row (Loader *loader, const StoredRow *stored, Shape *shape, PathList *path_list)
 {
   if (shape == NULL || !path_is_name (stored->table) || !table_name_is_typed (stored->table, NULL)
       || !path_is_name (stored->name) || !record_is_intact (stored->record, stored->record_length))
     return false;
 
   RecordContext context = { loader->dirs, loader->mode, intern (stored->table),
-                            stored->name, shape,        layout };
+                            stored->name, shape,        path_list };
   g_autoptr (StatCache) stat_cache = NULL;
   g_autoptr (Segment) segment =
       record_decode (stored->record, stored->record_length, &context, &stat_cache);
@@ -76,13 +69,12 @@ loader_note_damage (Loader *loader, const char *damage)
 Contents *
 loader_finish (Loader *loader)
 {
-  Contents *contents = g_steal_pointer (&loader->contents);
-  RowSet *earlier = loader->other_rows;
+  Contents *contents = loader->contents;
+  g_autoptr (RowSet) earlier = loader->other_rows;
   if (row_set_version (earlier) > row_set_version (contents->rows))
     {
       earlier = contents->rows;
       contents->rows = loader->other_rows;
-      loader->other_rows = earlier;
     }
 
   const GPtrArray *rows = row_set_list (earlier);

@@ -1,5 +1,5 @@
-/* Puts together the contents of a ledger from the rows of its two files. Either file may be
- * damaged, older than the other, or even from another ledger. */
+/* Builds the contents of a ledger from the rows of its two files. Either file may be damaged, older
+ * than the other, or even from another ledger. */
 #pragma once
 
 #include "contents.h"
@@ -31,17 +31,14 @@ typedef struct
 } Loader;
 
 Loader loader_new (const ServerDirs *dirs, CompressionMode mode, const Query *query);
-void loader_clear (Loader *loader);
 
 /* Whether @stored is needed, and is newer than what the loader has. */
 bool loader_wants_row (Loader *loader, const StoredRow *stored);
 
-/* Returns false if the row is damaged, or @shape is NULL. @layout may be NULL. */
-bool loader_add_row (Loader *loader, const StoredRow *stored, Shape *shape, PathList *layout);
+/* Returns false if the row is damaged, or @shape is NULL. @path_list may be NULL. */
+bool loader_add_row (Loader *loader, const StoredRow *stored, Shape *shape, PathList *path_list);
 
 void loader_note_damage (Loader *loader, const char *damage);
 
-/* Returns: (transfer full) */
+/* Frees the rest of what @loader holds. Returns: (transfer full) */
 Contents *loader_finish (Loader *loader);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Loader, loader_clear)

@@ -26,7 +26,7 @@ enum
   ENTRY_TIER_DIRECTORY,
 };
 
-/* Where the file has the bytes of a shape. */
+/* The position of a shape's bytes in the file. */
 typedef struct
 {
   guint64 hash;
@@ -34,48 +34,14 @@ typedef struct
   gsize length;
 } ShapeExtent;
 
-struct Mirror
-{
-  GHashTable *shapes; /* a set of ShapeExtent, by hash */
-  gint64 size;
-  guint n_rows;
-  bool is_intact;
-};
-
-Mirror *
-mirror_new (void)
-{
-  Mirror *mirror = g_new0 (Mirror, 1);
-  mirror->shapes = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
-  return mirror;
-}
-
 void
-mirror_free (Mirror *mirror)
+mirror_reset (Mirror *mirror)
 {
-  g_hash_table_unref (mirror->shapes);
-  g_free (mirror);
+  g_clear_pointer (&mirror->shapes, g_hash_table_unref);
+  *mirror = (Mirror){ .shapes = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL) };
 }
 
-bool
-mirror_is_intact (const Mirror *mirror)
-{
-  return mirror->is_intact;
-}
-
-gint64
-mirror_size (const Mirror *mirror)
-{
-  return mirror->size;
-}
-
-guint
-mirror_count_rows (const Mirror *mirror)
-{
-  return mirror->n_rows;
-}
-
-/* A buffer over part of a file. The file is not mapped, since a restore may cut it short. */
+/* A buffer for part of a file. The file is not mapped, because a restore may truncate it. */
 typedef struct
 {
   int fd;
@@ -85,7 +51,7 @@ typedef struct
   int error;
 } Window;
 
-/* NULL if the file does not have those bytes. */
+/* Returns NULL if the file does not have those bytes. */
 static const guint8 *
 window_get (Window *window, gint64 offset, gint64 length)
 {
@@ -95,7 +61,7 @@ window_get (Window *window, gint64 offset, gint64 length)
     {
       g_byte_array_set_size (window->bytes, MAX (length, BUFFER_SIZE));
       gssize count = pread (window->fd, window->bytes->data, window->bytes->len, offset);
-      /* A read that ends early at a bad block gives the error only when it is tried again. */
+      /* A read stops early at a bad block. Only a second read from there gives the error. */
       if (count >= 0 && count < length && pread (window->fd, &(char){ 0 }, 1, offset + count) != 0)
         count = -1, errno = EIO;
       window->error = count < 0 ? errno : window->error;
@@ -158,7 +124,7 @@ read_row (Mirror *mirror, int fd, VarintCursor *cursor, Loader *loader)
   return loader_add_row (loader, &stored, shape, NULL);
 }
 
-/* The entry ends at the mirror's size. Returns false if it is damaged. */
+/* The entry must end at Mirror.size. Returns false if it is damaged. */
 static bool
 read_entry (Mirror *mirror, int fd, VarintCursor *cursor, Loader *loader)
 {
@@ -182,7 +148,8 @@ read_entry (Mirror *mirror, int fd, VarintCursor *cursor, Loader *loader)
 bool
 mirror_read (Mirror *mirror, const StateDir *dir, Loader *loader, GError **error)
 {
-  auto_fd int fd = fd_open_foreign (state_dir_fd (dir), MIRROR_FILE, O_NOFOLLOW);
+  mirror_reset (mirror);
+  auto_fd int fd = fd_open_foreign (dir->fd, MIRROR_FILE, O_NOFOLLOW);
   if (fd < 0)
     return errno == ENOENT
            || store_fail (error, STORE_ERROR_CANNOT_OPEN, MIRROR_FILE ": %s", g_strerror (errno));

@@ -11,7 +11,7 @@ enum
   PROVISIONAL = 2,
   INSPECTED = 4,
   HAS_INDEX_STATS = 8,
-  HAS_HISTORY = 16, /* since format version 2, as is the next */
+  HAS_HISTORY = 16, /* this and the next are new in format 2 */
   HAS_ZEROED_ENTRIES = 32,
 };
 
@@ -70,7 +70,7 @@ encode_info (GString *out, const SegmentInfo *info)
   varint_append (out, info->version);
   varint_append (out, info->mode);
   varint_append (out, info->data_fingerprint);
-  /* The default tier's name is an option, and may be another next time. */
+  /* The default tier's name is not stored, because it is an option that may change. */
   varint_append_string (out, info->tier_root);
   varint_append_string (out, info->tier_root != NULL ? info->tier : NULL);
 
@@ -154,17 +154,17 @@ encode_stat_cache (GString *out, const StatCache *stat_cache)
   varint_append (out, stat_cache->n_usages);
   for (guint i = 0; i < stat_cache->n_usages; i++)
     {
-      const BucketUsage *charge = &stat_cache->usages[i];
-      bool as_before = i > 0 && charge->mount_point == charge[-1].mount_point;
-      varint_append_string (out, as_before ? NULL : charge->mount_point);
-      varint_append (out, charge->bucket);
-      varint_append (out, charge->apparent);
-      varint_append (out, charge->allocated);
+      const BucketUsage *usage = &stat_cache->usages[i];
+      bool as_before = i > 0 && usage->mount_point == usage[-1].mount_point;
+      varint_append_string (out, as_before ? NULL : usage->mount_point);
+      varint_append (out, usage->bucket);
+      varint_append (out, usage->apparent);
+      varint_append (out, usage->allocated);
     }
 }
 
 static StatCache *
-decode_stat_cache (VarintCursor *cursor, PathList *layout)
+decode_stat_cache (VarintCursor *cursor, PathList *path_list)
 {
   BucketUsage usages[STAT_CACHE_MAX_USAGES];
   guint64 fingerprint = cursor_number (cursor);
@@ -181,7 +181,7 @@ decode_stat_cache (VarintCursor *cursor, PathList *layout)
     }
   if (cursor->failed)
     return NULL;
-  StatCache *stat_cache = stat_cache_new (layout, usages, n);
+  StatCache *stat_cache = stat_cache_new (path_list, usages, n);
   stat_cache->fingerprint = fingerprint;
   return stat_cache;
 }
@@ -217,7 +217,7 @@ record_is_intact (const guint8 *bytes, gsize length)
   return memcmp (bytes, &sum, sizeof sum) == 0;
 }
 
-/* The sums in a segment's info follow the compression mode. */
+/* The sums in a segment's info depend on the compression mode, which may have changed. */
 static Segment *
 in_mode (Segment *stored, CompressionMode mode)
 {
@@ -248,9 +248,9 @@ record_decode (const guint8 *bytes, gsize length, const RecordContext *context,
 
   g_autoptr (Segment) stored = segment_restore (&info, context->shape, packed, packed_length,
                                                 decode_problems (&cursor, &info));
-  /* Without its stat cache, a segment of format version 1 is read once more and gets a history. */
-  if (context->layout != NULL && !cursor.failed && info.history.directory_id != 0)
-    *out_stat_cache = decode_stat_cache (&cursor, context->layout);
+  /* A record in format 1 has no history. Its stat cache is left out, so that a scan adds one. */
+  if (context->path_list != NULL && !cursor.failed && info.history.directory_id != 0)
+    *out_stat_cache = decode_stat_cache (&cursor, context->path_list);
   if (cursor.failed)
     return NULL;
 

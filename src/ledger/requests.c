@@ -11,7 +11,7 @@
 
 #define PREFIX "forget-"
 #define MAX_REQUEST_SIZE 65536
-#define DAEMON_PATIENCE_SECONDS 30
+#define DAEMON_TIMEOUT_SECONDS 30
 
 bool
 requests_send (const char *directory, const ForgetRequest *request, GError **error)
@@ -27,25 +27,26 @@ requests_send (const char *directory, const ForgetRequest *request, GError **err
   auto_fd int fd = state_dir_open (dir, error) ? state_dir_create (dir, name, error) : -1;
   if (fd < 0)
     return false;
-  /* Only the ledger's owner and root can give the file that owner, which the daemon asks for. */
+  /* The daemon accepts only a request that has the same owner as the ledger. Only that user and
+   * root can create one. */
   struct stat ledger;
-  if (fstatat (state_dir_fd (dir), LEDGER_FILE, &ledger, AT_SYMLINK_NOFOLLOW) < 0
+  if (fstatat (dir->fd, LEDGER_FILE, &ledger, AT_SYMLINK_NOFOLLOW) < 0
       || fchown (fd, ledger.st_uid, -1) < 0 || !fd_write_all (fd, bytes->str, bytes->len))
     {
       state_dir_fail (dir, name, error);
-      unlinkat (state_dir_fd (dir), name, 0);
+      unlinkat (dir->fd, name, 0);
       return false;
     }
   fd_clear (&fd);
 
-  for (gint64 until_ns = clock_steady_ns () + DAEMON_PATIENCE_SECONDS * SECOND_NS;
+  for (gint64 until_ns = clock_steady_ns () + DAEMON_TIMEOUT_SECONDS * SECOND_NS;
        clock_steady_ns () < until_ns; g_usleep (50 * G_TIME_SPAN_MILLISECOND))
     if (state_dir_file_size (dir, name) < 0 && errno == ENOENT)
       return true;
   return store_fail (
       error, STORE_ERROR_FAILED,
       "the daemon has not answered in %d seconds; the request stays in the ledger until it does",
-      DAEMON_PATIENCE_SECONDS);
+      DAEMON_TIMEOUT_SECONDS);
 }
 
 static bool
@@ -72,12 +73,12 @@ char *
 requests_find (const StateDir *dir, ForgetRequest *out)
 {
   const char *oldest = NULL;
-  g_autoptr (GPtrArray) names = directory_list (state_dir_fd (dir), ".");
+  g_autoptr (GPtrArray) names = directory_list (dir->fd, ".");
   for (guint i = 0; names != NULL && i < names->len; i++)
     {
       const char *name = names->pdata[i];
       if (g_str_has_prefix (name, PREFIX) && (oldest == NULL || strcmp (name, oldest) < 0)
-          && read_request (state_dir_fd (dir), name, out))
+          && read_request (dir->fd, name, out))
         oldest = name;
     }
   return g_strdup (oldest);

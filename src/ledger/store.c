@@ -15,10 +15,10 @@
 
 /* A larger log is emptied at once. If a reader prevents that, the files are rewritten. */
 #define MAX_LOG_SIZE (3 << 20)
-#define READER_PATIENCE_MS 500
+#define READER_TIMEOUT_MS 500
 
-/* The mirror may hold half as many dead rows as live ones, and this many more. */
-#define SPARE_DEAD_ROWS 256
+/* The mirror may hold half as many replaced rows as current ones, plus this many. */
+#define SPARE_REPLACED_ROWS 256
 
 #define MAX_READS 3
 
@@ -30,23 +30,23 @@ struct Store
   Access access; /* its mode is 0 until the files are shared */
   const char *note;
 
-  /* Of the last read. */
+  /* These describe the last read. */
   bool is_read;       /* the files, as they were noted, have been read without a failure */
   bool is_in_step;    /* both are in the current format, and hold the same rows */
   const char *damage; /* interned, or NULL */
-  bool is_torn;       /* the damage comes from a copy that was made while they were in use */
-  Mirror *mirror;
+  bool is_torn;       /* the files are a copy that was made while they were in use */
+  Mirror mirror;
 
-  /* While it is open. */
+  /* These are valid while the store is open. */
   sqlite3 *db;
   int mirror_fd;
   gint64 sync_ns; /* when the next sync is due, or NEVER */
-  bool is_log_held;
+  bool is_log_blocked;
 };
 
-/* SQLite maps the log's index into memory. A restore by `cp` first cuts that file short, and to
- * touch the map at that moment raises SIGBUS. So a store's thread then gets a page of zeros in its
- * place, and treats the files as replaced. */
+/* SQLite maps the log's index into memory. A restore with `cp` first truncates that file, and an
+ * access to the map then raises SIGBUS. On a store's thread, the handler maps a page of zeros at
+ * that address, and the store treats the files as replaced. */
 static _Thread_local volatile sig_atomic_t is_store_thread, has_lost_map;
 static struct sigaction usual_bus_action;
 
@@ -94,13 +94,13 @@ store_note (const Store *store)
   return store->note;
 }
 
-/* Returns false, for a caller that has failed. */
+/* Always returns false, so that a caller that has failed can return its result. */
 static bool
 close_files (Store *store)
 {
   g_clear_pointer (&store->db, sqlite3_close_v2);
   fd_clear (&store->mirror_fd);
-  has_lost_map = store->is_log_held = false;
+  has_lost_map = store->is_log_blocked = false;
   return false;
 }
 
@@ -113,7 +113,7 @@ store_check (Store *store, GError **error)
   if (store_is_open (store) && !state_dir_is_unchanged (store->dir, LEDGER_FILE)
       && state_dir_file_size (store->dir, LOG_FILE) > 0
       && state_dir_is_unchanged (store->dir, LOG_FILE))
-    unlinkat (state_dir_fd (store->dir), LOG_FILE, 0);
+    unlinkat (store->dir->fd, LOG_FILE, 0);
   store->is_read = false;
   close_files (store);
   return store_fail (error, STORE_ERROR_FAILED, "it was removed or replaced");
@@ -122,9 +122,7 @@ store_check (Store *store, GError **error)
 static Contents *
 read_files (Store *store, const Query *query, GError **error)
 {
-  g_auto (Loader) loader = loader_new (store->dirs, store->mode, query);
-  g_clear_pointer (&store->mirror, mirror_free);
-  store->mirror = mirror_new ();
+  Loader loader = loader_new (store->dirs, store->mode, query);
   if (!state_dir_is_unchanged (store->dir, NULL))
     store->damage = NULL;
   state_dir_note (store->dir, NULL);
@@ -133,18 +131,19 @@ read_files (Store *store, const Query *query, GError **error)
   bool is_current;
   store->is_read = database_read (store->dir, &loader, &is_current, error);
   guint n_rows = row_set_list (loader.contents->rows)->len;
-  store->is_read &= mirror_read (store->mirror, store->dir, &loader, store->is_read ? error : NULL);
+  store->is_read &=
+      mirror_read (&store->mirror, store->dir, &loader, store->is_read ? error : NULL);
 
   Contents *contents = loader_finish (&loader);
-  /* What a failed read left out may have looked like damage. */
+  /* After a failed read, missing data may look like damage. */
   if (store->is_read && loader.damage != NULL)
     store->damage = loader.damage;
-  store->is_torn = mirror_is_intact (store->mirror) && state_dir_is_live_copy (store->dir);
-  store->is_in_step =
-      is_current && store->damage == NULL && !store->is_torn
-      && mirror_size (store->mirror) == state_dir_file_size (store->dir, MIRROR_FILE)
-      && loader.n_replaced == 0 && loader.n_equal == n_rows
-      && row_set_list (contents->rows)->len == n_rows && (contents->origin != 0 || n_rows == 0);
+  store->is_torn = store->mirror.is_intact && state_dir_is_live_copy (store->dir);
+  store->is_in_step = is_current && store->damage == NULL && !store->is_torn
+                      && store->mirror.size == state_dir_file_size (store->dir, MIRROR_FILE)
+                      && loader.n_replaced == 0 && loader.n_equal == n_rows
+                      && row_set_list (contents->rows)->len == n_rows
+                      && (contents->origin != 0 || n_rows == 0);
   return contents;
 }
 
@@ -156,7 +155,8 @@ read_to_write (Store *store, Contents **out, GError **error)
   *out = read_files (store, &(Query){ .changes = true }, error);
   if (!store->is_read)
     return false;
-  /* A restore that has paused would go on to fill a file that a rewrite has taken away. */
+  /* If we rewrote the files during a pause in a restore, it would go on writing to a deleted
+   * file. */
   store->is_read =
       !state_dir_is_being_written (store->dir, MIRROR_FILE)
       && (store->damage == NULL || !state_dir_is_being_written (store->dir, LEDGER_FILE));
@@ -204,7 +204,7 @@ share_files (Store *store)
       access_narrow_by_parents (&access, store->dirs->data_dir, path);
       state_dir_share (store->dir, &access);
     }
-  /* After the lock has its owner, since that changes its ctime. */
+  /* This comes last, because giving the lock file its owner changes its ctime. */
   state_dir_mark_in_use (store->dir, true);
 }
 
@@ -221,17 +221,17 @@ store_share (Store *store, const Access *access)
 static void
 remove_new_files (const Store *store)
 {
-  unlinkat (state_dir_fd (store->dir), MIRROR_FILE NEW_SUFFIX, 0);
-  unlinkat (state_dir_fd (store->dir), LEDGER_FILE NEW_SUFFIX, 0);
+  unlinkat (store->dir->fd, MIRROR_FILE NEW_SUFFIX, 0);
+  unlinkat (store->dir->fd, LEDGER_FILE NEW_SUFFIX, 0);
 }
 
 static bool
 open_files (Store *store, GError **error)
 {
   store->is_read = false;
-  /* A kill may have left some. */
+  /* A kill during a rewrite may have left these files. */
   remove_new_files (store);
-  store->mirror_fd = openat (state_dir_fd (store->dir), MIRROR_FILE,
+  store->mirror_fd = openat (store->dir->fd, MIRROR_FILE,
                              O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (store->mirror_fd < 0)
     return state_dir_fail (store->dir, MIRROR_FILE, error);
@@ -251,13 +251,12 @@ store_resume (Store *store)
 }
 
 bool
-store_is_wasteful (const Store *store, guint n_rows)
+store_needs_rewrite (const Store *store, guint n_rows)
 {
-  return store->is_log_held
-         || mirror_count_rows (store->mirror) > n_rows + n_rows / 2 + SPARE_DEAD_ROWS;
+  return store->is_log_blocked || store->mirror.n_rows > n_rows + n_rows / 2 + SPARE_REPLACED_ROWS;
 }
 
-/* Closes the store. Some damage, as to an index, is found only by writing. */
+/* Closes the store. Some damage, such as a damaged index, is found only by writing. */
 static bool
 fail_to_write (Store *store, const GError *cause, GError **error)
 {
@@ -275,13 +274,14 @@ store_append (Store *store, const Batch *batch, GError **error)
 {
   if (batch_is_empty (batch))
     return true;
-  if (!mirror_append (store->mirror, store->mirror_fd, batch))
+  if (!mirror_append (&store->mirror, store->mirror_fd, batch))
     {
       state_dir_fail (store->dir, MIRROR_FILE, error);
       return close_files (store);
     }
-  /* With another size, a restore has begun since the last check, and must not pass for our work. */
-  if (state_dir_file_size (store->dir, MIRROR_FILE) == mirror_size (store->mirror))
+  /* If the size is not as expected, a restore has begun since the last check. That change must not
+   * be saved as our own. */
+  if (state_dir_file_size (store->dir, MIRROR_FILE) == store->mirror.size)
     state_dir_note (store->dir, MIRROR_FILE);
   if (!store_check (store, error))
     return false;
@@ -293,7 +293,7 @@ store_append (Store *store, const Batch *batch, GError **error)
   return is_written || fail_to_write (store, cause, error);
 }
 
-/* A rewrite that cannot fit must not take the last of Pinot's disk before it fails. */
+/* A rewrite that cannot fit must not fill Pinot's disk before it fails. */
 static bool
 check_room (const Store *store, const Batch *batch, GError **error)
 {
@@ -301,7 +301,7 @@ check_room (const Store *store, const Batch *batch, GError **error)
   for (guint i = 0; i < batch->rows->len; i++)
     needed += 2 * (g_array_index (batch->rows, Row, i).segment->packed_length + 512);
   struct statvfs filesystem;
-  if (fstatvfs (state_dir_fd (store->dir), &filesystem) < 0 || filesystem.f_blocks == 0
+  if (fstatvfs (store->dir->fd, &filesystem) < 0 || filesystem.f_blocks == 0
       || (guint64)filesystem.f_bavail * filesystem.f_frsize >= needed)
     return true;
   errno = ENOSPC;
@@ -309,12 +309,13 @@ check_room (const Store *store, const Batch *batch, GError **error)
 }
 
 static bool
-write_new_files (Store *store, const Batch *batch, Mirror *mirror, GError **error)
+write_new_files (Store *store, const Batch *batch, GError **error)
 {
   const char *name = MIRROR_FILE NEW_SUFFIX;
+  mirror_reset (&store->mirror);
   auto_fd int fd = state_dir_create (store->dir, name, error);
   return fd >= 0
-         && ((mirror_append (mirror, fd, batch) && fdatasync (fd) == 0)
+         && ((mirror_append (&store->mirror, fd, batch) && fdatasync (fd) == 0)
              || state_dir_fail (store->dir, name, error))
          && database_create (store->dir, LEDGER_FILE NEW_SUFFIX, batch, error);
 }
@@ -334,12 +335,12 @@ note_damage (Store *store, GError **error)
   return true;
 }
 
-/* The mirror goes first, so every size is in one of the files at every moment. The old log goes
- * before the new database comes, since the two must never meet. */
+/* The mirror is replaced first, so that one of the files always has every size. The old log is
+ * removed before the database is replaced, because it would corrupt the new database. */
 static bool
 install_new_files (Store *store, GError **error)
 {
-  int fd = state_dir_fd (store->dir);
+  int fd = store->dir->fd;
   store->is_read = false;
   close_files (store);
   if (store->damage != NULL && !note_damage (store, error))
@@ -359,9 +360,7 @@ install_new_files (Store *store, GError **error)
 bool
 store_rewrite (Store *store, const Batch *batch, GError **error)
 {
-  g_clear_pointer (&store->mirror, mirror_free);
-  store->mirror = mirror_new ();
-  if (check_room (store, batch, error) && write_new_files (store, batch, store->mirror, error))
+  if (check_room (store, batch, error) && write_new_files (store, batch, error))
     {
       share_files (store);
       if (store_check (store, error) && install_new_files (store, error))
@@ -372,7 +371,7 @@ store_rewrite (Store *store, const Batch *batch, GError **error)
 }
 
 static bool
-sync_files (Store *store, int patience_ms, GError **error)
+sync_files (Store *store, int timeout_ms, GError **error)
 {
   if (fdatasync (store->mirror_fd) < 0)
     {
@@ -383,11 +382,11 @@ sync_files (Store *store, int patience_ms, GError **error)
     return false;
 
   g_autoptr (GError) cause = NULL;
-  bool is_synced = database_checkpoint (store->db, patience_ms, &cause);
+  bool is_synced = database_checkpoint (store->db, timeout_ms, &cause);
   state_dir_note (store->dir, LEDGER_FILE);
   state_dir_note (store->dir, LOG_FILE);
   gint64 log_size = state_dir_file_size (store->dir, LOG_FILE);
-  store->is_log_held = log_size > MAX_LOG_SIZE;
+  store->is_log_blocked = log_size > MAX_LOG_SIZE;
   store->sync_ns = log_size > 0 ? clock_steady_ns () + SYNC_NS : NEVER;
   return is_synced || fail_to_write (store, cause, error);
 }
@@ -396,7 +395,7 @@ bool
 store_sync_if_due (Store *store, GError **error)
 {
   if (store->sync_ns != NEVER && state_dir_file_size (store->dir, LOG_FILE) > MAX_LOG_SIZE)
-    return sync_files (store, READER_PATIENCE_MS, error);
+    return sync_files (store, READER_TIMEOUT_MS, error);
   return clock_steady_ns () < store->sync_ns || sync_files (store, 0, error);
 }
 
@@ -406,7 +405,7 @@ store_free (Store *store)
   if (store_is_open (store) && (store->sync_ns == NEVER || sync_files (store, 0, NULL)))
     state_dir_mark_in_use (store->dir, false);
   close_files (store);
-  g_clear_pointer (&store->mirror, mirror_free);
+  g_clear_pointer (&store->mirror.shapes, g_hash_table_unref);
   state_dir_free (store->dir);
   g_free (store);
 }

@@ -14,24 +14,27 @@
 #define HEARTBEAT_SECONDS 15
 #define EXPIRY_SECONDS 3600
 
-/* Memory is given back after this many updates, and during a long burst only every few seconds. */
+/* Free memory is returned to the kernel after this many updates. During a long burst of work, that
+ * happens only every few seconds. */
 #define TRIM_UPDATES 1000
 #define TRIM_SECONDS 5
 
-/* After this many seconds with nothing left to forget, the tree shows all of it. */
+/* A forget request is finished when no segment has had the index for this many seconds. By then the
+ * tree shows the result. */
 #define FORGET_SECONDS 2
 
 /* How long the first generation waits for segments that are changing as the daemon starts. */
 #define START_WAIT_NS (2 * SECOND_NS)
 #define STOP_WAIT_NS (2 * SECOND_NS)
 
-/* This pause lets events gather, so that a burst costs one wake-up. */
+/* Events collect during this pause, so that a burst of them wakes the thread only once. */
 #define EVENT_PAUSE_NS (2 * MILLISECOND_NS)
 
-/* Making generations takes at most a quarter of the time, however large the tables are. */
-#define REST_PER_GENERATION 3
+/* The pause after a generation is this many times as long as it took to make. So generations take
+ * about a quarter of the time, even for large tables. */
+#define PAUSE_PER_GENERATION 3
 
-/* How often a generation that waits for the ledger asks again. */
+/* A generation that waits for the ledger checks it at this interval. */
 #define LEDGER_POLL_NS MILLISECOND_NS
 
 struct Daemon
@@ -52,14 +55,14 @@ struct Daemon
   bool ended;
 
   Status status;      /* as last published */
-  bool awaits_ledger; /* the publisher has snapshots that the ledger has yet to write */
+  bool awaits_ledger; /* the ledger has not yet written the publisher's snapshots */
   gint64 ticked_at;
   guint ticks;
   gint64 published_ns; /* 0 until the first generation is out */
   gint64 next_generation_ns;
   gint64 next_events_ns;
   guint forget_seconds;
-  guint64 trimmed_at; /* the catalog's updates when memory was last given back */
+  guint64 trimmed_at; /* the catalog's count of updates at the last trim */
 };
 
 Daemon *
@@ -120,7 +123,7 @@ describe (const Daemon *daemon, Status *status)
   status->ledger_detail = ledger.error ?: ledger.note;
 }
 
-/* Returns whether the status has a new version. Like any file, it gets one a second at most. */
+/* Returns whether the status has a new version. Like any file, it gets at most one each second. */
 static bool
 update_status (Daemon *daemon)
 {
@@ -153,7 +156,7 @@ publish_if_due (Daemon *daemon)
       daemon->awaits_ledger = true;
       gint64 now_ns = clock_steady_ns ();
       daemon->next_generation_ns =
-          now_ns + MIN (REST_PER_GENERATION * (now_ns - started_ns), SECOND_NS / 2);
+          now_ns + MIN (PAUSE_PER_GENERATION * (now_ns - started_ns), SECOND_NS / 2);
     }
   /* A size is written before it is served. */
   bool is_new = daemon->awaits_ledger;
@@ -173,25 +176,25 @@ publish_if_due (Daemon *daemon)
 
 /* Sleeps until there is work, or the next second begins. */
 static void
-rest (Daemon *daemon)
+wait_for_work (Daemon *daemon)
 {
   Tracker *tracker = daemon->tracker;
   gint64 now_ns = clock_steady_ns ();
-  gint64 rest_ns = MIN (tracker_rest_ns (tracker), clock_until_next_second_ns ());
+  gint64 sleep_ns = MIN (tracker_sleep_ns (tracker), clock_until_next_second_ns ());
   if (daemon->awaits_ledger)
-    rest_ns = MIN (rest_ns, LEDGER_POLL_NS);
-  else if (daemon->published_ns != 0 && publisher_has_news (daemon->publisher))
-    rest_ns = MIN (rest_ns, MAX (daemon->next_generation_ns - now_ns, 0));
+    sleep_ns = MIN (sleep_ns, LEDGER_POLL_NS);
+  else if (daemon->published_ns != 0 && publisher_has_changes (daemon->publisher))
+    sleep_ns = MIN (sleep_ns, MAX (daemon->next_generation_ns - now_ns, 0));
   bool listening = now_ns >= daemon->next_events_ns;
   if (!listening)
-    rest_ns = MIN (rest_ns, daemon->next_events_ns - now_ns);
+    sleep_ns = MIN (sleep_ns, daemon->next_events_ns - now_ns);
 
   struct pollfd sources[] = { { daemon->stop_fd, POLLIN, 0 },
                               { pool_fd (daemon->parts->pool), POLLIN, 0 },
                               { listening ? watcher_fd (daemon->parts->context->watcher) : -1,
                                 POLLIN, 0 } };
   ppoll (sources, G_N_ELEMENTS (sources),
-         &(struct timespec){ rest_ns / SECOND_NS, rest_ns % SECOND_NS }, NULL);
+         &(struct timespec){ sleep_ns / SECOND_NS, sleep_ns % SECOND_NS }, NULL);
   if (sources[2].revents != 0)
     {
       monitor_read_events (daemon->monitor);
@@ -204,7 +207,7 @@ scan_first (Daemon *daemon)
 {
   Tracker *tracker = daemon->tracker;
   gint64 deadline_ns = NEVER;
-  for (tracker_start (tracker); !daemon->stopping; rest (daemon))
+  for (tracker_start (tracker); !daemon->stopping; wait_for_work (daemon))
     {
       tracker_step (tracker);
       TrackerStatus status = tracker_status (tracker);
@@ -221,9 +224,9 @@ scan_first (Daemon *daemon)
   monitor_watch_newest (daemon->monitor);
 }
 
-/* The allocator would keep what a burst of work once needed. */
+/* Without this, the allocator would keep the memory that a burst of work needed. */
 static void
-give_back_memory (Daemon *daemon)
+trim_memory (Daemon *daemon)
 {
   guint64 updates = catalog_counts (daemon->parts->catalog).updates;
   bool is_busy = scheduler_backlog (daemon->parts->scheduler).pending > 0;
@@ -255,14 +258,14 @@ tick (Daemon *daemon)
   serve_forget_request (daemon);
   if (daemon->ticks++ % EXPIRY_SECONDS == 0)
     tracker_expire_ledger (daemon->tracker);
-  give_back_memory (daemon);
+  trim_memory (daemon);
 }
 
 static gpointer
 run (gpointer user_data)
 {
   Daemon *daemon = user_data;
-  for (scan_first (daemon); !daemon->stopping; rest (daemon))
+  for (scan_first (daemon); !daemon->stopping; wait_for_work (daemon))
     {
       tracker_step (daemon->tracker);
       if (daemon->ticked_at != time (NULL))
@@ -310,7 +313,7 @@ daemon_free (Daemon *daemon)
   g_clear_pointer (&daemon->tracker, tracker_free);
   publisher_free (daemon->publisher);
   backfill_free (daemon->backfill);
-  monitor_free (daemon->monitor);
+  g_free (daemon->monitor);
   fd_clear (&daemon->stop_fd);
   g_mutex_clear (&daemon->lock);
   g_cond_clear (&daemon->ending);

@@ -4,8 +4,6 @@
 #include "model/table-name.h"
 #include "scan/listing.h"
 
-#include <stdlib.h>
-
 #define RETRY_NS (200 * MILLISECOND_NS)
 #define COMMAND_RETRIES 10
 
@@ -60,11 +58,8 @@ run_listing (Job *job)
       list->listing.error = disk == DISK_HUNG ? ETIMEDOUT : EAGAIN;
       return;
     }
-  g_autofree char *real_root = list->table_name == NULL ? realpath (list->root, NULL) : NULL;
-  if (real_root != NULL)
-    server_dirs_exclude (context->dirs, real_root);
-  listing_take (&list->listing, list->root, list->table_name, list->known_fingerprint,
-                context->watcher);
+  listing_take (&list->listing, context->dirs, list->root, list->table_name,
+                list->known_fingerprint, context->watcher);
 }
 
 static void
@@ -74,7 +69,8 @@ free_listing (Job *job)
   g_free (job);
 }
 
-/* Has every name of @table counted again, since what belongs to it has changed. */
+/* Schedules a scan of every name of @table, because the set of files that count for it has
+ * changed. */
 static void
 recount (Lister *lister, const TableState *table)
 {
@@ -83,7 +79,7 @@ recount (Lister *lister, const TableState *table)
     {
       SegmentState *state = states->pdata[i];
       if (state->record != RECORD_NEW || task_is_running (state->task))
-        catalog_touch (lister->catalog, state, 0);
+        catalog_rescan (lister->catalog, state, 0);
     }
 }
 
@@ -156,11 +152,12 @@ take_entries (Lister *lister, TableState *table, guint dir, const GPtrArray *ent
       state->entries = (before & ~entries_in_dir (dir)) | listed << dir * N_SUFFIXES;
       if (state->entries != before
           && (state->record != RECORD_NEW || task_is_running (state->task)))
-        catalog_touch (lister->catalog, state, 0);
+        catalog_rescan (lister->catalog, state, 0);
     }
 }
 
-/* Another directory has taken this one's path, or it has begun or ceased to fail. */
+/* Is called when another directory is now at this path, or when its listing has begun or stopped
+ * failing. */
 static void
 review_replaced (Lister *lister, const TableState *table, guint dir)
 {
@@ -237,7 +234,7 @@ finish_listing (Job *job, bool given_up)
 void
 lister_queue (Lister *lister, TableState *table, guint dir)
 {
-  /* One segment's entries are quicker to try than a large table is to list. */
+  /* Trying the possible entries of one segment is faster than listing a large table. */
   if (lister->context->query.segment != NULL && table->name != NULL)
     {
       catalog_ensure_segment (lister->catalog, table, lister->context->query.segment);
@@ -300,7 +297,7 @@ lister_root (Lister *lister, const char *root)
   if (table != NULL)
     return table;
 
-  /* The new root may lie inside something that has been counted, and now counts by itself. */
+  /* The new root may lie inside a directory that was already counted. It now counts separately. */
   server_dirs_exclude (lister->context->dirs, root);
   const GPtrArray *tables = catalog_tables (lister->catalog);
   for (guint i = 0; i < tables->len; i++)
@@ -322,7 +319,7 @@ lister_table_dir (Lister *lister, TableState *table, const char *root)
   if (table->dirs.n == known)
     return dir;
   table->dir_states = g_renew (DirState, table->dir_states, table->dirs.n);
-  table->dir_states[dir] = (DirState){ LISTING_IDLE };
+  table->dir_states[dir] = (DirState){ .listing = LISTING_IDLE };
   lister_queue (lister, table, dir);
   return dir;
 }

@@ -5,7 +5,7 @@
 /* The delay from an event to the scan, so that one scan serves a burst of events. */
 #define EVENT_DELAY_NS (25 * MILLISECOND_NS)
 
-/* A segment's directory, and its v3. */
+/* A segment needs a watch on its directory, and one on its v3 directory. */
 #define WATCHES_PER_SEGMENT 2
 
 #define MAX_READS 16
@@ -21,12 +21,6 @@ Monitor *
 monitor_new (const TrackerParts *parts)
 {
   return g_memdup2 (&(Monitor){ .parts = parts }, sizeof (Monitor));
-}
-
-void
-monitor_free (Monitor *monitor)
-{
-  g_free (monitor);
 }
 
 gint64
@@ -72,7 +66,7 @@ check_everything (const TrackerParts *parts)
     list_table (parts, i);
   g_autoptr (GPtrArray) states = catalog_list_segments (parts->catalog, NULL);
   for (guint i = 0; i < states->len; i++)
-    catalog_doubt (parts->catalog, states->pdata[i]);
+    catalog_check (parts->catalog, states->pdata[i]);
 }
 
 static void
@@ -92,7 +86,7 @@ on_root_entry (const TrackerParts *parts, TableState *root, const char *entry)
   list_table_dir (parts, catalog_find_table (parts->catalog, entry), root->dirs.roots[0]);
   SegmentState *state = table_state_find (root, entry);
   if (state != NULL)
-    catalog_touch (parts->catalog, state, EVENT_DELAY_NS);
+    catalog_rescan (parts->catalog, state, EVENT_DELAY_NS);
 }
 
 static void
@@ -102,7 +96,7 @@ on_table_entry (const TrackerParts *parts, TableState *table, const char *entry,
   Suffix suffix = suffix_of_entry (entry, mask & IN_ISDIR, &length);
   g_autofree char *name = g_strndup (entry, length);
   SegmentState *state = catalog_ensure_segment (parts->catalog, table, name);
-  catalog_touch (parts->catalog, state, EVENT_DELAY_NS);
+  catalog_rescan (parts->catalog, state, EVENT_DELAY_NS);
   if (suffix == SUFFIX_TIER && mask & IN_MODIFY
       && segment_state_notes (state)->events.tier_event_ns == 0)
     state->notes->events.tier_event_ns = clock_file_ns ();
@@ -111,7 +105,9 @@ on_table_entry (const TrackerParts *parts, TableState *table, const char *entry,
 static void
 on_change_inside (const TrackerParts *parts, SegmentState *state, guint32 mask)
 {
-  catalog_touch (parts->catalog, state, EVENT_DELAY_NS);
+  if (state == NULL)
+    return;
+  catalog_rescan (parts->catalog, state, EVENT_DELAY_NS);
   /* Events may be read late, but they keep their order. */
   if (mask & IN_DELETE && state->notes != NULL && state->notes->events.tier_event_ns != 0)
     state->notes->events.changed_after_tier_event = true;
@@ -131,11 +127,8 @@ on_event (const Watched *watched, const char *entry, guint32 mask, gpointer user
 
   TableState *table = watched->table != NULL ? lister_table (parts->lister, watched->table)
                                              : lister_root (parts->lister, watched->root);
-  SegmentState *state = watched->name != NULL ? table_state_find (table, watched->name) : NULL;
-  if (state != NULL)
-    on_change_inside (parts, state, mask);
-  else if (watched->name != NULL)
-    return;
+  if (watched->name != NULL)
+    on_change_inside (parts, table_state_find (table, watched->name), mask);
   else if (entry == NULL)
     list_table_dir (parts, table, watched->root);
   else if (watched->table == NULL)
@@ -157,7 +150,8 @@ monitor_sweep (Monitor *monitor)
 {
   const TrackerParts *parts = monitor->parts;
   scheduler_sweep (parts->scheduler);
-  /* The data directory's listing is the heartbeat, so it never waits for its turn. */
+  /* The listing of the data directory is the daemon's heartbeat, so it runs every few seconds
+   * however many tables there are. */
   if (scheduler_sweep_share (parts->scheduler, 1) > 0)
     list_table (parts, 0);
   guint n_tables = catalog_tables (parts->catalog)->len;

@@ -2,21 +2,22 @@
 
 #include "base/fd.h"
 #include "base/progress.h"
-#include "scan/uncached-file.h"
 
-#include <stdatomic.h>
+#include <linux/ioprio.h>
+#include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
-/* More would only wait for the owner, which sums what they find. */
+/* More threads would only wait for the owner, which adds up their results. */
 #define MAX_BUSY_THREADS 4
-/* Enough requests in flight to keep a cold disk busy. */
+/* This many parallel requests keep a disk busy when nothing is cached. */
 #define MAX_WAITING_THREADS 32
 
-/* A look at cached files is quicker than this. */
+/* A scan of cached files takes less time than this. */
 #define WAITING_NS (MILLISECOND_NS / 5)
 #define SLOW_NS SECOND_NS
-#define RETIRE_NS (5 * SECOND_NS)
+#define EXIT_AFTER_NS (5 * SECOND_NS)
 #define STOP_NS (500 * MILLISECOND_NS)
 #define REVIEW_NS (5 * MILLISECOND_NS)
 #define BULK_BATCH 256
@@ -28,11 +29,11 @@ typedef struct
   Job *job;
   bool given_up;
   bool exited;
-  const _Atomic unsigned *pulses; /* its thread_progress */
+  const _Atomic unsigned *progress; /* its thread_progress */
   _Atomic (const void *) disk;
 
-  /* The owner's. */
-  guint seen_pulses;
+  /* The owner's thread updates these. */
+  guint seen_progress;
   gint64 progress_ns;
   DiskState state;
 } Worker;
@@ -42,14 +43,14 @@ typedef struct
   GQueue waiting;
   GCond arrival;
   guint unfinished;
-} Lane;
+} JobQueue;
 
 struct Pool
 {
   int event_fd;
   GMutex lock;
-  GCond change;  /* of @stopping, or a worker's @exited */
-  Lane lanes[2]; /* by Worker.idle */
+  GCond change;       /* of @stopping, or a worker's @exited */
+  JobQueue queues[2]; /* by Worker.idle */
   GQueue done;
   GPtrArray *workers;
   guint base_threads;
@@ -65,7 +66,7 @@ struct Pool
 
 static _Thread_local Worker *self;
 
-/* With the lock held: what the other workers have found of @disk. */
+/* Call it with the lock held. Returns the worst state that another worker has on @disk. */
 static DiskState
 state_of_disk (const Worker *asking, const void *disk)
 {
@@ -74,7 +75,7 @@ state_of_disk (const Worker *asking, const void *disk)
   for (guint i = 0; i < workers->len; i++)
     {
       const Worker *other = workers->pdata[i];
-      /* The idle thread also stalls on a disk that is merely busy. */
+      /* The idle thread does not count, because it also stalls on a disk that is only busy. */
       if (other != asking && !other->idle && other->disk == disk)
         state = MAX (state, other->state);
     }
@@ -112,27 +113,27 @@ pool_sleep (gint64 duration_ns)
   return !pool->stopping;
 }
 
-/* With the lock held. NULL if the thread should end. */
+/* Call it with the lock held. Returns NULL if the thread should end. */
 static Job *
 take_job (Worker *worker)
 {
   Pool *pool = worker->pool;
-  Lane *lane = &pool->lanes[worker->idle];
-  gint64 retire_ns = 0;
-  while (!pool->stopping && g_queue_is_empty (&lane->waiting))
+  JobQueue *queue = &pool->queues[worker->idle];
+  gint64 exit_ns = 0;
+  while (!pool->stopping && g_queue_is_empty (&queue->waiting))
     {
-      if (retire_ns == 0)
-        retire_ns = clock_steady_ns ()
-                    + (pool->workers->len > pool->base_threads + 1 ? REVIEW_NS * 20 : RETIRE_NS);
-      if (!g_cond_wait_until (&lane->arrival, &pool->lock, retire_ns / 1000)
-          && g_queue_is_empty (&lane->waiting))
+      if (exit_ns == 0)
+        exit_ns = clock_steady_ns ()
+                  + (pool->workers->len > pool->base_threads + 1 ? REVIEW_NS * 20 : EXIT_AFTER_NS);
+      if (!g_cond_wait_until (&queue->arrival, &pool->lock, exit_ns / 1000)
+          && g_queue_is_empty (&queue->waiting))
         return NULL;
     }
-  return pool->stopping ? NULL : g_queue_pop_head_link (&lane->waiting)->data;
+  return pool->stopping ? NULL : g_queue_pop_head_link (&queue->waiting)->data;
 }
 
 static void
-hand_back (Worker *worker)
+return_job (Worker *worker)
 {
   Pool *pool = worker->pool;
   Job *job = g_steal_pointer (&worker->job);
@@ -144,12 +145,12 @@ hand_back (Worker *worker)
 
   g_queue_push_tail_link (&pool->done, &job->link);
   if (job->class == JOB_URGENT || pool->done.length == BULK_BATCH
-      || g_queue_is_empty (&pool->lanes[worker->idle].waiting))
+      || g_queue_is_empty (&pool->queues[worker->idle].waiting))
     eventfd_write (pool->event_fd, 1);
 }
 
-/* Whether this thread has waited on something several times since the last call. Being put off the
- * processor does not count: more threads would not help that. */
+/* Whether this thread has slept several times since the last call. Preemption does not count,
+ * because more threads would not help with that. */
 static bool
 has_slept (long *switches)
 {
@@ -159,14 +160,23 @@ has_slept (long *switches)
   return (*switches = usage.ru_nvcsw) > before + 1;
 }
 
+/* Gives the calling thread idle CPU and I/O priority. */
+static void
+become_idle (void)
+{
+  /* On Linux both calls take 0 to mean this thread alone, and neither needs a privilege. */
+  sched_setscheduler (0, SCHED_IDLE, &(struct sched_param){ 0 });
+  syscall (SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, IOPRIO_PRIO_VALUE (IOPRIO_CLASS_IDLE, 0));
+}
+
 static gpointer
 work (gpointer worker)
 {
   self = worker;
   Pool *pool = self->pool;
   if (self->idle)
-    thread_become_idle ();
-  self->pulses = &thread_progress;
+    become_idle ();
+  self->progress = &thread_progress;
   long switches = 0;
 
   g_mutex_lock (&pool->lock);
@@ -180,7 +190,7 @@ work (gpointer worker)
       g_mutex_lock (&pool->lock);
       pool->finished++;
       pool->waited += waited && !self->idle;
-      hand_back (self);
+      return_job (self);
     }
   self->exited = true;
   g_cond_broadcast (&pool->change);
@@ -192,14 +202,14 @@ Pool *
 pool_new (void)
 {
   Pool *pool = g_new0 (Pool, 1);
-  /* Should this fail, poll() ignores it, and callers still collect every few milliseconds. */
+  /* If this fails, poll() ignores the descriptor, and the owner still collects regularly. */
   pool->event_fd = eventfd (0, EFD_CLOEXEC | EFD_NONBLOCK);
   g_mutex_init (&pool->lock);
   g_cond_init (&pool->change);
   for (int idle = 0; idle < 2; idle++)
-    g_cond_init (&pool->lanes[idle].arrival);
+    g_cond_init (&pool->queues[idle].arrival);
   pool->workers = g_ptr_array_new_with_free_func (g_free);
-  /* With one to spare, no core idles while a thread that met a lock is being woken. */
+  /* One extra thread keeps the cores busy while a thread that waited for a lock is being woken. */
   pool->wanted_threads = pool->base_threads = MIN (g_get_num_processors () + 1, MAX_BUSY_THREADS);
   return pool;
 }
@@ -211,7 +221,7 @@ free_jobs (GQueue *jobs)
     ((Job *)link->data)->free (link->data);
 }
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static void
 forget_exited (Pool *pool)
 {
@@ -227,7 +237,7 @@ pool_free (Pool *pool)
   pool->stopping = true;
   g_cond_broadcast (&pool->change);
   for (int idle = 0; idle < 2; idle++)
-    g_cond_broadcast (&pool->lanes[idle].arrival);
+    g_cond_broadcast (&pool->queues[idle].arrival);
   gint64 deadline = (clock_steady_ns () + STOP_NS) / 1000;
   do
     forget_exited (pool);
@@ -239,8 +249,8 @@ pool_free (Pool *pool)
 
   for (int idle = 0; idle < 2; idle++)
     {
-      free_jobs (&pool->lanes[idle].waiting);
-      g_cond_clear (&pool->lanes[idle].arrival);
+      free_jobs (&pool->queues[idle].waiting);
+      g_cond_clear (&pool->queues[idle].arrival);
     }
   free_jobs (&pool->done);
   g_ptr_array_unref (pool->workers);
@@ -260,25 +270,26 @@ pool_fd (const Pool *pool)
 guint
 pool_count (const Pool *pool, bool idle)
 {
-  return pool->lanes[idle].unfinished;
+  return pool->queues[idle].unfinished;
 }
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static void
 add_threads (Pool *pool, bool idle)
 {
-  guint working = 0, resting = 0;
+  guint working = 0, without_job = 0;
   for (guint i = 0; i < pool->workers->len; i++)
     {
       const Worker *worker = pool->workers->pdata[i];
       bool counts = worker->idle == idle && !worker->exited
                     && (idle ? !worker->given_up : worker->state == DISK_OPEN);
       working += counts;
-      resting += counts && worker->job == NULL;
+      without_job += counts && worker->job == NULL;
     }
 
-  for (; working < (idle ? 1 : pool->wanted_threads) && resting < pool->lanes[idle].waiting.length;
-       working++, resting++)
+  for (; working < (idle ? 1 : pool->wanted_threads)
+         && without_job < pool->queues[idle].waiting.length;
+       working++, without_job++)
     {
       Worker *worker = g_new0 (Worker, 1);
       worker->pool = pool;
@@ -289,7 +300,7 @@ add_threads (Pool *pool, bool idle)
           g_free (worker);
           return;
         }
-      /* Never joined: on a busy host, a thread with idle priority may take any time to end. */
+      /* It is never joined, because an idle thread may take very long to end on a busy host. */
       g_thread_unref (thread);
       g_ptr_array_add (pool->workers, worker);
     }
@@ -299,30 +310,30 @@ void
 pool_submit (Pool *pool, Job *job)
 {
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&pool->lock);
-  Lane *lane = &pool->lanes[job->class == JOB_IDLE];
+  JobQueue *queue = &pool->queues[job->class == JOB_IDLE];
   job->link = (GList){ .data = job };
-  (job->class == JOB_URGENT ? g_queue_push_head_link : g_queue_push_tail_link) (&lane->waiting,
+  (job->class == JOB_URGENT ? g_queue_push_head_link : g_queue_push_tail_link) (&queue->waiting,
                                                                                 &job->link);
-  lane->unfinished++;
-  if (lane->waiting.length <= pool->base_threads)
+  queue->unfinished++;
+  if (queue->waiting.length <= pool->base_threads)
     add_threads (pool, job->class == JOB_IDLE);
-  g_cond_signal (&lane->arrival);
+  g_cond_signal (&queue->arrival);
 }
 
-/* With the lock held. Returns the job if it is now given up. */
+/* Call it with the lock held. Returns the worker's job if that is given up now. */
 static Job *
 review_worker (Pool *pool, Worker *worker, gint64 now_ns)
 {
-  guint pulses = worker->job != NULL ? *worker->pulses : 0;
-  if (worker->job == NULL || pulses != worker->seen_pulses)
+  guint progress = worker->job != NULL ? *worker->progress : 0;
+  if (worker->job == NULL || progress != worker->seen_progress)
     worker->progress_ns = now_ns;
-  worker->seen_pulses = pulses;
+  worker->seen_progress = progress;
   if (worker->job == NULL)
     return NULL;
 
-  /* The idle thread waits for the rate limit, and for everyone else's use of the disk. */
-  bool excused = worker->idle && state_of_disk (worker, worker->disk) != DISK_HUNG;
-  gint64 hung_ns = POOL_HUNG_SECONDS * SECOND_NS * (excused ? 60 : 1);
+  /* The idle thread gets more time, because it waits for the rate limit and for all other I/O. */
+  bool may_be_slow = worker->idle && state_of_disk (worker, worker->disk) != DISK_HUNG;
+  gint64 hung_ns = POOL_HUNG_SECONDS * SECOND_NS * (may_be_slow ? 60 : 1);
   gint64 waited_ns = now_ns - worker->progress_ns;
   DiskState state = waited_ns >= hung_ns ? DISK_HUNG : waited_ns >= SLOW_NS ? DISK_SLOW : DISK_OPEN;
   pool->stalled += (state != DISK_OPEN) - (worker->state != DISK_OPEN);
@@ -333,7 +344,8 @@ review_worker (Pool *pool, Worker *worker, gint64 now_ns)
   return worker->job;
 }
 
-/* Threads also sleep on each other, as when they all ask for memory. The cores are then in use. */
+/* Threads also sleep when they wait for each other, for example in malloc(). The cores are busy
+ * then, so more threads would not help. */
 static bool
 left_cores_idle (Pool *pool, gint64 elapsed_ns)
 {
@@ -344,12 +356,12 @@ left_cores_idle (Pool *pool, gint64 elapsed_ns)
   return (pool->processor_ns - before_ns) * 4 / 3 / (pool->base_threads - 1) < elapsed_ns;
 }
 
-/* With the lock held. */
+/* Call it with the lock held. */
 static void
 review_threads (Pool *pool, gint64 elapsed_ns)
 {
   bool has_room = left_cores_idle (pool, elapsed_ns);
-  if (g_queue_is_empty (&pool->lanes[false].waiting))
+  if (g_queue_is_empty (&pool->queues[false].waiting))
     pool->wanted_threads = pool->base_threads;
   else if (has_room && 2 * pool->waited > pool->finished)
     pool->wanted_threads = MIN (2 * pool->wanted_threads, MAX_WAITING_THREADS);
@@ -372,7 +384,7 @@ pool_collect (Pool *pool)
   gint64 now_ns = clock_steady_ns ();
   if (now_ns - pool->reviewed_ns >= REVIEW_NS)
     {
-      /* Time in which this process did not run at all is not the disk's fault. */
+      /* Time in which the whole process was stopped does not count as waiting for the disk. */
       bool was_stopped = now_ns - pool->reviewed_ns > 3 * SECOND_NS;
       for (guint i = 0; i < pool->workers->len; i++)
         {
@@ -392,7 +404,7 @@ pool_collect (Pool *pool)
   for (guint i = 0; i < given_up->len; i++)
     {
       Job *job = given_up->pdata[i];
-      pool->lanes[job->class == JOB_IDLE].unfinished--;
+      pool->queues[job->class == JOB_IDLE].unfinished--;
       job->finish (job, true);
     }
   for (GList *link; (link = g_queue_pop_head_link (&done)) != NULL;)
@@ -400,7 +412,7 @@ pool_collect (Pool *pool)
       Job *job = link->data;
       if (!job->given_up)
         {
-          pool->lanes[job->class == JOB_IDLE].unfinished--;
+          pool->queues[job->class == JOB_IDLE].unfinished--;
           job->finish (job, false);
         }
       job->free (job);

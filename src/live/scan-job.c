@@ -1,14 +1,15 @@
 #include "scan-job.h"
 
-/* After this, a whole copy is believed though it keeps changing. */
+/* After this time, a whole copy is accepted even if it keeps changing. */
 #define MAX_WAIT_WHOLE_NS (500 * MILLISECOND_NS)
 
 #define RETRY_NS (15 * MILLISECOND_NS)
 #define RETRY_SLOWLY_NS (250 * MILLISECOND_NS)
 #define COMMAND_RETRIES_NS (2 * SECOND_NS)
 
-/* A daemon's scan may read this much index data, so that a small reload shows with its ratios. */
-#define PROMPT_INSPECTION_BYTES (1 << 20)
+/* A daemon's scan may read this much index data, so that a small reloaded segment has its
+ * compression ratios at once. */
+#define MAX_SCAN_INDEX_BYTES (1 << 20)
 
 #define MAX_WATCHES_PER_NAME 16
 
@@ -40,7 +41,7 @@ add_watches (ScanJob *job, const StatCache *stat_cache)
                       location->table, location->name };
   g_autoptr (GPtrArray) paths = stat_cache_list_directories (stat_cache, location->table,
                                                              location->name, MAX_WATCHES_PER_NAME);
-  /* What changed before a new watch was in place raised no event. */
+  /* A change just before the watch was added raised no event, so check again. */
   for (guint i = 0; i < paths->len; i++)
     if (watcher_add (job->context->watcher, paths->pdata[i], &watched)
         && job->outcome.recheck_ns == 0)
@@ -48,7 +49,7 @@ add_watches (ScanJob *job, const StatCache *stat_cache)
 }
 
 static bool
-admit_freely (gsize length G_GNUC_UNUSED, gpointer user_data G_GNUC_UNUSED)
+allow_until_stopped (gsize length G_GNUC_UNUSED, gpointer user_data G_GNUC_UNUSED)
 {
   return pool_sleep (0);
 }
@@ -57,19 +58,19 @@ typedef struct
 {
   Throttle *throttle;
   gint64 left;
-} Allowance;
+} ReadBudget;
 
 static bool
-admit_promptly (gsize length, gpointer user_data)
+allow_within_budget (gsize length, gpointer user_data)
 {
-  Allowance *allowance = user_data;
-  return (allowance->left -= length) >= 0 && throttle_admit (allowance->throttle, length, 0) == 0;
+  ReadBudget *budget = user_data;
+  return (budget->left -= length) >= 0 && throttle_reserve (budget->throttle, length, 0) == 0;
 }
 
 static bool
-admit_in_time (gsize length, gpointer throttle)
+wait_for_throttle (gsize length, gpointer throttle)
 {
-  return pool_sleep (throttle_admit (throttle, length, NEVER));
+  return pool_sleep (throttle_reserve (throttle, length, NEVER));
 }
 
 /* Returns: (transfer full) (nullable): the last record for the CRC that the scan found. */
@@ -92,19 +93,19 @@ may_retry (const ScanJob *job)
   return job->phase != PHASE_COMMAND || job->assignment.waited_ns < COMMAND_RETRIES_NS;
 }
 
-/* Returns how long to wait before the result can be believed, or 0. */
+/* Returns how long to wait before the result can be accepted, or 0. */
 static gint64
 find_result (ScanJob *job, NameScan *scan)
 {
   const Context *context = job->context;
   gint64 quiet_ns = settle_measure_quiet (&job->quiet, scan);
   g_autoptr (Segment) memory = find_memory (job, scan);
-  Allowance allowance = { context->throttle, PROMPT_INSPECTION_BYTES };
+  ReadBudget budget = { context->throttle, MAX_SCAN_INDEX_BYTES };
   InspectPlan plan = { INSPECT_NOTHING, NULL, NULL };
   if (context->query.value_sizes)
-    plan = (InspectPlan){ INSPECT_ALL, admit_freely, NULL };
+    plan = (InspectPlan){ INSPECT_ALL, allow_until_stopped, NULL };
   else if (job->phase != PHASE_COMMAND && memory != NULL && memory->info.raw_size != UNKNOWN)
-    plan = (InspectPlan){ INSPECT_MISSING, admit_promptly, &allowance };
+    plan = (InspectPlan){ INSPECT_MISSING, allow_within_budget, &budget };
   job->result = settle (scan, memory, quiet_ns, plan);
 
   const Segment *found = job->result.segment;
@@ -116,14 +117,14 @@ find_result (ScanJob *job, NameScan *scan)
   if (job->phase != PHASE_COMMAND)
     return job->result.being_saved ? RECHECK_NS : 0;
 
-  /* A move between tiers can slip past a walk of its directories, and no event tells a command. */
+  /* A walk can miss a segment that moves between tiers, and a command gets no event about that. */
   bool may_have_missed =
       found == NULL && (job->previous != NULL || job->target.location.entries != scan->entries);
   return may_have_missed && quiet_ns < RETRY_NS && may_retry (job) ? RETRY_NS : 0;
 }
 
 static gint64
-hold_on_hung_disk (ScanJob *job, NameScan *scan)
+keep_on_hung_disk (ScanJob *job, NameScan *scan)
 {
   const NameLocation *location = &job->target.location;
   if (job->disk != DISK_HUNG)
@@ -141,10 +142,10 @@ hold_on_hung_disk (ScanJob *job, NameScan *scan)
 }
 
 static gint64
-retry_if_disturbed (ScanJob *job, const NameScan *scan)
+find_retry_delay (ScanJob *job, const NameScan *scan)
 {
   job->transient_error = name_scan_transient_error (scan);
-  if ((job->transient_error == 0 && !name_scan_was_disturbed (scan)) || !may_retry (job))
+  if ((job->transient_error == 0 && !name_scan_saw_change (scan)) || !may_retry (job))
     return 0;
   return job->transient_error != 0 && job->phase != PHASE_COMMAND ? RETRY_SLOWLY_NS : RETRY_NS;
 }
@@ -155,19 +156,19 @@ read_name (ScanJob *job)
 {
   g_autoptr (NameScan) scan = name_scan (thread_reader (), &job->target);
   if (scan->found == FOUND_BLOCKED)
-    return hold_on_hung_disk (job, scan);
+    return keep_on_hung_disk (job, scan);
 
   job->read_metadata = scan->found == FOUND_COPY;
   job->saw_entries = name_scan_transient_error (scan) == 0;
-  job->stat_cache = scan->stat_cache != NULL ? stat_cache_ref (scan->stat_cache) : NULL;
+  job->stat_cache = stat_cache_ref (scan->stat_cache);
   job->table_dirs = scan->table_dirs;
   job->entries = scan->entries;
   job->tier_root = scan->tier_root;
 
   /* Reading index data may also show that the copy has changed. */
-  gint64 retry_ns = retry_if_disturbed (job, scan);
+  gint64 retry_ns = find_retry_delay (job, scan);
   gint64 wait_ns = retry_ns == 0 ? find_result (job, scan) : 0;
-  if ((retry_ns = retry_if_disturbed (job, scan)) > 0)
+  if ((retry_ns = find_retry_delay (job, scan)) > 0)
     return retry_ns;
   job->outcome.recheck_ns = job->phase != PHASE_COMMAND ? scan->recheck_ns : 0;
   add_watches (job, job->stat_cache);
@@ -180,17 +181,15 @@ run_scan (Job *base)
   ScanJob *job = (ScanJob *)base;
   bool is_sweep = job->assignment.reason == REASON_SWEEP;
   gint64 started_ns = is_sweep ? clock_thread_ns () : 0;
-  if (job->previous_cache != NULL && stat_cache_holds (job->previous_cache, &job->target.location))
-    {
-      job->verdict = SCAN_UNCHANGED;
-      add_watches (job, job->previous_cache);
-    }
+  job->is_unchanged = job->previous_cache != NULL
+                      && stat_cache_is_valid (job->previous_cache, &job->target.location);
+  if (job->is_unchanged)
+    add_watches (job, job->previous_cache);
   else
-    job->verdict = (job->outcome.retry_ns = read_name (job)) > 0 ? SCAN_UNSETTLED : SCAN_SETTLED;
+    job->outcome.retry_ns = read_name (job);
 
   if (is_sweep
-      && (job->verdict == SCAN_UNCHANGED
-          || segments_show_the_same (job->result.segment, job->previous)))
+      && (job->is_unchanged || segments_show_the_same (job->result.segment, job->previous)))
     job->outcome.cost_ns = clock_thread_ns () - started_ns;
 }
 
@@ -201,11 +200,11 @@ run_inspection (Job *base)
   const SegmentInfo *last = &job->previous->info;
   g_autoptr (NameScan) scan = name_scan (thread_reader (), &job->target);
   if (scan->found != FOUND_COPY || scan->observation->metadata == NULL
-      || name_scan_was_disturbed (scan)
+      || name_scan_saw_change (scan)
       || scan->observation->info.data_fingerprint != last->data_fingerprint)
     return;
   g_autoptr (SegmentStats) stats = name_scan_refresh (
-      scan, job->previous, (InspectPlan){ INSPECT_ALL, admit_in_time, job->context->throttle });
+      scan, job->previous, (InspectPlan){ INSPECT_ALL, wait_for_throttle, job->context->throttle });
   stats->info.provisional = last->provisional;
   stats->info.crc = last->crc;
   job->result.segment = segment_new (stats);
@@ -243,7 +242,7 @@ job_new (const Context *context, SegmentState *state, Job base, gpointer owner)
   return job;
 }
 
-/* Since when the listings show all the entries that a name has; 0 if they do not. */
+/* Returns the time of the oldest listing of the table's directories, or 0 if one is not listed. */
 static gint64
 listed_since (const TableState *table)
 {
@@ -271,12 +270,12 @@ scan_job_new (const Context *context, Assignment assignment, void (*finish) (Job
 
   bool must_read = assignment.reason == REASON_CHANGE || state->record == RECORD_OUTDATED
                    || (state->record == RECORD_KEPT && state->segment->info.data_fingerprint == 0);
-  /* Only a listing shows that no entry has come since the ledger's stat cache was taken. */
+  /* Only a listing can show that no entry was added since the ledger's stat cache was made. */
   if (state->record == RECORD_NEW && !must_read)
     must_read = (job->target.listed_ns = listed_since (state->table)) == 0;
   must_read |=
       context->query.value_sizes && state->segment != NULL && !state->segment->info.inspected;
-  if (!must_read && state->stat_cache != NULL)
+  if (!must_read)
     job->previous_cache = stat_cache_ref (state->stat_cache);
   return job;
 }

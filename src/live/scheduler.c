@@ -1,6 +1,6 @@
 #include "scheduler.h"
 
-/* Beyond this number, changes come in bulk and need not be handled one by one. */
+/* If more names than this are pending, their results are collected in batches. */
 #define MAX_URGENT 64
 
 /* A name that changed while it was scanned waits at least this long for the next scan. */
@@ -32,7 +32,7 @@ struct Task
     struct
     {
       GSequenceIter *timer; /* while it is delayed */
-      gint64 due_ns;        /* the same, and while it runs if it has changed meanwhile */
+      gint64 due_ns;        /* while it is delayed, or is running and has changed */
     };
   };
   gint64 changed_ns; /* when it was first known to have changed, or 0 */
@@ -81,8 +81,8 @@ set_state (Scheduler *scheduler, Task *task, TaskState state)
     g_queue_push_tail_link (&scheduler->queues[state], &task->link);
 }
 
-static void
-set_pending (Scheduler *scheduler, Task *task, bool pending)
+void
+scheduler_set_pending (Scheduler *scheduler, Task *task, bool pending)
 {
   scheduler->pending += pending - task->pending;
   task->pending = pending;
@@ -100,7 +100,7 @@ scheduler_add (Scheduler *scheduler, gpointer item, Reason reason, bool last)
 void
 scheduler_remove (Scheduler *scheduler, Task *task)
 {
-  set_pending (scheduler, task, false);
+  scheduler_set_pending (scheduler, task, false);
   set_state (scheduler, task, TASK_RUNNING);
   g_free (task);
 }
@@ -112,7 +112,7 @@ compare_timers (gconstpointer a, gconstpointer b, gpointer user_data G_GNUC_UNUS
   return (x > y) - (x < y);
 }
 
-/* A delay only ever gets shorter, so that constant change cannot put a scan off. */
+/* A delay never gets longer, so that constant changes cannot postpone a scan. */
 static void
 delay (Scheduler *scheduler, Task *task, gint64 delay_ns)
 {
@@ -146,12 +146,6 @@ scheduler_check (Scheduler *scheduler, Task *task, Reason reason)
     task->reason = MAX (task->reason, reason);
   if (task->state == TASK_IDLE)
     set_state (scheduler, task, TASK_QUEUED);
-}
-
-void
-scheduler_set_pending (Scheduler *scheduler, Task *task)
-{
-  set_pending (scheduler, task, true);
 }
 
 bool
@@ -203,7 +197,7 @@ scheduler_finish (Scheduler *scheduler, Task *task, Outcome outcome)
       return false;
     }
 
-  set_pending (scheduler, task, false);
+  scheduler_set_pending (scheduler, task, false);
   task->reason = outcome.recheck_ns > 0 ? REASON_CHECK : REASON_SWEEP;
   if (outcome.recheck_ns > 0)
     delay (scheduler, task, outcome.recheck_ns);
@@ -219,8 +213,8 @@ scheduler_sweep_share (const Scheduler *scheduler, guint total)
 void
 scheduler_sweep (Scheduler *scheduler)
 {
-  gint64 income_ns = scheduler->sweep_rate * CHEAP_CHECK_NS;
-  scheduler->budget_ns = MIN (scheduler->budget_ns + income_ns, income_ns);
+  gint64 refill_ns = scheduler->sweep_rate * CHEAP_CHECK_NS;
+  scheduler->budget_ns = MIN (scheduler->budget_ns + refill_ns, refill_ns);
   scheduler->sweeps++;
 
   /* A backlog means that the disk is slow, and more work would not help that. */

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/path.h"
 #include "live/timed-stat.h"
 
 #include <poll.h>
@@ -10,8 +11,8 @@
 #include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
 
-/* A daemon publishes at least every half minute, so this much silence means that it is stuck. */
-#define SILENCE_LIMIT (60 * G_TIME_SPAN_SECOND)
+/* A daemon publishes at least every half minute, so it is stuck if it takes this long. */
+#define MAX_PUBLISH_INTERVAL (60 * G_TIME_SPAN_SECOND)
 #define RETRY_AFTER_MS 1000
 
 struct Service
@@ -60,8 +61,7 @@ service_new (const char *data_dir, const char *tree_dir, GError **error)
       return NULL;
     }
 
-  g_autofree char *prefix = g_strconcat (data_dir, "/", NULL);
-  if (!g_str_has_prefix (tree_dir, prefix)
+  if (!path_is_within (tree_dir, data_dir)
       && (service->data_dir = timed_stat_new (data_dir, tree_dir, error)) == NULL)
     return NULL;
 
@@ -87,7 +87,7 @@ service_publish (Generation *generation, gpointer user_data)
 
 /* Returns the milliseconds until the next ping is due, or -1 for never. */
 static int
-feed_watchdog (Service *service)
+notify_watchdog (Service *service)
 {
   if (service->ping_interval == 0)
     return -1;
@@ -96,7 +96,7 @@ feed_watchdog (Service *service)
   if (now >= service->next_ping)
     {
       g_mutex_lock (&service->lock);
-      bool alive = now - service->published_at < SILENCE_LIMIT;
+      bool alive = now - service->published_at < MAX_PUBLISH_INTERVAL;
       g_mutex_unlock (&service->lock);
       if (alive && service->ready)
         sd_notify (false, "WATCHDOG=1");
@@ -127,7 +127,7 @@ service_next (Service *service)
         { .fd = service->signal_fd, .events = POLLIN },
         { .fd = service->wake_fd, .events = POLLIN },
       };
-      poll (watched, G_N_ELEMENTS (watched), feed_watchdog (service));
+      poll (watched, G_N_ELEMENTS (watched), notify_watchdog (service));
       if (watched[0].revents != 0)
         {
           sd_notify (false, "STOPPING=1");

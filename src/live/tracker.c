@@ -6,7 +6,7 @@
 #include "scan-job.h"
 #include "scan/data-dir.h"
 
-/* This many keep the threads busy between two steps. */
+/* This many scans keep the threads busy between two steps. */
 #define MAX_SCANS_IN_FLIGHT 1024
 
 #define STEP_NS (5 * MILLISECOND_NS)
@@ -102,10 +102,9 @@ take_record (Segment *segment, StatCache *stat_cache, gpointer user_data)
 static void
 add_tier_directories (Tracker *tracker)
 {
-  g_autoptr (GPtrArray) spelled = ledger_list_tier_directories (tracker->context.ledger);
-  for (guint i = 0; i < spelled->len; i++)
-    lister_root (tracker->parts.lister,
-                 server_dirs_root (tracker->context.dirs, spelled->pdata[i]));
+  g_autofree const char **paths = ledger_list_tier_directories (tracker->context.ledger);
+  for (const char **path = paths; *path != NULL; path++)
+    lister_root (tracker->parts.lister, server_dirs_root (tracker->context.dirs, *path));
 }
 
 /* Every file of the tree gets a new mtime when a setting that decides its bytes has changed. */
@@ -144,8 +143,7 @@ tracker_begin_following (Tracker *tracker)
   catalog_log_changes (tracker->parts.catalog, ledger_status (tracker->context.ledger).is_writer);
 }
 
-/* The scan may have found a table directory, and numbered it otherwise than the catalog now does.
- */
+/* The scan may have found a new table directory, whose position in the catalog may be different. */
 static void
 take_entries (Tracker *tracker, const ScanJob *job)
 {
@@ -167,7 +165,7 @@ take_result (Tracker *tracker, const ScanJob *job)
   Catalog *catalog = tracker->parts.catalog;
   SegmentState *state = job->state;
   Outcome outcome = job->outcome;
-  if (job->verdict == SCAN_UNCHANGED)
+  if (job->is_unchanged)
     {
       if (state->record == RECORD_NEW)
         catalog_update (catalog, state, state->segment, state->stat_cache, RECORD_CURRENT);
@@ -175,9 +173,9 @@ take_result (Tracker *tracker, const ScanJob *job)
     }
 
   tracker->segments_read += job->read_metadata;
-  if (job->verdict == SCAN_SETTLED && job->transient_error != 0)
+  if (outcome.retry_ns == 0 && job->transient_error != 0)
     tracker->transient_error = job->transient_error;
-  if (job->verdict == SCAN_SETTLED && !segments_show_the_same (job->result.segment, state->segment)
+  if (outcome.retry_ns == 0 && !segments_show_the_same (job->result.segment, state->segment)
       && !catalog_may_change (catalog, state))
     outcome.retry_ns = clock_until_next_second_ns ();
   if (outcome.retry_ns > 0 || outcome.recheck_ns > 0)
@@ -185,14 +183,14 @@ take_result (Tracker *tracker, const ScanJob *job)
   if (job->saw_entries)
     take_entries (tracker, job);
 
-  /* The disk usage is taken at once, even while the segment itself has to wait. */
+  RecordState record = job->result.kept   ? RECORD_KEPT
+                       : job->saw_entries ? RECORD_CURRENT
+                                          : RECORD_OUTDATED;
+  /* The disk usage is updated at once, even if the segment itself has to wait. */
   bool must_wait = outcome.retry_ns > 0;
   catalog_update (catalog, state, must_wait ? state->segment : job->result.segment,
                   job->saw_entries ? job->stat_cache : state->stat_cache,
-                  must_wait          ? RECORD_OUTDATED
-                  : job->result.kept ? RECORD_KEPT
-                  : job->saw_entries ? RECORD_CURRENT
-                                     : RECORD_OUTDATED);
+                  must_wait ? RECORD_OUTDATED : record);
   return outcome;
 }
 
@@ -226,7 +224,7 @@ tracker_step (Tracker *tracker)
   pool_collect (parts->pool);
   lister_step (parts->lister);
 
-  /* Names that are known to have changed get room of their own, beyond what the queue may take. */
+  /* Names that are known to have changed have a higher limit, so queued names cannot delay them. */
   TakeLimit limit = find_take_limit (tracker);
   Assignment next;
   for (guint n = pool_count (parts->pool, false);
@@ -237,17 +235,17 @@ tracker_step (Tracker *tracker)
 }
 
 gint64
-tracker_rest_ns (const Tracker *tracker)
+tracker_sleep_ns (const Tracker *tracker)
 {
   const TrackerParts *parts = &tracker->parts;
   Backlog backlog = scheduler_backlog (parts->scheduler);
   ListerStatus listings = lister_status (parts->lister);
-  gint64 rest_ns = MIN (backlog.due_in_ns, listings.due_in_ns);
+  gint64 sleep_ns = MIN (backlog.due_in_ns, listings.due_in_ns);
   if (pool_count (parts->pool, false) > 0)
-    return CLAMP (rest_ns, MILLISECOND_NS, STEP_NS);
+    return CLAMP (sleep_ns, MILLISECOND_NS, STEP_NS);
   if (listings.unfinished == 0 && backlog.queued + backlog.queued_last > 0)
     return 0;
-  return pool_count (parts->pool, true) > 0 ? MIN (rest_ns, SLOW_STEP_NS) : rest_ns;
+  return pool_count (parts->pool, true) > 0 ? MIN (sleep_ns, SLOW_STEP_NS) : sleep_ns;
 }
 
 TrackerStatus
@@ -258,10 +256,10 @@ tracker_status (const Tracker *tracker)
   ListerStatus listings = lister_status (parts->lister);
   bool has_seen_all =
       listings.unfinished == 0 && catalog_counts (parts->catalog).unscanned_names == 0;
-  bool is_at_rest = backlog.due_in_ns == NEVER && pool_count (parts->pool, false) == 0;
+  bool is_idle = backlog.due_in_ns == NEVER && pool_count (parts->pool, false) == 0;
   return (TrackerStatus){
     has_seen_all,
-    has_seen_all && backlog.pending == 0 && (is_at_rest || tracker->context.phase != PHASE_COMMAND),
+    has_seen_all && backlog.pending == 0 && (is_idle || tracker->context.phase != PHASE_COMMAND),
     tracker->segments_read,
     tracker->transient_error ?: listings.transient_error,
   };
@@ -273,7 +271,7 @@ tracker_take_merged (Tracker *tracker)
   Catalog *catalog = tracker->parts.catalog;
   add_tier_directories (tracker);
 
-  /* Learning a size is no change to the segment. */
+  /* A size that comes from a merge is not a change of the segment. */
   bool logs_changes = catalog_log_changes (catalog, false);
   g_autoptr (GPtrArray) segments = ledger_list_merged (tracker->context.ledger);
   for (guint i = 0; i < segments->len; i++)

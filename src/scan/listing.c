@@ -4,45 +4,30 @@
 #include "base/digest.h"
 #include "base/directory.h"
 #include "base/fd.h"
-#include "link-guard.h"
 #include "model/table-name.h"
+#include "walk.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 
-/* A listing can miss an entry that is renamed while it is taken. */
+/* A pass can miss an entry that is renamed meanwhile, so a change causes one more pass. */
 #define MAX_PASSES 2
-
-guint64
-file_fingerprint (const struct stat *status)
-{
-  /* Copies keep their mtimes, so it is the inode and ctime that tell. */
-  return digest_numbers (0, status->st_ino, status->st_size, status->st_blocks,
-                         timespec_ns (status->st_ctim));
-}
-
-bool
-fingerprint_is_reliable (gint64 changed_ns, gint64 since_ns)
-{
-  gint64 grain = changed_ns % SECOND_NS == 0 ? 2 * SECOND_NS : 10 * MILLISECOND_NS;
-  bool from_another_clock = changed_ns > since_ns + 60 * SECOND_NS;
-  return changed_ns <= since_ns - grain || from_another_clock;
-}
 
 typedef struct
 {
   Listing *listing;
   int fd;
   bool is_root;
-} Lister;
+} ListingReader;
 
 /* Returns DT_DIR, DT_LNK or something else, even on a filesystem whose listings do not say. */
 static guint8
-find_type (const Lister *lister, const char *name, guint8 type)
+find_type (const ListingReader *reader, const char *name, guint8 type)
 {
   struct stat status;
-  if (type == DT_UNKNOWN && fstatat (lister->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+  if (type == DT_UNKNOWN && fstatat (reader->fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
     return IFTODT (status.st_mode);
   return type;
 }
@@ -50,26 +35,26 @@ find_type (const Lister *lister, const char *name, guint8 type)
 static void
 add_entry (const char *name, guint8 type, gpointer user_data)
 {
-  const Lister *lister = user_data;
+  const ListingReader *reader = user_data;
   char entry[1 + PATH_MAX];
   entry[0] = SUFFIX_NONE;
   gsize length = strlen (name);
-  if (lister->is_root && name_is_ours (name))
+  if (reader->is_root && name_is_ours (name))
     return;
 
-  /* A link is taken for a table without being followed, because its disk may be missing or hung. */
-  if (lister->is_root && table_name_is_typed (name, NULL))
+  /* A link counts as a table without being followed, because its disk may be missing or hung. */
+  if (reader->is_root && table_name_is_typed (name, NULL))
     {
-      type = find_type (lister, name, type);
+      type = find_type (reader, name, type);
       entry[0] = type == DT_LNK || type == DT_DIR ? LISTED_TABLE : SUFFIX_NONE;
     }
-  else if (!lister->is_root && (entry[0] = suffix_of_entry (name, false, &length)) == SUFFIX_TIER)
-    entry[0] = suffix_of_entry (name, find_type (lister, name, type) == DT_DIR, &length);
+  else if (!reader->is_root && (entry[0] = suffix_of_entry (name, false, &length)) == SUFFIX_TIER)
+    entry[0] = suffix_of_entry (name, find_type (reader, name, type) == DT_DIR, &length);
 
   memcpy (entry + 1, name, MIN (length, PATH_MAX));
   g_ptr_array_add (
-      lister->listing->entries,
-      g_string_chunk_insert_len (lister->listing->names, entry, 1 + MIN (length, PATH_MAX)));
+      reader->listing->entries,
+      g_string_chunk_insert_len (reader->listing->names, entry, 1 + MIN (length, PATH_MAX)));
 }
 
 static int
@@ -79,34 +64,40 @@ compare_entries (gconstpointer a, gconstpointer b)
 }
 
 static bool
-list_entries (Lister *lister)
+list_entries (ListingReader *reader)
 {
-  Listing *listing = lister->listing;
+  Listing *listing = reader->listing;
   listing->entries = g_ptr_array_new ();
   listing->names = g_string_chunk_new (4096);
   for (int pass = 0; pass < MAX_PASSES; pass++)
     {
       struct stat after;
-      if (lseek (lister->fd, 0, SEEK_SET) < 0 || !directory_foreach (lister->fd, add_entry, lister)
-          || fstat (lister->fd, &after) < 0)
+      if (lseek (reader->fd, 0, SEEK_SET) < 0 || !directory_foreach (reader->fd, add_entry, reader)
+          || fstat (reader->fd, &after) < 0)
         return false;
       if (file_fingerprint (&after) == file_fingerprint (&listing->status))
         break;
     }
-  /* Sorted names mostly follow the order of their inodes, and of the ledger's index. */
+  /* Sorted names are mostly in the order of their inodes and of the ledger's index, which is
+   * faster. */
   g_ptr_array_sort (listing->entries, compare_entries);
   return true;
 }
 
 void
-listing_take (Listing *listing, const char *root, const char *table, guint64 known_fingerprint,
-              Watcher *watcher)
+listing_take (Listing *listing, ServerDirs *dirs, const char *root, const char *table,
+              guint64 known_fingerprint, Watcher *watcher)
 {
+  /* A root is counted by itself, even if it lies inside another one. */
+  g_autofree char *real_root = table == NULL ? realpath (root, NULL) : NULL;
+  if (real_root != NULL)
+    server_dirs_exclude (dirs, real_root);
+
   g_autofree char *path = g_build_filename (root, table, NULL);
   auto_fd int fd = guarded_open (AT_FDCWD, path, O_DIRECTORY, &(User){ 0 });
   if (fd >= 0 && watcher != NULL)
     {
-      /* The descriptor names the directory that was checked, even if a link has changed since. */
+      /* The descriptor refers to the directory that was checked, even if a link has changed. */
       g_autofree char *opened = g_strdup_printf ("/proc/self/fd/%d", fd);
       watcher_add (watcher, opened, &(Watched){ root, table, NULL });
     }
@@ -125,8 +116,10 @@ listing_take (Listing *listing, const char *root, const char *table, guint64 kno
   if (fingerprint_is_reliable (timespec_ns (listing->status.st_ctim), listing->taken_ns))
     listing->fingerprint =
         digest_numbers (file_fingerprint (&listing->status), listing->status.st_dev);
-  if ((listing->fingerprint == 0 || listing->fingerprint != known_fingerprint)
-      && !list_entries (&(Lister){ listing, fd, table == NULL }))
+  if (listing->fingerprint != 0 && listing->fingerprint == known_fingerprint)
+    return;
+  server_dirs_check_mount_point (dirs, listing->status.st_dev);
+  if (!list_entries (&(ListingReader){ listing, fd, table == NULL }))
     {
       listing->error = errno;
       listing_clear (listing);

@@ -1,6 +1,7 @@
-#include "scan/server-dirs.h"
+#include "server-dirs-private.h"
 
 #include "base/digest.h"
+#include "base/error.h"
 #include "base/path.h"
 #include "model/table-name.h"
 #include "scan/data-dir.h"
@@ -8,10 +9,16 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+struct PathMap
+{
+  char *from; /* both are absolute and have no trailing slash, so "" is the root */
+  char *to;
+};
+
 typedef struct
 {
   ServerDirs dirs;
-  GMutex lock; /* guards the three tables */
+  GMutex lock; /* guards the three tables, and is never held during a call to the disk */
   GHashTable *excluded;
   GHashTable *tiers;
   GHashTable *mount_points;
@@ -26,7 +33,7 @@ int
 table_dirs_find (const TableDirs *table_dirs, const char *root)
 {
   for (guint dir = 0; dir < table_dirs->n; dir++)
-    if (table_dirs->roots[dir] == root)
+    if (g_str_equal (table_dirs->roots[dir], root))
       return dir;
   return -1;
 }
@@ -74,6 +81,65 @@ name_is_ours (const char *name)
          || g_str_equal (name, EXPORT_DIR_NAME);
 }
 
+static char *
+as_prefix (const char *path)
+{
+  char *prefix = path_normalize (path, NULL);
+  if (g_str_equal (prefix, "/"))
+    prefix[0] = '\0';
+  return prefix;
+}
+
+PathMap *
+path_map_parse (const char *text, GError **error)
+{
+  g_auto (GStrv) parts = g_strsplit (text, "=", 2);
+  if (g_strv_length (parts) != 2 || parts[0][0] != '/' || parts[1][0] == '\0')
+    {
+      fail (error, SEGSTAT_ERROR_USAGE,
+            "expected FROM=TO, where FROM is an absolute path as Pinot sees it");
+      return NULL;
+    }
+  PathMap *map = g_new (PathMap, 1);
+  *map = (PathMap){ as_prefix (parts[0]), as_prefix (parts[1]) };
+  return map;
+}
+
+void
+path_map_free (PathMap *map)
+{
+  g_free (map->from);
+  g_free (map->to);
+  g_free (map);
+}
+
+static const PathMap *
+find_map (const GPtrArray *maps, const char *path)
+{
+  static const PathMap none = { "", "" };
+  const PathMap *best = &none;
+  for (guint i = 0; i < maps->len; i++)
+    {
+      const PathMap *map = maps->pdata[i];
+      if (path_is_within (path, map->from) && strlen (map->from) >= strlen (best->from))
+        best = map;
+    }
+  return best;
+}
+
+char *
+path_maps_apply (const GPtrArray *maps, const char *path)
+{
+  const PathMap *map = find_map (maps, path);
+  return g_strconcat (map->to, path + strlen (map->from), NULL);
+}
+
+const char *
+path_maps_target (const GPtrArray *maps, const char *path)
+{
+  return find_map (maps, path)->to;
+}
+
 ServerDirs *
 server_dirs_new (const char *data_dir, const char *server, const char *default_tier,
                  GPtrArray *path_maps)
@@ -108,9 +174,9 @@ server_dirs_free (ServerDirs *dirs)
 }
 
 const char *
-server_dirs_root (const ServerDirs *dirs, const char *spelled)
+server_dirs_root (const ServerDirs *dirs, const char *pinot_path)
 {
-  g_autofree char *mapped = path_maps_apply (dirs->path_maps, spelled);
+  g_autofree char *mapped = path_maps_apply (dirs->path_maps, pinot_path);
   g_autofree char *root = path_normalize (mapped, "/");
   return intern (root);
 }
@@ -138,7 +204,7 @@ server_dirs_exclude (ServerDirs *dirs, const char *path)
 void
 server_dirs_exclude_resolved (ServerDirs *dirs, const char *path)
 {
-  /* The last name is left alone: it may not exist yet, or be a mount that does not answer. */
+  /* The last name is not resolved, because it may not exist yet, or may be a hung mount. */
   g_autofree char *absolute = path_normalize (path, NULL);
   g_autofree char *parent = g_path_get_dirname (absolute);
   g_autofree char *real_parent = realpath (parent, NULL);
@@ -192,20 +258,35 @@ find_mount_point (dev_t device, const char *path)
   return intern (point);
 }
 
+static const char *
+cached_mount_point (ServerDirs *dirs, gint64 device)
+{
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&PRIVATE (dirs)->lock);
+  return g_hash_table_lookup (PRIVATE (dirs)->mount_points, &device);
+}
+
+static void
+cache_mount_point (ServerDirs *dirs, gint64 device, const char *point)
+{
+  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&PRIVATE (dirs)->lock);
+  g_hash_table_insert (PRIVATE (dirs)->mount_points, g_memdup2 (&device, sizeof device),
+                       (gpointer)point);
+}
+
 const char *
 server_dirs_mount_point (ServerDirs *dirs, dev_t device, const char *path)
 {
-  gint64 key = device;
-  g_mutex_lock (&PRIVATE (dirs)->lock);
-  const char *point = g_hash_table_lookup (PRIVATE (dirs)->mount_points, &key);
-  g_mutex_unlock (&PRIVATE (dirs)->lock);
-  if (point != NULL)
-    return point;
+  const char *point = cached_mount_point (dirs, device);
+  if (point == NULL && (point = find_mount_point (device, path)) != NULL)
+    cache_mount_point (dirs, device, point);
+  return point ?: dirs->data_dir;
+}
 
-  /* Without the lock, since the disk may hang. */
-  if ((point = find_mount_point (device, path)) == NULL)
-    return dirs->data_dir;
-  g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&PRIVATE (dirs)->lock);
-  g_hash_table_insert (PRIVATE (dirs)->mount_points, g_memdup2 (&key, sizeof key), (gpointer)point);
-  return point;
+void
+server_dirs_check_mount_point (ServerDirs *dirs, dev_t device)
+{
+  const char *point = cached_mount_point (dirs, device);
+  struct stat status;
+  if (point != NULL && (stat (point, &status) < 0 || status.st_dev != device))
+    cache_mount_point (dirs, device, NULL);
 }

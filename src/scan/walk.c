@@ -3,11 +3,9 @@
 #include "base/clock.h"
 #include "base/digest.h"
 #include "base/directory.h"
-#include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
 #include "format/metadata-file.h"
-#include "scan/listing.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -25,6 +23,22 @@ typedef struct
   int fd;        /* of its directory, which @entry describes */
   FileEntry *entry;
 } Level;
+
+guint64
+file_fingerprint (const struct stat *status)
+{
+  /* A copy of a file may keep its mtime, so the inode and the ctime are used instead. */
+  return digest_numbers (0, status->st_ino, status->st_size, status->st_blocks,
+                         timespec_ns (status->st_ctim));
+}
+
+bool
+fingerprint_is_reliable (gint64 changed_ns, gint64 since_ns)
+{
+  gint64 grain = changed_ns % SECOND_NS == 0 ? 2 * SECOND_NS : 10 * MILLISECOND_NS;
+  bool from_another_clock = changed_ns > since_ns + 60 * SECOND_NS;
+  return changed_ns <= since_ns - grain || from_another_clock;
+}
 
 static void
 entry_describe (FileEntry *entry, const struct stat *status)
@@ -63,7 +77,8 @@ descend (const Level *above, int fd, FileEntry *entry)
 static int
 open_entry (FileTree *tree, int directory_fd, const char *path, const FileEntry *entry, int flags)
 {
-  /* A whole path passes through its links again, and what lies before them is ours to enter. */
+  /* An absolute path is followed from its start again, and the part before its first link must be
+   * opened with our own rights. */
   if (directory_fd < 0)
     tree->user = (User){ 0 };
   return guarded_open (directory_fd, path, flags | (entry->followed ? 0 : O_NOFOLLOW), &tree->user);
@@ -166,7 +181,7 @@ has_metadata_file (int directory_fd, User user)
   return v3 >= 0 || v1 >= 0;
 }
 
-/* For a top that is no plain directory. Returns false if it does not exist. */
+/* Describes a top entry that could not be opened as a directory. Returns false if it is absent. */
 static bool
 stat_top (FileTree *tree, WalkKind kind, FileEntry *entry)
 {
@@ -246,7 +261,8 @@ static ByteSource *
 open_index_data (SegmentFiles *files, const FileEntry *file, GError **error)
 {
   FileTree *tree = (FileTree *)files;
-  return uncached_file_new (open_file (tree, file), file->path, tree->gate, tree->gate_data, error);
+  return uncached_file_new (open_file (tree, file), file->path, tree->before_read,
+                            tree->before_read_data, error);
 }
 
 static bool

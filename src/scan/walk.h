@@ -3,11 +3,20 @@
 #pragma once
 
 #include "link-guard.h"
-#include "scan/server-dirs.h"
-#include "scan/uncached-file.h"
 #include "segment/files.h"
+#include "server-dirs-private.h"
+#include "uncached-file.h"
 
-/* What is expected at the path. Symbolic links are followed only where they stand for that. */
+#include <sys/stat.h>
+
+/* The fingerprint changes when the file changes, or when another file takes its name. */
+guint64 file_fingerprint (const struct stat *status);
+
+/* Whether any further change will get a later ctime than @changed_ns, which was read after
+ * @since_ns. File times are coarse, so a second change soon after the first may get the same. */
+bool fingerprint_is_reliable (gint64 changed_ns, gint64 since_ns);
+
+/* What is expected at the path. A symbolic link is followed only if its target is of that kind. */
 typedef enum
 {
   WALK_ANYTHING,
@@ -28,9 +37,9 @@ typedef struct
   bool has_unlisted; /* some entries count only in the totals */
   User user;         /* see guarded_open() */
 
-  /* The caller may set these, to pace the reading of index data. */
-  ReadGate gate;
-  gpointer gate_data;
+  /* The caller may set these, to limit the rate at which index data is read. */
+  BeforeReadFunc before_read;
+  gpointer before_read_data;
 
   /* Reading its files sets these. */
   bool changed;        /* a file is no longer as the walk found it */
@@ -40,7 +49,8 @@ typedef struct
   GStringChunk *names;
 } FileTree;
 
-/* Returns NULL if nothing is at @path. What @excluding excludes is left out. It may be NULL. */
+/* Returns NULL if nothing is at @path. If @excluding is not NULL, the walk leaves out the
+ * directories that it excludes. */
 FileTree *file_tree_walk (const char *path, WalkKind kind, ServerDirs *excluding);
 void file_tree_free (FileTree *tree);
 

@@ -1,11 +1,8 @@
+#include "../../src/scan/uncached-file.h"
 #include "base/error.h"
 #include "base/fd.h"
-#include "scan/uncached-file.h"
 
 #include <fcntl.h>
-#include <linux/ioprio.h>
-#include <sched.h>
-#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -104,7 +101,7 @@ open_file (Fixture *fixture)
   return file;
 }
 
-/* What is read must be right. */
+/* If the read succeeds, its bytes must be right. */
 static void
 try_read (const Fixture *fixture, ByteSource *file, guint64 offset, gsize length, GError **error)
 {
@@ -126,7 +123,7 @@ read_through (Fixture *fixture, gsize length, gsize step)
     }
 }
 
-/* A '1' for each cached page, and a '0' for each other. */
+/* Returns a '1' for each cached page, and a '0' for each other page. */
 static char *
 cached_pages (const Fixture *fixture)
 {
@@ -150,7 +147,7 @@ skip_if_always_cached (const Fixture *fixture)
   return cached;
 }
 
-/* An ordinary read, which leaves Linux's readahead marks behind. */
+/* Reads the file in the ordinary way, which leaves Linux's readahead marks on some pages. */
 static void
 warm (const Fixture *fixture, gsize length)
 {
@@ -227,7 +224,7 @@ test_half_warm_stays_half_warm (Fixture *fixture, G_GNUC_UNUSED gconstpointer si
   assert_reading_leaves_cache_alone (fixture);
 }
 
-/* mincore() tells such a reader that every page is cached. */
+/* For another user, mincore() says that every page is cached. */
 static void
 test_cold_stays_cold_for_another_user (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
@@ -277,7 +274,7 @@ test_close_reads_are_shared (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 }
 
 static void
-test_gate_is_told_every_byte (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
+test_callback_is_told_every_byte (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
   read_through (fixture, PIECE, PIECE);
   g_assert_cmpuint (fixture->kernel_bytes, ==, LARGE);
@@ -305,7 +302,7 @@ test_any_order (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 }
 
 static void
-test_gate_cancels (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
+test_callback_cancels (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
 {
   g_autoptr (ByteSource) file = open_file (fixture);
   g_autoptr (GError) error = NULL;
@@ -358,26 +355,6 @@ test_only_regular_files (Fixture *fixture, G_GNUC_UNUSED gconstpointer size)
     }
 }
 
-static gpointer
-become_idle (G_GNUC_UNUSED gpointer data)
-{
-  thread_become_idle ();
-  g_assert_cmpint (sched_getscheduler (0), ==, SCHED_IDLE);
-  g_assert_cmpint (IOPRIO_PRIO_CLASS (syscall (SYS_ioprio_get, IOPRIO_WHO_PROCESS, 0)), ==,
-                   IOPRIO_CLASS_IDLE);
-  return NULL;
-}
-
-static void
-test_only_the_calling_thread_becomes_idle (void)
-{
-  int policy = sched_getscheduler (0);
-  long priority = syscall (SYS_ioprio_get, IOPRIO_WHO_PROCESS, 0);
-  g_thread_join (g_thread_new ("idle", become_idle, NULL));
-  g_assert_cmpint (sched_getscheduler (0), ==, policy);
-  g_assert_cmpint (syscall (SYS_ioprio_get, IOPRIO_WHO_PROCESS, 0), ==, priority);
-}
-
 static void
 add (const char *name, gsize size, void (*test) (Fixture *, gconstpointer))
 {
@@ -411,12 +388,10 @@ main (int argc, char **argv)
       add_with_and_without_direct ("shrinking", sizes[i], test_shrinking);
     }
   add ("is-read-once", SMALL, test_small_file_is_read_once);
-  add ("gate-cancels", SMALL, test_gate_cancels);
+  add ("callback-cancels", SMALL, test_callback_cancels);
   add ("only-regular-files", SMALL, test_only_regular_files);
   add ("scattered-reads-cost-a-page-each", LARGE, test_scattered_reads_cost_a_page_each);
   add ("close-reads-are-shared", LARGE, test_close_reads_are_shared);
-  add ("gate-is-told-every-byte", LARGE, test_gate_is_told_every_byte);
-  g_test_add_func ("/uncached-file/only-the-calling-thread-becomes-idle",
-                   test_only_the_calling_thread_becomes_idle);
+  add ("callback-is-told-every-byte", LARGE, test_callback_is_told_every_byte);
   return g_test_run ();
 }
