@@ -85,7 +85,7 @@ Writes the tree as plain files, with the same bytes as a mount has.
 
 *--to* _DIR_
 	Write _DIR/tables_. _DIR_ is made if it is missing. It must not be a table
-	directory, or be inside one.
+	or segment directory, or be inside one.
 
 *--watch*
 	Keep following one data directory, as *segstatfs* does, until SIGTERM, SIGINT
@@ -219,8 +219,8 @@ and *--* ends the options.
 *--state* _DIR_
 	Where the ledger lives. The default is _DATA_DIR/.segstat_. Daemons write the
 	ledger; other commands only read it, unless this option is given. With it,
-	you can give only one data directory. _DIR_ must not be a table directory, or
-	be inside one.
+	you can give only one data directory. _DIR_ must not be a table or segment
+	directory, or be inside one.
 
 *--no-state*
 	Use no ledger.

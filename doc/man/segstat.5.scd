@@ -55,7 +55,7 @@ Index size
 Disk size
 	Pinot's size for a segment: the lengths of all files under _v3_, or under
 	the segment in older layouts. It is 0 for a segment with no rows. An index
-	that was punched out of _columns.psf_ is not counted, because it is remote.
+	that was punched out of its file is not counted, because it is remote.
 
 Remote size
 	The indexes whose size is known but whose bytes are not on this disk. A

@@ -112,8 +112,9 @@ typedef struct
   gint64 tier_written_ns;  /* the mtime of its .tier file */
   gint64 lost_ns;          /* when an index last disappeared for a reason that is not decided yet */
   guint32 metadata_size;
-  guint32 last_key : 31;       /* a digest of the last key of metadata.properties */
+  guint32 last_key : 30;       /* a digest of the last key of metadata.properties */
   guint32 tier_write_seen : 1; /* the .tier file was rewritten while this directory was known */
+  guint32 had_creation : 1;    /* it had a creation.meta */
 } CopyHistory;
 
 typedef struct

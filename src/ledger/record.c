@@ -42,7 +42,8 @@ encode_history (GString *out, const CopyHistory *history)
   const guint64 numbers[] = { history->directory_id, history->downloaded_ns,
                               history->modified_ns,  history->tier_written_ns,
                               history->lost_ns,      history->metadata_size,
-                              history->last_key,     history->tier_write_seen };
+                              history->last_key,     history->tier_write_seen,
+                              history->had_creation };
   for (gsize i = 0; i < G_N_ELEMENTS (numbers); i++)
     varint_append (out, numbers[i]);
 }
@@ -59,6 +60,7 @@ decode_history (VarintCursor *cursor, CopyHistory *history)
   history->metadata_size = cursor_number (cursor);
   history->last_key = cursor_number (cursor);
   history->tier_write_seen = cursor_number (cursor);
+  history->had_creation = cursor_number (cursor);
 }
 
 static void

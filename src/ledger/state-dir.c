@@ -246,11 +246,34 @@ state_dir_create (const StateDir *dir, const char *name, GError **error)
   return fd;
 }
 
+/* With a NULL @access, the owner and group stay. */
+static void
+share_file (const StateDir *dir, const char *name, const Access *access, mode_t mode)
+{
+  /* This uses O_PATH, because closing any other kind of descriptor would drop SQLite's locks. */
+  struct stat status;
+  auto_fd int fd = openat (dir->fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+  if (fd < 0 || fstat (fd, &status) < 0 || !S_ISREG (status.st_mode) || status.st_nlink != 1)
+    return;
+  uid_t uid = access != NULL && geteuid () == 0 ? access->uid : status.st_uid;
+  gid_t gid = access != NULL ? access->gid : status.st_gid;
+  if ((status.st_uid != uid || status.st_gid != gid)
+      && fchownat (fd, "", uid, gid, AT_EMPTY_PATH) < 0 && (mode & 0044) != 0044)
+    mode &= 0600;
+  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
+  if ((status.st_mode & 0777) != mode)
+    chmod (path, mode);
+}
+
 char *
 state_dir_set_aside (const StateDir *dir, GError **error)
 {
   g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
   g_autofree char *stem = g_date_time_format (now, LEDGER_FILE ".corrupt-%Y%m%dT%H%M%S.%fZ");
+  /* Nothing adjusts the modes of these files later, so only their owner may read them. */
+  for (gsize i = 0; i < G_N_ELEMENTS (files); i++)
+    share_file (dir, files[i], NULL, 0600);
+
   /* The mirror is linked and not renamed, so that there is always a mirror. */
   g_autofree char *mirror = g_strconcat (stem, &MIRROR_FILE[strlen (LEDGER_FILE)], NULL);
   if (linkat (dir->fd, MIRROR_FILE, dir->fd, mirror, 0) < 0)
@@ -267,23 +290,6 @@ state_dir_set_aside (const StateDir *dir, GError **error)
         }
     }
   return g_build_filename (dir->path, stem, NULL);
-}
-
-static void
-share_file (const StateDir *dir, const char *name, const Access *access, mode_t mode)
-{
-  /* This uses O_PATH, because closing any other kind of descriptor would drop SQLite's locks. */
-  struct stat status;
-  auto_fd int fd = openat (dir->fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-  if (fd < 0 || fstat (fd, &status) < 0 || !S_ISREG (status.st_mode) || status.st_nlink != 1)
-    return;
-  uid_t uid = geteuid () == 0 ? access->uid : status.st_uid;
-  if ((status.st_uid != uid || status.st_gid != access->gid)
-      && fchownat (fd, "", uid, access->gid, AT_EMPTY_PATH) < 0 && (mode & 0044) != 0044)
-    mode &= 0600;
-  g_autofree char *path = g_strdup_printf ("/proc/self/fd/%d", fd);
-  if ((status.st_mode & 0777) != mode)
-    chmod (path, mode);
 }
 
 void

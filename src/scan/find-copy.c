@@ -154,6 +154,16 @@ find_dir_with_copy (const Search *search, Suffix suffix)
   return -1;
 }
 
+/* The mtime of one of the table's directories, or 0. */
+static gint64
+table_modified_ns (NameFiles *files, guint dir)
+{
+  g_autofree char *table = name_files_table_path (files, dir);
+  struct stat status;
+  return name_files_enter (files, dir) && stat (table, &status) == 0 ? timespec_ns (status.st_mtim)
+                                                                     : 0;
+}
+
 /* A forced download on a tier never removes its backup. Its load has ended when it has written the
  * .tier file, and the backup is then stale. */
 static bool
@@ -169,7 +179,9 @@ is_stale_backup (const Search *search, SegmentReader *reader, const TopEntry *ba
     return true;
 
   const FileEntry *tier_file = top_entry (search->tier_file);
-  gint64 renamed_ns = top_entry (backup)->changed_ns;
+  /* The rename set both of these times. A chown moves the first, and other segments the second. */
+  gint64 renamed_ns =
+      MIN (top_entry (backup)->changed_ns, table_modified_ns (files, backup->dir) ?: G_MAXINT64);
   gint64 quiet_at_ns = MAX (tier_file->changed_ns, top_entry (live)->changed_ns) + BACKUP_QUIET_NS;
   if (tier_file->modified_ns <= renamed_ns)
     return false;
@@ -297,10 +309,8 @@ gather_load_signs (const Search *search)
   if (files->target->last == NULL || !name_files_enter (files, 0))
     return;
   signs->restarted_ns = find_restart_time (search);
-  g_autofree char *table = name_files_table_path (files, files->copy->dir);
-  struct stat status;
-  if (name_files_enter (files, files->copy->dir) && stat (table, &status) == 0)
-    signs->table_modified_ns = timespec_ns (status.st_mtim);
+  signs->table_modified_ns = table_modified_ns (files, files->copy->dir);
+  signs->is_backup = search->scan->from_backup;
 }
 
 static void

@@ -19,7 +19,7 @@
 static guint32
 digest_key (const char *line)
 {
-  return digest_bytes (0, line, strcspn (line, " =\r\n")) & G_MAXINT32;
+  return digest_bytes (0, line, strcspn (line, " =\r\n")) & (G_MAXUINT32 >> 2);
 }
 
 static guint32
@@ -81,14 +81,14 @@ events_find (const Observation *observation, const LoadSigns *signs, const Segme
     .last_key = digest_last_key (observation->metadata_text),
     /* A write that comes with a new directory ends a load. Any other write may begin one. */
     .tier_write_seen = !events.new_directory && (events.tier_rewritten || before->tier_write_seen),
+    .had_creation = creation != NULL,
   };
   events.downloaded = times_differ (before->downloaded_ns, events.now.downloaded_ns);
 
   /* Pinot moves a download into place whole, so a partial one is not its work. A reload copies
    * creation.meta with its mtime. */
-  events.reloaded =
-      events.new_directory
-      && ((creation != NULL && !events.downloaded) || observation_looks_whole (observation));
+  bool is_copied = creation != NULL ? !events.downloaded : !before->had_creation;
+  events.reloaded = events.new_directory && (is_copied || observation_looks_whole (observation));
   events.reload_end_ns = MAX (signs->tier_written_ns, signs->table_modified_ns);
   bool restarted = signs->restarted_ns > before->modified_ns
                    && is_near_before (signs->restarted_ns, events.now.modified_ns);

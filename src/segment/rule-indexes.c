@@ -250,7 +250,8 @@ decide_index (Rule *rule, Evidence *index, SegmentStats *stats, guint n)
   if (G_UNLIKELY (index->removed != NULL) && index->removed->absence == ABSENCE_REMOVED_FOR_NOW
       && events_allow_return (&rule->events))
     {
-      if (!rule_is_partial (rule) && found->local_size == UNKNOWN && !is_ruled_out (rule, index))
+      bool returns = index->removed->packed ? index_has_entry (found) : rule_is_partial (rule);
+      if (!returns && found->local_size == UNKNOWN && !is_ruled_out (rule, index))
         {
           g_array_append_vals (stats->removed, index->removed, 1);
           return n;

@@ -537,6 +537,7 @@ def test_a_corrupt_ledger_is_set_aside(damage, replicas, empty_server, state, mo
     daemon = mount(*empty_server.source).wait_idle()
     assert str(set_aside(state)) in wait_for_ledger(daemon, "ok")["detail"]
     assert set_aside(state).read_bytes() == damaged
+    assert {path.stat().st_mode & 0o777 for path in state.glob("*.corrupt-*")} == {0o600}
     daemon.kill()
     replicas[0].lose_everything()
     assert_remembered(replicas)

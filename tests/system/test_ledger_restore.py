@@ -11,7 +11,7 @@ from harness.mount import WatchedExport
 from harness.mounting import TABLE, needs_root
 from harness.programs import inventory, run, segstat, strace
 from harness.replica import Replica
-from harness.segments import Segment, index_sizes, remove
+from harness.segments import Segment, drop_index, index_sizes, remove
 
 pytestmark = pytest.mark.concurrent
 
@@ -130,6 +130,19 @@ def test_a_restore_that_pauses_is_waited_for(empty_server, state, backup, start)
         file.write(mirror[len(mirror) // 2 :])
     wait_served(daemon, replicas)
     wait_for_ledger(daemon, "ok")
+
+
+def test_a_merge_restores_the_ratio_beside_a_disabled_forward_index(
+    empty_server, state, backup, start
+):
+    replica = Replica(empty_server, TABLE, Segment("s"))
+    drop_index(replica.path, "city", "forward_index")
+    ratio = inventory(f"--state={backup}", *empty_server.source)["s"]["compressionRatio"]
+    replica.lose_everything()
+    daemon = start()
+    assert ratio and daemon.stats(TABLE, "s")["compressionRatio"] is None
+    by_rename(backup, state)
+    daemon.wait_until(lambda: daemon.stats(TABLE, "s")["compressionRatio"] == ratio)
 
 
 def test_a_merge_brings_the_tier_directories(empty_server, state, backup, start):

@@ -1,11 +1,12 @@
 """Loads that a real Pinot made in place, and evictions that must not be taken for them."""
 
+import contextlib
 import time
 
 import pytest
 
 from harness.disk import assert_usage_adds_up, backdate, length_of
-from harness.programs import cat_json, inventory, segstat, wait_until
+from harness.programs import cat_json, inventory, run, segstat, wait_until
 from harness.recordings import LOADS, TABLE, assert_matches_pinot, served_segments
 from harness.replica import Replica, problem_kinds
 from harness.segments import Segment, content_dir, index_sizes, reloading, remove
@@ -146,6 +147,36 @@ def test_the_backup_that_a_forced_download_leaves_is_a_leftover(recording, mount
     assert [(p["kind"], p["path"]) for p in problems if p["severity"] != "info"] == [
         ("leftover", str(backup))
     ]
+
+
+def test_a_chmod_does_not_bring_a_stale_backup_back(recording):
+    replay = recording("forced-download-on-tier")
+    replay.play_all()
+    run("chmod", "-R", "go-w", replay.server.root)
+    time.sleep(2.1)
+    live = segment_dirs(replay.server)["visits_0"]
+    assert inventory(*replay.server.source)["visits_0"]["diskSizeInBytes"] == length_of(live)
+
+
+@pytest.mark.concurrent
+def test_a_reload_does_not_end_a_load_that_had_nothing_to_do(empty_server, mount):
+    replica = Replica(empty_server, TABLE, Segment("s", mappings=False))
+    replica.move("cold")
+    daemon = mount(*empty_server.source).wait_idle()
+    reads = daemon.status("segmentsRead")
+    replica.load("reset")
+    daemon.wait_until(lambda: daemon.status("segmentsRead") > reads)
+    daemon.wait_idle()
+    replica.evict(replica.content / "url.lucene.v912.index")
+    daemon.wait_until(lambda: daemon.stats(TABLE, "s")["partialCopy"])
+    reads = daemon.wait_idle().status("segmentsRead")
+    with contextlib.ExitStack() as reload:
+        with daemon.paused():
+            replica.load("reset")
+            reload.enter_context(reloading(replica.path))
+        daemon.wait_until(lambda: daemon.status("segmentsRead") > reads)
+    replica.add("id", "range_index", 50)
+    daemon.wait_for(lambda: replica.assert_true(daemon.stats(TABLE, "s")))
 
 
 def test_a_reload_that_pauses_is_still_read_from_its_backup(empty_server):

@@ -158,6 +158,8 @@ static const struct
   { "temporary-file-of-a-download",
     "v3; scan; put " TEXT_DIRECTORY "/_0.cfs.6eF2 50; scan; is a.text_index 700 measured; "
     "rm " TEXT_DIRECTORY "/_0.cfs.6eF2; scan; is a.text_index 700 measured; whole" },
+  { "map-of-size-0-and-a-reset",
+    "v3; scan; zero 4; scan; zero 2; scan; stub; scan; gone a.bloom_filter" },
   { "map-of-size-0-cut-between-entries",
     "v3; scan; zero 4; scan; zero 2; scan; is b.forward_index 58 remembered; scan; zero 4; scan; "
     "is a.bloom_filter 128 remembered" },
