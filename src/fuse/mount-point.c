@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/timed-join.h"
 #include "mount-table.h"
 #include "scan/data-dir.h"
-#include "timed-join.h"
 #include "tree/files.h"
 
 #include <fcntl.h>

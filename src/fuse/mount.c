@@ -1,9 +1,9 @@
 #include "mount.h"
 
 #include "base/error.h"
+#include "base/timed-join.h"
 #include "mount-table.h"
 #include "session.h"
-#include "timed-join.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -127,6 +127,9 @@ mount_finish (Mount *mount, GError **error)
     session_check_served (mount->sessions.head->data, &failure);
   for (GList *link = mount->sessions.head; link != NULL; link = link->next)
     session_unmount (link->data);
+  /* A watcher that waits for a disk may still use the sessions, so they cannot be freed. */
+  for (GList *link = mount->sessions.head; !alone && link != NULL; link = link->next)
+    session_join (link->data, SESSION_STOP_TIMEOUT);
   g_mutex_unlock (&mount->lock);
 
   if (alone)

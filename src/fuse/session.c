@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/timed-join.h"
 #include "filesystem.h"
 #include "mount-table.h"
 #include "passthrough.h"
-#include "timed-join.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -29,6 +29,7 @@ struct Session
   int first_to_close;
   pthread_t loop;
   bool looping;
+  bool joined;
   _Atomic bool leaving; /* the end of the loop is expected */
   _Atomic int loop_result;
 };
@@ -222,9 +223,16 @@ session_unmount (Session *session)
 }
 
 bool
+session_join (Session *session, gint64 timeout)
+{
+  return session->joined =
+             session->joined || !session->looping || timed_join (session->loop, timeout, NULL);
+}
+
+bool
 session_try_free (Session *session, gint64 timeout)
 {
-  if (session->looping && !timed_join (session->loop, timeout, NULL))
+  if (!session_join (session, timeout))
     return false;
 
   fd_clear (&session->first_to_close);

@@ -28,6 +28,9 @@ bool session_check_served (const Session *session, GError **error);
 /* Unmounts, even if files are open. Those are still served. */
 void session_unmount (Session *session);
 
-/* Frees the session if its threads end within @timeout microseconds. They do not while a file is
- * open or a disk hangs. */
+/* Returns whether its threads end within @timeout microseconds. They do not while a file is open or
+ * a disk hangs. */
+bool session_join (Session *session, gint64 timeout);
+
+/* Frees the session if session_join() succeeds. */
 bool session_try_free (Session *session, gint64 timeout);

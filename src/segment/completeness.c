@@ -236,7 +236,8 @@ static bool
 is_emptied (const IndexMetadata *index)
 {
   const ValueLayout *layout = &index->column->fields.layout;
-  return index->fields.local_size == 0 && !index->fields.file->directory
+  return index->fields.file != NULL && index->fields.local_size == 0
+         && !index->fields.file->directory
          && !(index->id == ID_DICTIONARY && stored_type_width (layout->type) == 0
               && layout->longest <= 0 && layout->cardinality <= 1);
 }

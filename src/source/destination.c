@@ -3,6 +3,7 @@
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/path.h"
+#include "base/timed-join.h"
 #include "kind.h"
 #include "model/table-name.h"
 
@@ -11,6 +12,8 @@
 
 /* The kernel's limit for one path. */
 #define MAX_LINKS 40
+
+#define CHECK_TIMEOUT (2 * G_TIME_SPAN_SECOND)
 
 /* Returns: (transfer full) (nullable): the absolute target of the symbolic link @path. */
 static char *
@@ -116,18 +119,40 @@ find_link_above (const char *real, const char *source)
   return NULL;
 }
 
+/* Takes over a list of the path and the sources. Returns: (transfer full) (nullable): the table or
+ * segment directory that holds the path. */
+static void *
+find_table (void *data)
+{
+  g_auto (GStrv) paths = data;
+  char *const *sources = paths + 1;
+  g_autofree char *written = path_normalize (paths[0], NULL);
+  g_autofree char *real = destination_resolve (paths[0]);
+  char *table = find_table_above (real, sources) ?: find_table_above (written, sources);
+  for (; table == NULL && *sources != NULL; sources++)
+    table = find_link_above (real, *sources);
+  return table;
+}
+
 bool
 destination_check (const char *option, const char *path, char *const *sources, GError **error)
 {
   if (path == NULL)
     return true;
-  g_autofree char *written = path_normalize (path, NULL);
-  g_autofree char *real = destination_resolve (path);
-  g_autofree char *table = find_table_above (real, sources) ?: find_table_above (written, sources);
-  for (; table == NULL && *sources != NULL; sources++)
-    table = find_link_above (real, *sources);
+  g_autoptr (GStrvBuilder) paths = g_strv_builder_new ();
+  g_strv_builder_add (paths, path);
+  g_strv_builder_addv (paths, (const char **)sources);
+
+  /* A daemon must start even if the ledger's disk hangs, so a path that gives no answer passes. */
+  pthread_t thread;
+  g_autofree void *table = NULL;
+  if ((errno = pthread_create (&thread, NULL, find_table, g_strv_builder_end (paths))) != 0)
+    return fail_errno (error, "cannot start a thread");
+  if (!timed_join (thread, CHECK_TIMEOUT, &table))
+    pthread_detach (thread);
   return table == NULL
          || fail (error, SEGSTAT_ERROR_USAGE,
                   "%s %s is inside the %s directory %s, where only Pinot may write; choose another",
-                  option, path, table_name_is_typed (table, NULL) ? "table" : "segment", table);
+                  option, path, table_name_is_typed (table, NULL) ? "table" : "segment",
+                  (char *)table);
 }

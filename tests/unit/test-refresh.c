@@ -507,6 +507,7 @@ cut_download_at_each_byte (const char *layout, const char *file)
   g_auto (World) world = world_new ();
   take_steps (&world, layout);
   take_steps (&world, "scan; stub; scan; save");
+  g_assert (world.record != NULL && world.saved != NULL);
   const GString *whole = memory_files_get (world.whole, file);
   for (gsize length = 0; length < whole->len; length++)
     {
