@@ -507,12 +507,12 @@ cut_download_at_each_byte (const char *layout, const char *file)
   g_auto (World) world = world_new ();
   take_steps (&world, layout);
   take_steps (&world, "scan; stub; scan; save");
-  g_assert (world.record != NULL && world.saved != NULL);
   const GString *whole = memory_files_get (world.whole, file);
   for (gsize length = 0; length < whole->len; length++)
     {
       memory_files_put (world.files, file, whole->str, length, world.now_ns);
       take_steps (&world, "scan; problems partialCopy");
+      g_assert (world.record != NULL && world.saved != NULL);
       g_assert_cmpint (world.record->info.index_size, ==, world.saved->info.index_size);
       g_assert_cmpint (world.record->info.raw_size, ==, world.saved->info.raw_size);
 
@@ -526,7 +526,7 @@ static void
 test_a_download_may_be_cut_at_any_byte (void)
 {
   const char *both[] = { METADATA_FILE, CREATION_FILE, STAR_TREE_FILE, "star_tree_index_map",
-                         TEXT_DIRECTORY "/_0.cfs" };
+                         (TEXT_DIRECTORY "/_0.cfs") };
   for (gsize i = 0; i < G_N_ELEMENTS (both); i++)
     {
       cut_download_at_each_byte ("v1", both[i]);
