@@ -1,7 +1,7 @@
 /* Says which data an answer needs. The snapshot for that answer may leave out everything else. */
 #pragma once
 
-#include <stdbool.h>
+#include "model/table-name.h"
 
 typedef struct
 {
@@ -10,3 +10,10 @@ typedef struct
   bool value_sizes;
   bool changes;
 } Query;
+
+static inline bool
+query_covers (const Query *query, const char *table, const char *segment)
+{
+  return table_name_covers (query->table, table)
+         && (query->segment == NULL || g_str_equal (query->segment, segment));
+}

@@ -25,8 +25,7 @@ loader_wants_row (Loader *loader, const StoredRow *stored)
   /* A damaged row is wanted, so that loader_add_row() reports it. */
   if (stored->table == NULL || stored->name == NULL)
     return true;
-  if (!table_name_covers (loader->query.table, stored->table)
-      || (loader->query.segment != NULL && !g_str_equal (loader->query.segment, stored->name)))
+  if (!query_covers (&loader->query, stored->table, stored->name))
     return false;
 
   const Row *row = row_set_find (rows_of_origin (loader, stored->origin), intern (stored->table),

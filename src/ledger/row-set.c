@@ -1,6 +1,5 @@
 #include "row-set.h"
 
-#include "model/table-name.h"
 #include "segment/refresh.h"
 
 /* Dropping rows needs a rewrite of the files, so it waits until one row expired this long ago. */
@@ -169,8 +168,7 @@ row_set_load_segments (RowSet *rows, const Query *query, LedgerFunc func, gpoint
     {
       Row *row = rows->all->pdata[i];
       const SegmentInfo *info = &row->segment->info;
-      if (row->gone_at != 0 || !table_name_covers (query->table, info->table)
-          || (query->segment != NULL && !g_str_equal (query->segment, info->name)))
+      if (row->gone_at != 0 || !query_covers (query, info->table, info->name))
         continue;
       row->is_unseen = false;
       func (segment_ref (row->segment), stat_cache_ref (row->stat_cache), user_data);

@@ -73,9 +73,7 @@ snapshot_builder_add_segment (SnapshotBuilder *builder, Segment *segment, GError
     return fail (error, SEGSTAT_ERROR_MALFORMED, "server %s is not among those listed",
                  info->server);
 
-  const Query *query = builder->query;
-  if (!table_name_covers (query->table, info->table)
-      || (query->segment != NULL && !g_str_equal (query->segment, info->name)))
+  if (!query_covers (builder->query, info->table, info->name))
     return true;
 
   g_mutex_lock (&builder->lock);
