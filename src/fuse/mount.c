@@ -53,7 +53,7 @@ static bool
 wait_for_next_check (Mount *mount)
 {
   g_autoptr (GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new (&mount->lock);
-  if (mount->sessions.length > 1 && session_try_free (mount->sessions.head->next->data, 0))
+  if (mount->sessions.length > 1 && session_try_free (mount->sessions.head->next->data))
     g_queue_pop_nth (&mount->sessions, 1);
   if (!mount->stopping)
     g_cond_wait_until (&mount->wake, &mount->lock, g_get_monotonic_time () + CHECK_INTERVAL);
@@ -127,15 +127,15 @@ mount_finish (Mount *mount, GError **error)
     session_check_served (mount->sessions.head->data, &failure);
   for (GList *link = mount->sessions.head; link != NULL; link = link->next)
     session_unmount (link->data);
-  /* A watcher that waits for a disk may still use the sessions, so they cannot be freed. */
-  for (GList *link = mount->sessions.head; !alone && link != NULL; link = link->next)
+  for (GList *link = mount->sessions.head; link != NULL; link = link->next)
     session_join (link->data, SESSION_STOP_TIMEOUT);
   g_mutex_unlock (&mount->lock);
 
+  /* A watcher that waits for a disk may still use the sessions, so they cannot be freed. */
   if (alone)
     {
       for (Session *session; (session = g_queue_pop_head (&mount->sessions)) != NULL;)
-        session_try_free (session, SESSION_STOP_TIMEOUT);
+        session_try_free (session);
       generation_unref (mount->generation);
       g_free (mount);
     }

@@ -150,7 +150,7 @@ session_new (const MountPoint *point, int parent_fd, const Options *options, Gen
   if (start (session, options, error))
     return session;
   session_unmount (session);
-  session_try_free (session, 0);
+  session_try_free (session);
   return NULL;
 }
 
@@ -230,9 +230,9 @@ session_join (Session *session, gint64 timeout)
 }
 
 bool
-session_try_free (Session *session, gint64 timeout)
+session_try_free (Session *session)
 {
-  if (!session_join (session, timeout))
+  if (!session_join (session, 0))
     return false;
 
   fd_clear (&session->first_to_close);

@@ -32,5 +32,5 @@ void session_unmount (Session *session);
  * a disk hangs. */
 bool session_join (Session *session, gint64 timeout);
 
-/* Frees the session if session_join() succeeds. */
-bool session_try_free (Session *session, gint64 timeout);
+/* Frees the session if its threads have ended. */
+bool session_try_free (Session *session);
