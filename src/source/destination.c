@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/path.h"
 #include "base/timed-join.h"
+#include "format/file-names.h"
+#include "format/metadata-file.h"
 #include "kind.h"
 #include "model/table-name.h"
 
@@ -54,8 +56,8 @@ holds_segment (const char *directory)
   for (guint i = 0; names != NULL && i < names->len; i++)
     {
       g_autofree char *segment = g_build_filename (directory, names->pdata[i], NULL);
-      if (has_entry (segment, "v3/metadata.properties")
-          || has_entry (segment, "metadata.properties") || g_str_has_suffix (segment, ".tier"))
+      if (has_entry (segment, V3_DIRECTORY "/" METADATA_FILE) || has_entry (segment, METADATA_FILE)
+          || g_str_has_suffix (segment, ".tier"))
         return true;
     }
   return false;
@@ -93,9 +95,8 @@ find_table_above (const char *path, char *const *sources)
   if (table_name_is_typed (path, NULL) && holds_tables (parent, sources))
     return g_strdup (path);
   char *above = g_str_equal (parent, path) ? NULL : find_table_above (parent, sources);
-  bool is_segment =
-      has_entry (path, "v3/metadata.properties")
-      || (has_entry (path, "metadata.properties") && has_entry (path, "creation.meta"));
+  bool is_segment = has_entry (path, V3_DIRECTORY "/" METADATA_FILE)
+                    || (has_entry (path, METADATA_FILE) && has_entry (path, CREATION_FILE));
   return above ?: is_segment ? g_strdup (path) : NULL;
 }
 
@@ -112,8 +113,7 @@ find_link_above (const char *real, const char *source)
       /* A link may lead to a hung disk, so it is followed only if it could match. */
       g_autofree char *table =
           name != NULL && strstr (real, name) != NULL ? destination_resolve (target) : NULL;
-      if (table != NULL && g_str_has_prefix (real, table)
-          && strchr ("/", real[strlen (table)]) != NULL)
+      if (table != NULL && path_is_within (real, table))
         return g_steal_pointer (&link);
     }
   return NULL;
