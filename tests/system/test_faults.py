@@ -460,6 +460,8 @@ def test_a_tier_hangs_and_recovers(disk, start, empty_server):
 
     disk.hang()
     daemon.wait_until(lambda: troubled(daemon.tables, "tierUnreachable") >= set(COLD_SEGMENTS))
+    # The listings are separate jobs, so their problem may come in the next version of the file.
+    daemon.wait_until(lambda: troubled(daemon.tables) >= {"away", None})
     assert_no_cold_size_is_lost(daemon.tables)
     replace(other, 555)
     replace(neighbour, 666)
