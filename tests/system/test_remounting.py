@@ -11,7 +11,7 @@ import pytest
 
 from harness.faults import Disk
 from harness.mount import mounts_under
-from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root
+from harness.mounting import NOBODY, TABLE, as_user, fill, needs_root, unmount
 from harness.programs import DEADLINE_SECONDS, freeze, is_running, parse_json, run, wait_until
 from harness.segments import Segment
 
@@ -139,7 +139,7 @@ def test_a_covered_mount_is_not_in_the_way(data, mount, cover, state):
     run("fusermount3", "-uz", data / "tables")
     assert second.process.wait(DEADLINE_SECONDS) == 0
 
-    run("umount", data)
+    unmount(data)
     wait_for_segments(second.start(), 0)
     second.stop()
     assert trees(data) == []

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.programs import SEGSTATFS, run
+from harness.programs import SEGSTATFS, run, wait_until
 from harness.segments import Column, Segment, index_sizes
 
 TABLE = "t_OFFLINE"
@@ -22,6 +22,11 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 def as_user(uid=NOBODY, gid=NOBODY):
     """A prefix for a command."""
     return ["setpriv", f"--reuid={uid}", f"--regid={gid}", "--clear-groups"]
+
+
+def unmount(path):
+    """A daemon's auto_unmount helper outlives it for a moment, and may keep the disk busy."""
+    wait_until(lambda: run("umount", path, status=None).returncode == 0, f"{path} to unmount")
 
 
 def fill(data, count):
