@@ -110,11 +110,8 @@ run_probe (void *path)
 static MountHealth
 probe_mount (char *path)
 {
-  pthread_t thread;
   void *health = GINT_TO_POINTER (MOUNT_SILENT);
-  if (pthread_create (&thread, NULL, run_probe, path) == 0
-      && !timed_join (thread, PROBE_TIMEOUT, &health))
-    pthread_detach (thread);
+  timed_call (run_probe, path, PROBE_TIMEOUT, &health);
   return GPOINTER_TO_INT (health);
 }
 

@@ -144,12 +144,9 @@ destination_check (const char *option, const char *path, char *const *sources, G
   g_strv_builder_addv (paths, (const char **)sources);
 
   /* A daemon must start even if the ledger's disk hangs, so a path that gives no answer passes. */
-  pthread_t thread;
   g_autofree void *table = NULL;
-  if ((errno = pthread_create (&thread, NULL, find_table, g_strv_builder_end (paths))) != 0)
+  if (!timed_call (find_table, g_strv_builder_end (paths), CHECK_TIMEOUT, &table))
     return fail_errno (error, "cannot start a thread");
-  if (!timed_join (thread, CHECK_TIMEOUT, &table))
-    pthread_detach (thread);
   return table == NULL
          || fail (error, SEGSTAT_ERROR_USAGE,
                   "%s %s is inside the %s directory %s, where only Pinot may write; choose another",
